@@ -1,0 +1,79 @@
+"""The interface between the engine and a device."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+Array = Any  # a dense array or CSR matrix, on the host or the device
+
+
+@dataclass
+class SvmTrial:
+    """One setting of a one-against-the-rest RBF SVM. Its kernel is exp(-sum(gammas[v] * distances[v]))."""
+
+    gammas: np.ndarray  # (views,) float32
+    costs: np.ndarray  # (classes, 2) float32: each problem's box for the rest [0] and for its own class [1]
+    start: Array | None = None  # (classes, folds, rows) float32 on the device: signed multipliers inside the boxes
+
+
+@dataclass
+class SvmSolution:
+    multipliers: Array  # (classes, folds, rows) float32 on the device, signed: y * alpha
+    bias: Array  # (classes, folds) float32 on the device
+    values: Array  # (classes, folds, rows) float32 on the device: decision values, bias included
+    converged: bool
+
+
+class Backend(ABC):
+    name: str  # "cpu" or "gpu"
+    library: str  # whose estimators `kmeans` and `svc` use: "scikit-learn" or "cuML"
+    xp: ModuleType
+    sparse: ModuleType
+
+    @abstractmethod
+    def to_device(self, array: Array) -> Array: ...
+
+    @abstractmethod
+    def to_host(self, array: Array) -> Array: ...
+
+    @abstractmethod
+    def free_memory(self) -> int:
+        """Bytes that arrays on this device can still take."""
+
+    @abstractmethod
+    def products(self, left: Array, right: Array) -> Array:
+        """`left @ right.T` as a dense float32 array on the device. Both are on the host, both CSR or both dense."""
+
+    @abstractmethod
+    def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
+        """K-means++ labels of dense points, on the device."""
+
+    @abstractmethod
+    def svc(self, **settings: Any) -> Any:
+        """An unfitted two-class `SVC` of the library."""
+
+    @abstractmethod
+    def to_library(self, array: Array) -> Array:
+        """A host or device array, placed and laid out as the library's estimators take it."""
+
+    @abstractmethod
+    def solve_svms(
+        self,
+        distances: Array,
+        classes: Array,
+        training: Array,
+        trials: Sequence[SvmTrial],
+        tolerance: float,
+        steps_per_row: int,
+    ) -> list[SvmSolution]:
+        """Solves every (trial, class, fold), as many at a time as fit in memory.
+
+        `distances` is (views, rows, rows) float32, `classes` is (rows,) int32 and `training` is (folds, rows) bool,
+        all on the device. Problem c sets class c against the rest, for each row of the trial's `costs`. Rows outside
+        a fold's training rows have a box of zero width. A start sums to zero in each problem. A problem with rows
+        of only one sign may get any bias: the caller replaces it.
+        """

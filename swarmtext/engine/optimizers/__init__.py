@@ -1,0 +1,1 @@
+"""Optimisers. Each proposes a whole population and takes its scores."""

@@ -1,0 +1,19 @@
+"""The one error that users are meant to see, and the checks of settings that raise it."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A mistake in the call or the input. The message names the cause; the command line exits with status 2."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    """Accepts None, which stands for the default."""
+    if value is not None and (not isinstance(value, Integral) or int(value) < least):
+        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")

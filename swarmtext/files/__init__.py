@@ -1,0 +1,1 @@
+"""Reading corpora, writing results, and the model file."""

@@ -1,0 +1,1 @@
+"""Fitted models: all that prediction needs, without scikit-learn or a GPU package."""

@@ -1,0 +1,1 @@
+"""Words, stop lists, stems, and the views that turn documents into vectors."""
