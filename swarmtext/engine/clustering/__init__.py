@@ -1,0 +1,1 @@
+"""Term selection and clustering on matrices."""
