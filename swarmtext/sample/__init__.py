@@ -1,0 +1,8 @@
+"""A sample of Chinese and English service-desk complaints, for the demo and the tests.
+
+It is model-written and model-labelled, and describes no real person or firm. Scores on it say nothing about real data.
+"""
+
+from pathlib import Path
+
+SAMPLE = Path(__file__).with_name("complaints.csv")
