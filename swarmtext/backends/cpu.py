@@ -1,0 +1,66 @@
+"""NumPy, SciPy, Numba and scikit-learn. The last two load only when they are needed."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from swarmtext.backends.base import Array, Backend, SvmSolution, SvmTrial
+from swarmtext.backends.memory import free_host_memory
+
+# Up to this many multiplications, SciPy is done before Numba has loaded.
+_SMALL_PRODUCT = 100_000_000
+
+
+class CpuBackend(Backend):
+    name = "cpu"
+    library = "scikit-learn"
+    xp = np
+    sparse = sparse
+
+    def to_device(self, array: Array) -> Array:
+        return array
+
+    to_host = to_library = to_device
+
+    def free_memory(self) -> int:
+        return free_host_memory()
+
+    def products(self, left: Array, right: Array) -> Array:
+        if isinstance(left, np.ndarray):
+            return np.asarray(left @ right.T, np.float32)
+        left, by_term = (sparse.csr_matrix(matrix, dtype=np.float32) for matrix in (left, right.T))
+        multiplications = (by_term.indptr[left.indices + 1] - by_term.indptr[left.indices]).sum(dtype=np.int64)
+        if multiplications + left.shape[0] * right.shape[0] <= _SMALL_PRODUCT:
+            return (left @ by_term).toarray()
+        from swarmtext.backends.cpu_products import sparse_products
+
+        return sparse_products(left, by_term)
+
+    def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct points than k: callers see the labels
+            return KMeans(k, init="k-means++", n_init=starts, random_state=seed).fit(points).labels_
+
+    def svc(self, **settings: Any) -> Any:
+        from sklearn.svm import SVC
+
+        return SVC(**settings)
+
+    def solve_svms(
+        self,
+        distances: Array,
+        classes: Array,
+        training: Array,
+        trials: Sequence[SvmTrial],
+        tolerance: float,
+        steps_per_row: int,
+    ) -> list[SvmSolution]:
+        from swarmtext.backends.cpu_trials import solve_trials
+
+        return solve_trials(distances, classes, training, trials, tolerance, steps_per_row)
