@@ -1,0 +1,72 @@
+"""Picks the text and label columns, or says which there are."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from shlex import quote
+
+from swarmtext.errors import InputError
+from swarmtext.files.names import find_name, shorten
+from swarmtext.files.table import Row, Table, is_blank
+
+SAMPLE_ROWS = 500
+LISTED_COLUMNS = 40
+
+
+def choose_text(table: Table, asked: Sequence[str], usual: Sequence[str]) -> list[int]:
+    if table.counts is not None:
+        return []
+    if not table.has_header:
+        return [table.columns.index("text")]
+    for names in [asked] if asked else [usual, ["text"]]:
+        found = [position for name in names if (position := find_name(table.columns, name)) is not None]
+        if names and len(found) == len(names):
+            return list(dict.fromkeys(found))
+    missing = next(name for name in (asked or [*usual, "text"]) if find_name(table.columns, name) is None)
+    raise _unclear(table, missing, "--text", ())
+
+
+def choose_label(table: Table, asked: str | None, usual: str | None, required: bool, text: Sequence[int]) -> int | None:
+    names = [asked] if asked and table.has_header else [usual, table.class_column, "label"]
+    found = (find_name(table.columns, name) for name in names if name)
+    position = next((position for position in found if position is not None), None)
+    if position in text:
+        if not (asked or required):
+            return None
+        raise InputError(f"The column '{table.columns[position]}' cannot be both the text and the label.")
+    if position is None and (required or asked):
+        if table.has_header:
+            raise _unclear(table, asked or usual or "label", "--label", text)
+        raise InputError(f"{table.name} has no labels. Give a table with a label column, or a folder per class.")
+    return position
+
+
+def missing_column(name: str, wanted: str, columns: Sequence[str], rows: Iterable[Row]) -> str:
+    """The start of a message, listing the columns with a sample of each."""
+    rows = list(islice(rows, SAMPLE_ROWS))
+    lines = [f"{name} has no column '{wanted}'. Its columns are:"]
+    for position, column in enumerate(columns[:LISTED_COLUMNS]):
+        sample = next((row[position] for row in rows if not is_blank(row[position])), None)
+        lines.append(f"  {shorten(column)}: {'(blank)' if sample is None else shorten(sample)}")
+    if len(columns) > LISTED_COLUMNS:
+        lines.append(f"  and {len(columns) - LISTED_COLUMNS:,} more")
+    return "\n".join(lines)
+
+
+def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int]) -> InputError:
+    rows = list(islice((row for row in table.rows if not is_blank("".join(row))), SAMPLE_ROWS))
+
+    def likeliness(position: int) -> tuple[bool, float]:
+        cells = [row[position] for row in rows if not is_blank(row[position])]
+        distinct = set(cells)
+        if option == "--text":
+            return True, sum(map(len, distinct))
+        return len(distinct) > 1, -len(distinct) / (len(cells) or 1)
+
+    free = [position for position in range(len(table.columns)) if position not in taken]
+    advice = "Add a column of labels."
+    if free:
+        likeliest = shorten(table.columns[max(free, key=likeliness)])
+        advice = f"Choose one with {option}, for example: {option} {quote(likeliest)}"
+    if len(table.columns) == 1 and option == "--text":
+        advice += "\nIf the file has no header, add a first line that says: text"
+    return InputError(f"{missing_column(table.name, wanted, table.columns, rows)}\n{advice}")

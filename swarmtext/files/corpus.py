@@ -1,0 +1,186 @@
+"""Reads any input as a corpus: every record as typed, with its text and its class."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+
+from swarmtext.errors import InputError, check_choice
+from swarmtext.files import limits
+from swarmtext.files.columns import choose_label, choose_text, missing_column
+from swarmtext.files.formats import Request, open_table
+from swarmtext.files.labels import Classes
+from swarmtext.files.lists import read_label_map
+from swarmtext.files.merging import merge_counts, merge_rows
+from swarmtext.files.names import find_name
+from swarmtext.files.table import Row, Table, is_blank
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+BATCH_ROWS, BATCH_CHARACTERS = 10_000, 2**22
+
+
+class ReadOptions(TypedDict, total=False):
+    text: Sequence[str]  # columns to join; without them `usual_text`, or else the column named text
+    label: str | None  # likewise
+    labels: Literal["required", "optional", "ignored"]  # "optional" unless given
+    sheet: str | None
+    encoding: str | None
+    label_map: Mapping[str, str] | str | Path | None
+    usual_text: Sequence[str]  # these three are what a model remembers
+    usual_label: str | None
+    classes: Iterable[str]  # labels take these spellings
+
+
+@dataclass
+class Corpus:
+    """`rows`, `texts`, `labels` and `counts` have one entry a record, in the input's order."""
+
+    columns: list[str]
+    rows: list[Row]
+    texts: list[str]  # "" for a record with no text, and for every record of term counts
+    labels: list[str] | None  # "" for a record with no label
+    text_columns: list[str]
+    label_column: str | None
+    name: str = "The input"
+    notes: list[str] = field(default_factory=list)
+    skipped: dict[str, int] = field(default_factory=dict)  # by reason; "no text" and "no label" are still records
+    counts: "csr_matrix | None" = None
+    terms: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def column(self, name: str) -> list[str]:
+        position = find_name(self.columns, name)
+        if position is None:
+            raise InputError(missing_column(self.name, name, self.columns, self.rows))
+        return [row[position] for row in self.rows]
+
+    def has_text(self) -> list[bool]:
+        return list(map(bool, self.texts)) if self.counts is None else (self.counts.getnnz(axis=1) > 0).tolist()
+
+
+def read_corpus(paths: str | Path | Iterable[str | Path], **options: Unpack[ReadOptions]) -> Corpus:
+    """Several inputs become one corpus, their columns matched by name."""
+    paths = [paths] if isinstance(paths, str | Path) else list(paths)
+    if not paths:
+        raise InputError("No input was given.")
+    parts = [part for path in paths for part in _read_parts(path, options, whole=True)]
+    return _finish(parts[0] if len(parts) == 1 else _merge(parts), _classes(options), options)
+
+
+def stream_corpus(path: str | Path, **options: Unpack[ReadOptions]) -> Iterator[Corpus]:
+    """Batches of bounded size, and at least one. Each has its own `notes` and `skipped`."""
+    classes = _classes(options)
+    for part in _read_parts(path, options, whole=False):
+        yield _finish(part, classes, options)
+
+
+def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator[Corpus]:
+    """Corpora whose labels are still as typed."""
+    mode = options.get("labels", "optional")
+    check_choice("labels", mode, ("required", "optional", "ignored"))
+    asked, usual = options.get("text") or (), options.get("usual_text") or ()
+    asked = [asked] if isinstance(asked, str) else asked
+    label, usual_label = options.get("label"), options.get("usual_label")
+    label_names = [name for name in (label, usual_label) if name]
+    request = Request(asked or usual, label_names, options.get("sheet"), options.get("encoding"), whole)
+    with open_table(path, request) as table:
+        text_at = choose_text(table, asked, usual)
+        label_at = None if mode == "ignored" else choose_label(table, label, usual_label, mode == "required", text_at)
+        for rows in _batches(table, whole or table.counts is not None):
+            yield Corpus(
+                columns=table.columns,
+                rows=rows,
+                texts=_join_texts(rows, text_at),
+                labels=None if label_at is None else [row[label_at] for row in rows],
+                text_columns=[table.columns[position] for position in text_at],
+                label_column=None if label_at is None else table.columns[label_at],
+                name=table.name,
+                notes=list(table.notes),
+                skipped=dict(table.skipped),
+                counts=table.counts,
+                terms=table.terms,
+            )
+            table.notes.clear()
+            table.skipped.clear()
+
+
+def _batches(table: Table, whole: bool) -> Iterator[list[Row]]:
+    most_rows, most_characters = (limits.MAX_ROWS, limits.MAX_BYTES) if whole else (BATCH_ROWS, BATCH_CHARACTERS)
+    batch: list[Row] = []
+    characters = blank = 0
+    for row in table.rows:
+        joined = "".join(row)
+        if is_blank(joined):
+            blank += 1
+            limits.check_limit(table.name, blank, limits.MAX_ROWS, "blank rows")
+            continue
+        if len(batch) >= most_rows or characters > most_characters:
+            if whole:
+                limits.check_limit(table.name, len(batch) + 1, most_rows, "rows")
+                limits.check_limit(table.name, characters, most_characters, "characters")
+            yield batch
+            batch, characters = [], 0
+        batch.append(row)
+        characters += len(joined)
+    if blank:
+        table.notes.append(f"{table.name}: {blank:,} blank {'row was' if blank == 1 else 'rows were'} left out.")
+    yield batch
+
+
+def _join_texts(rows: list[Row], positions: list[int]) -> list[str]:
+    if len(positions) == 1:
+        position = positions[0]
+        return ["" if is_blank(row[position]) else row[position] for row in rows]
+    return ["\n".join(row[position] for position in positions if not is_blank(row[position])) for row in rows]
+
+
+def _merge(parts: list[Corpus]) -> Corpus:
+    limits.check_limit("The inputs' total", sum(map(len, parts)), limits.MAX_ROWS, "rows")
+    columns, rows = merge_rows([(part.columns, part.rows) for part in parts])
+    label_column = next((part.label_column for part in parts if part.label_column is not None), None)
+    merged = replace(
+        parts[0],
+        name=" + ".join(part.name for part in parts),
+        columns=columns,
+        rows=rows,
+        texts=[text for part in parts for text in part.texts],
+        labels=None if label_column is None else [label for part in parts for label in part.labels or [""] * len(part)],
+        label_column=label_column,
+        notes=[note for part in parts for note in part.notes],
+        skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
+    )
+    if counted := [(part.counts, part.terms) for part in parts if part.terms is not None]:
+        if len(counted) < len(parts):
+            raise InputError("Term counts from ARFF cannot be mixed with texts. Give inputs of one kind.")
+        merged.counts, merged.terms = merge_counts(counted)
+    return merged
+
+
+def _classes(options: ReadOptions) -> Classes:
+    label_map = options.get("label_map") or {}
+    label_map = read_label_map(label_map) if isinstance(label_map, str | Path) else label_map
+    return Classes(label_map, options.get("classes", ()))
+
+
+def _finish(corpus: Corpus, classes: Classes, options: ReadOptions) -> Corpus:
+    """Turns labels into classes, and counts the records that cannot be used."""
+    required, has_text = options.get("labels") == "required", corpus.has_text()
+    skipped = Counter(corpus.skipped)
+    skipped["no text"] += has_text.count(False)
+    if corpus.labels is not None:
+        corpus.labels, notes = classes.assign(corpus.labels)
+        problem, unusable = classes.problem(str(corpus.label_column), corpus.labels)
+        if unusable and (required or options.get("label")):
+            raise InputError(problem)
+        if unusable:
+            corpus.labels, corpus.label_column, notes = None, None, []
+        corpus.notes += [*notes, problem] if problem else notes
+    if required and corpus.labels is not None:
+        skipped["no label"] += sum(text and not label for text, label in zip(has_text, corpus.labels, strict=True))
+    corpus.skipped = dict(+skipped)
+    return corpus

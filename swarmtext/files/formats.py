@@ -1,0 +1,124 @@
+"""Chooses the reader for an input: by its first bytes, then by its extension, then by how its text begins."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from swarmtext.errors import InputError
+from swarmtext.files import limits
+from swarmtext.files.decoding import check_encoding
+from swarmtext.files.delimited import Layout, find_layout, read_delimited
+from swarmtext.files.folders import TABLE_SUFFIXES, Member, folder_members, read_members, zip_entries
+from swarmtext.files.names import name_key
+from swarmtext.files.records import read_json_lines, read_parquet, read_plain_text
+from swarmtext.files.source import Source, open_source, reading
+from swarmtext.files.table import Table, is_blank
+from swarmtext.files.workbook import check_workbook_size, read_workbook
+
+ZIP_MAGIC, XLS_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0", b"PAR1"
+WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+
+
+@dataclass
+class Request:
+    """What the caller is looking for, which is what tells a header from a title."""
+
+    text_names: Sequence[str] = ()
+    label_names: Sequence[str] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    whole: bool = True  # whether all of it will be held in memory
+
+    @property
+    def wanted(self) -> set[str]:
+        return set(map(name_key, (*self.text_names, *self.label_names, "text", "label")))
+
+
+@contextmanager
+def open_table(path: str | Path, request: Request) -> Iterator[Table]:
+    check_encoding(request.encoding)
+    if str(path) != "-" and Path(path).is_dir():
+        with reading(str(path)):
+            members = folder_members(Path(path))
+            if request.whole:
+                limits.check_limit(str(path), sum(member.size for member in members), limits.MAX_BYTES, "bytes")
+            yield read_members(str(path), members, request.encoding)
+    else:
+        with open_source(path, request.encoding) as source:
+            if request.whole:
+                limits.check_limit(source.name, source.size, limits.MAX_BYTES, "bytes")
+            yield _read_source(source, request)
+
+
+def is_workbook(source: Source) -> bool:
+    """Also refuses a zip, workbook or not, that unpacks to too much."""
+    if not source.magic.startswith(ZIP_MAGIC):
+        return source.magic.startswith(XLS_MAGIC)
+    with zipfile.ZipFile(source.binary()) as archive:
+        limits.check_unpacked(source.name, sum(entry.file_size for entry in archive.infolist()), source.size)
+        if WORKBOOK_PARTS.isdisjoint(archive.namelist()):
+            if "[Content_Types].xml" in archive.namelist():
+                raise InputError(f"{source.name} is an Office document, but not a workbook. Save it as plain text.")
+            return False
+        check_workbook_size(source.name, archive)
+    return True
+
+
+def _read_source(source: Source, request: Request, may_unzip: bool = True) -> Table:
+    if is_workbook(source):
+        return read_workbook(source, request.sheet, request.wanted)
+    if source.magic.startswith(ZIP_MAGIC) and may_unzip:
+        return _read_zip(source, request)
+    if source.magic.startswith(PARQUET_MAGIC) or source.suffix == ".parquet":
+        return read_parquet(source)
+    return _read_text(source, request)
+
+
+def _read_zip(source: Source, request: Request) -> Table:
+    archive = zipfile.ZipFile(source.binary())
+    entries = zip_entries(source.name, archive)
+    members = [Member(parts, entry.file_size, partial(_unzip, archive, entry)) for parts, entry in entries.items()]
+    if len(members) == 1 and members[0].suffix in (*TABLE_SUFFIXES, ".json"):
+        packed = archive.open(entries[members[0].parts])
+        return _read_source(source.unpacked(packed, members[0].parts[-1]), request, may_unzip=False)
+    return read_members(source.name, members, request.encoding)
+
+
+def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    with archive.open(entry) as file:
+        return file.read(entry.file_size)  # with a size, zipfile never inflates more than the entry declares
+
+
+def _read_text(source: Source, request: Request) -> Table:
+    opening = list(islice((line for line in source.lines() if not is_blank(line)), 200))
+    if not opening:
+        raise InputError(f"{source.name} is empty.")
+    declaration = next((line for line in opening if not line.lstrip().startswith("%")), "")
+    if source.suffix == ".arff" or declaration.lower().split()[:1] == ["@relation"]:
+        from swarmtext.files.arff import read_arff
+
+        return read_arff(source, request.label_names)
+    if source.suffix in (".jsonl", ".ndjson", ".json") or JSON_START.match("".join(opening[:3])):
+        return read_json_lines(source)
+    if source.suffix in (".xls", ".xlsx") and opening[0].lstrip().startswith("<"):
+        raise InputError(f"{source.name} is a web page or XML under a workbook's name. Save it from Excel as xlsx.")
+    layout = find_layout(source, request.wanted)
+    if source.suffix in TABLE_SUFFIXES or _looks_like_table(source, layout, opening):
+        return read_delimited(source, layout, request.wanted)
+    return read_plain_text(source)
+
+
+def _looks_like_table(source: Source, layout: Layout, opening: list[str]) -> bool:
+    """Sentences have commas too, but not the same number on every line with no space after them."""
+    if layout.names_found:
+        return len(layout.header) > 1 or name_key(opening[0]).strip('"') == name_key(layout.header[0])
+    if source.suffix == ".txt" and layout.dialect["delimiter"] != "\t":  # tabs are Excel's "Unicode Text"
+        return False
+    spaced = layout.dialect.get("skipinitialspace") or any(cell.startswith(" ") for cell in layout.header)
+    return layout.even_share == 1 and len(opening) > 1 and not spaced

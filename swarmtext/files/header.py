@@ -1,0 +1,104 @@
+"""Finds the header in a grid of cells, under any title rows, and fits the rows below to it."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
+from statistics import median_high
+
+from swarmtext.errors import InputError
+from swarmtext.files import limits
+from swarmtext.files.names import name_key, shorten
+from swarmtext.files.table import Row, Table, is_blank
+
+HEAD_ROWS = 60
+LONGEST_NAME = 300
+
+Head = list[tuple[int, Row]]
+
+
+def read_head(grid: Iterable[Row]) -> Head:
+    """The first rows that are not blank, with their positions."""
+    return list(islice(((number, row) for number, row in enumerate(grid) if not is_blank("".join(row))), HEAD_ROWS))
+
+
+def names_found(row: Row, wanted: Collection[str]) -> int:
+    """How many of the wanted names, given as keys, are cells of the row."""
+    return len({name_key(cell) for cell in row if len(cell) <= LONGEST_NAME}.intersection(wanted))
+
+
+def find_header(head: Head, wanted: Collection[str]) -> tuple[int, Row]:
+    """The row with the most wanted names, or failing that the first that is as full as the records."""
+    filled = [sum(not is_blank(cell) for cell in row) for _, row in head]
+    best, best_found = None, 0
+    for position, (number, row) in enumerate(head):
+        found = names_found(row, wanted)
+        # One name is weak evidence: a record's channel may be "text". So the rows above must look like a title.
+        under_a_title = (
+            position == 0
+            or max(filled[:position]) < filled[position]
+            or head[position - 1][0] < number - 1
+            or max(filled) == 1
+        )
+        wider = best is not None and filled[best] == 1 < filled[position]
+        if (found > best_found or (found == best_found and wider)) and (found > 1 or under_a_title):
+            best, best_found = position, found
+    if best is None:
+        usual = median_high(filled)
+        best = next(position for position, count in enumerate(filled) if count >= usual or count == len(head[-1][1]))
+        if filled[0] > 1 and 2 * filled[0] > usual:  # a header may leave a column or two unnamed
+            best = 0
+    return head[best]
+
+
+def table_from_grid(name: str, grid: Callable[[], Iterable[Row]], wanted: Collection[str]) -> Table:
+    """`grid` starts the rows afresh each time that it is called."""
+    head = read_head(grid())
+    if not head:
+        raise InputError(f"{name} is empty.")
+    start, header = find_header(head, wanted)
+    limits.check_limit(name, len(header), limits.MAX_COLUMNS, "columns")
+    unnamed = {position for position, cell in enumerate(header) if is_blank(cell)}
+    unused = set(unnamed)
+    for row in islice(grid(), start + 1, None) if unnamed else ():
+        unused -= {position for position in unused if position < len(row) and not is_blank(row[position])}
+        if not unused:
+            break
+    kept = [position for position in range(len(header)) if position not in unused]
+    names = [f"column {position + 1}" if position in unnamed else header[position] for position in kept]
+    table = Table(name, distinct_names(names), iter(()))
+    if titles := [row for number, row in head if number < start]:
+        table.notes.append(f"{name}: the header is row {start + 1}, under the title '{shorten(' '.join(titles[0]))}'.")
+    for typed, given in zip(names, table.columns, strict=True):
+        if typed != given:
+            table.notes.append(f"{name} has another column named '{shorten(typed)}', which is now '{shorten(given)}'.")
+    rows = _fitted_rows(table, islice(grid(), start + 1, None), header, start + 2)
+    table.rows = ([row[position] for position in kept] for row in rows) if unused else rows
+    return table
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    chosen: dict[str, None] = {}
+    uses: Counter[str] = Counter()
+    for name in names:
+        free = name
+        while free in chosen:
+            uses[name] += 1
+            free = f"{name} ({uses[name] + 1})"
+        chosen[free] = None
+    return list(chosen)
+
+
+def _fitted_rows(table: Table, rows: Iterable[Row], header: Row, first_number: int) -> Iterator[Row]:
+    width = len(header)
+    for number, row in enumerate(rows, first_number):
+        if len(row) != width:
+            if not is_blank("".join(row[width:])):
+                raise InputError(
+                    f"{table.name}: row {number:,} has {len(row)} cells, but the header has {width}. Name every "
+                    f"column, and put quotes round a text that holds the separator: {shorten(' | '.join(row))}"
+                )
+            row = (*row[:width], *[""] * (width - len(row)))
+        if row == header and width > 1:
+            table.skipped["repeats the header"] += 1
+        else:
+            yield row

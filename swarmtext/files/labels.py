@@ -1,0 +1,86 @@
+"""Turns labels as typed into classes, and notices columns that hold something else."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from swarmtext.files.names import INVISIBLE, name_key, shorten
+
+LIST_SEPARATOR = re.compile(r"[,;|、，；\n]")
+JSON_LIST = re.compile(r"\[\s*([\"'\d].*)?\]", re.DOTALL)
+CODE = re.compile(r"[a-z]{1,6}[-_.]?\d[\w.-]*")
+LIST_SHARE = 0.02  # fewer rows than this with a list are slips, not the column's nature
+EXAMPLES = 3
+
+
+class Classes:
+    """Keeps each class's spelling from one batch of labels to the next."""
+
+    def __init__(self, label_map: Mapping[str, str], known: Iterable[str]) -> None:
+        self._renamed = {name_key(old): new.strip() for old, new in label_map.items()}
+        self._spelling = {name_key(name): name for name in (*self._renamed.values(), *known)}
+        self._declared = set(self._spelling)
+
+    def assign(self, typed: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Each label's class, or "" for none, and notes on what was merged. The commonest spelling names a class."""
+        classes: dict[str, str] = {}
+        spellings = defaultdict(list)
+        for label, _ in Counter(typed).most_common():
+            key = name_key(label)
+            spellings[key].append(label)
+            name = self._renamed.get(key, label.strip().strip(INVISIBLE)) if key else ""
+            classes[label] = self._spelling.setdefault(name_key(name), name)
+        merged = [" and ".join(f"'{label}'" for label in same) for key, same in spellings.items() if key and same[1:]]
+        notes = []
+        if merged:
+            notes.append(f"Labels that differ only by spaces or letter case were merged: {_some(merged, '; ')}.")
+        if self._renamed:
+            changed = sum(key in self._renamed for key in spellings)
+            kept = [f"'{same[0]}'" for key, same in spellings.items() if key and key not in self._renamed]
+            rest = f"; it does not name {_some(kept, ', ')}" if kept else ""
+            notes.append(f"The label map applied to {changed:,} of {changed + len(kept):,} labels{rest}.")
+        return [classes[label] for label in typed], notes
+
+    def problem(self, column: str, labels: Iterable[str]) -> tuple[str, bool]:
+        """What is wrong with the column, if anything, and whether that makes it unusable."""
+        sizes = Counter(filter(None, labels))
+        rows = sizes.total()
+        unknown = [label for label in sizes if name_key(label) not in self._declared]
+        if lists := _lists(unknown, sizes):
+            listed = sum(sizes[label] for label in lists)
+            return (
+                f"The label column '{column}' holds lists of labels in {listed:,} of {rows:,} rows, such as "
+                f"'{shorten(lists[0])}'. A document has one class: keep one label a row, or give each list a class "
+                "with --label-map.",
+                listed >= LIST_SHARE * rows,
+            )
+        # A few rows over many classes are nearly all different too, but class names seldom hold digits.
+        numbered = all(any(map(str.isdigit, label)) for label in unknown)
+        if rows >= (10 if numbered else 50) and len(unknown) >= 0.9 * rows:
+            return (
+                f"The label column '{column}' holds ids or free text, not classes: {len(sizes):,} different values in "
+                f"{rows:,} rows, such as '{shorten(unknown[0])}'. Choose another column with --label.",
+                True,
+            )
+        return "", False
+
+
+def _lists(labels: Sequence[str], classes: Iterable[str]) -> list[str]:
+    """Names have commas too ("Payday loan, title loan, or personal loan"), so the parts must be labels themselves."""
+    alone = set(map(name_key, classes))
+    split = {label: [key for part in LIST_SEPARATOR.split(label) if (key := name_key(part))] for label in labels}
+    split = {label: parts for label, parts in split.items() if len(parts) > 1}
+    # In "Billing|Late" and "Post|Late" each part keeps its place. In lists, parts move about.
+    leading = {parts[0] for parts in split.values()}
+    moving = leading.intersection(part for parts in split.values() for part in parts[1:])
+    return [
+        label
+        for label in labels
+        if JSON_LIST.fullmatch(label)
+        or (label in split and all(part in alone or part in moving or CODE.fullmatch(part) for part in split[label]))
+    ]
+
+
+def _some(items: Sequence[str], separator: str) -> str:
+    more = f", and {len(items) - EXAMPLES:,} more" if len(items) > EXAMPLES else ""
+    return separator.join(shorten(item, 150) for item in items[:EXAMPLES]) + more

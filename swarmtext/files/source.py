@@ -1,0 +1,100 @@
+"""An input as bytes that can be read more than once: a file, a pipe, or what a gzip or zip file holds."""
+
+import gzip
+import os
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO
+
+from swarmtext.errors import InputError
+from swarmtext.files import limits
+from swarmtext.files.decoding import detect_encoding, undecodable
+
+BLOCK_BYTES = 2**17
+
+
+class Source:
+    """Readers share one position in the file, so finish with one before starting the next."""
+
+    def __init__(self, name: str, suffix: str, file: IO[bytes], encoding: str | None, cleanup: ExitStack) -> None:
+        self.name, self.suffix, self.given_encoding = name, suffix.lower(), encoding
+        self._descriptor, self._cleanup = file.fileno(), cleanup
+        self.size = os.fstat(self._descriptor).st_size
+        self.magic = self.binary().read(8)
+
+    def binary(self) -> IO[bytes]:
+        os.lseek(self._descriptor, 0, os.SEEK_SET)
+        return self._cleanup.enter_context(os.fdopen(self._descriptor, "rb", closefd=False))
+
+    @cached_property
+    def encoding(self) -> str:
+        encoding = self.given_encoding or detect_encoding(self._telling_block())
+        if encoding is None:
+            raise InputError(f"{self.name} is not text, a workbook, Parquet or a zip. If it is text, give --encoding.")
+        return encoding
+
+    def _telling_block(self) -> bytes:
+        """ASCII looks the same in every encoding, and a long file's first other character may be anywhere."""
+        file = self.binary()
+        blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES // 2), b"")
+        first = next(blocks, b"")
+        return next((block for block in blocks if not block.isascii()), first) if first.isascii() else first
+
+    def lines(self) -> Iterator[str]:
+        """The lines with their ends, and without a byte order mark."""
+        encoding, limit = self.encoding, limits.MAX_DOCUMENT_CHARACTERS
+        os.lseek(self._descriptor, 0, os.SEEK_SET)
+        with os.fdopen(self._descriptor, encoding=encoding, newline="", closefd=False) as file:
+            try:
+                for line in iter(partial(file.readline, limit + 1), ""):
+                    if len(line) > limit:
+                        limits.check_limit(self.name, len(line), limit, "characters on one line")
+                    yield line.removeprefix("\ufeff")  # on any line, since files get joined end to end
+            except UnicodeError as error:
+                raise undecodable(self.name, encoding) from error
+
+    def unpacked(self, packed: IO[bytes] | gzip.GzipFile, inner_name: str) -> "Source":
+        copy = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with packed:
+            while block := packed.read(2**22):
+                limits.check_unpacked(self.name, copy.tell() + len(block), self.size)
+                copy.write(block)
+        copy.flush()
+        return Source(self.name, Path(inner_name).suffix, copy, self.given_encoding, self._cleanup)
+
+
+@contextmanager
+def open_source(path: str | Path, encoding: str | None) -> Iterator[Source]:
+    """`-` is standard input. Inside the block, a failure to read or unpack becomes an InputError."""
+    name = "Standard input" if str(path) == "-" else str(path)
+    with reading(name), ExitStack() as cleanup:
+        file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else cleanup.enter_context(Path(path).open("rb"))
+        if str(path) == "-" or not Path(path).is_file():
+            pipe, file = file, cleanup.enter_context(tempfile.TemporaryFile())
+            while block := pipe.read(2**22):
+                limits.check_limit(name, file.tell() + len(block), limits.MAX_BYTES, "bytes through a pipe")
+                file.write(block)
+            file.flush()
+        source = Source(name, Path(path).suffix, file, encoding, cleanup)
+        if source.magic.startswith(b"\x1f\x8b"):
+            inner_name = Path(path).stem if source.suffix in (".gz", ".gzip") else str(path)
+            source = source.unpacked(gzip.GzipFile(fileobj=source.binary(), mode="rb"), inner_name)
+        yield source
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InputError(f"There is no file or folder {error.filename or name}.") from error
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{name} is damaged or incomplete: {error}.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename or name}: {error.strerror or error}.") from error

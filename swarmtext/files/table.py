@@ -1,0 +1,50 @@
+"""What every reader gives: named columns, and rows of strings."""
+
+import datetime
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from swarmtext.files.names import INVISIBLE
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Row = Sequence[str]
+
+
+@dataclass
+class Table:
+    name: str
+    columns: list[str]
+    rows: Iterator[Row]  # as wide as the columns; blank ones may be among them
+    has_header: bool = True  # otherwise the columns are `text` and perhaps `label`, whatever names were asked for
+    notes: list[str] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    counts: "csr_matrix | None" = None
+    terms: list[str] | None = None
+    class_column: str | None = None  # where the format itself says which column holds the labels
+
+
+def is_blank(text: str) -> bool:
+    text = text.strip()
+    return not text or (text[0] in INVISIBLE and not "".join(text.split()).strip(INVISIBLE))
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a person would have typed it: 7 and not 7.0, and a date without a midnight."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=cell_text)
+    return str(value)
