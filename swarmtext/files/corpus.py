@@ -1,8 +1,10 @@
 """Reads any input as a corpus: every record as typed, with its text and its class."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
@@ -45,6 +47,7 @@ class Corpus:
     text_columns: list[str]
     label_column: str | None
     name: str = "The input"
+    row_numbers: list[tuple[str, Sequence[int]]] = field(default_factory=list)  # for each input
     notes: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)  # by reason; "no text" and "no label" are still records
     counts: "csr_matrix | None" = None
@@ -52,6 +55,11 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def origins(self) -> list[tuple[str, int]]:
+        """Each record's input, and its row there as a spreadsheet numbers it."""
+        return [(name, number) for name, numbers in self.row_numbers for number in numbers]
 
     def column(self, name: str) -> list[str]:
         position = find_name(self.columns, name)
@@ -91,7 +99,7 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
     with open_table(path, request) as table:
         text_at = choose_text(table, asked, usual)
         label_at = None if mode == "ignored" else choose_label(table, label, usual_label, mode == "required", text_at)
-        for rows in _batches(table, whole or table.counts is not None):
+        for rows, numbers in _batches(table, whole or table.counts is not None):
             yield Corpus(
                 columns=table.columns,
                 rows=rows,
@@ -100,6 +108,7 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
                 text_columns=[table.columns[position] for position in text_at],
                 label_column=None if label_at is None else table.columns[label_at],
                 name=table.name,
+                row_numbers=[(table.name, numbers)],
                 notes=list(table.notes),
                 skipped=dict(table.skipped),
                 counts=table.counts,
@@ -109,27 +118,33 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
             table.skipped.clear()
 
 
-def _batches(table: Table, whole: bool) -> Iterator[list[Row]]:
+def _batches(table: Table, whole: bool) -> Iterator[tuple[list[Row], Sequence[int]]]:
     most_rows, most_characters = (limits.MAX_ROWS, limits.MAX_BYTES) if whole else (BATCH_ROWS, BATCH_CHARACTERS)
     batch: list[Row] = []
+    numbers = array("q")
     characters = blank = 0
-    for row in table.rows:
+    header = tuple(table.columns) if table.has_header and len(table.columns) > 1 else None
+    for number, row in enumerate(table.rows, table.first_row):
         joined = "".join(row)
         if is_blank(joined):
             blank += 1
             limits.check_limit(table.name, blank, limits.MAX_ROWS, "blank rows")
             continue
+        if row == header:  # exports get joined end to end
+            table.skipped["repeats the header"] += 1
+            continue
         if len(batch) >= most_rows or characters > most_characters:
             if whole:
                 limits.check_limit(table.name, len(batch) + 1, most_rows, "rows")
                 limits.check_limit(table.name, characters, most_characters, "characters")
-            yield batch
-            batch, characters = [], 0
+            yield batch, numbers
+            batch, numbers, characters = [], array("q"), 0
         batch.append(row)
+        numbers.append(number)
         characters += len(joined)
     if blank:
         table.notes.append(f"{table.name}: {blank:,} blank {'row was' if blank == 1 else 'rows were'} left out.")
-    yield batch
+    yield batch, numbers
 
 
 def _join_texts(rows: list[Row], positions: list[int]) -> list[str]:
@@ -148,6 +163,7 @@ def _merge(parts: list[Corpus]) -> Corpus:
         name=" + ".join(part.name for part in parts),
         columns=columns,
         rows=rows,
+        row_numbers=[numbers for part in parts for numbers in part.row_numbers],
         texts=[text for part in parts for text in part.texts],
         labels=None if label_column is None else [label for part in parts for label in part.labels or [""] * len(part)],
         label_column=label_column,

@@ -65,14 +65,14 @@ def table_from_grid(name: str, grid: Callable[[], Iterable[Row]], wanted: Collec
             break
     kept = [position for position in range(len(header)) if position not in unused]
     names = [f"column {position + 1}" if position in unnamed else header[position] for position in kept]
-    table = Table(name, distinct_names(names), iter(()))
+    table = Table(name, distinct_names(names), iter(()), first_row=start + 2)
     if titles := [row for number, row in head if number < start]:
         table.notes.append(f"{name}: the header is row {start + 1}, under the title '{shorten(' '.join(titles[0]))}'.")
     for typed, given in zip(names, table.columns, strict=True):
         if typed != given:
             table.notes.append(f"{name} has another column named '{shorten(typed)}', which is now '{shorten(given)}'.")
-    rows = _fitted_rows(table, islice(grid(), start + 1, None), header, start + 2)
-    table.rows = ([row[position] for position in kept] for row in rows) if unused else rows
+    rows = _fitted_rows(table, islice(grid(), start + 1, None), len(header))
+    table.rows = (tuple(row[position] for position in kept) for row in rows) if unused else rows
     return table
 
 
@@ -88,9 +88,8 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     return list(chosen)
 
 
-def _fitted_rows(table: Table, rows: Iterable[Row], header: Row, first_number: int) -> Iterator[Row]:
-    width = len(header)
-    for number, row in enumerate(rows, first_number):
+def _fitted_rows(table: Table, rows: Iterable[Row], width: int) -> Iterator[Row]:
+    for number, row in enumerate(rows, table.first_row):
         if len(row) != width:
             if not is_blank("".join(row[width:])):
                 raise InputError(
@@ -98,7 +97,4 @@ def _fitted_rows(table: Table, rows: Iterable[Row], header: Row, first_number: i
                     f"column, and put quotes round a text that holds the separator: {shorten(' | '.join(row))}"
                 )
             row = (*row[:width], *[""] * (width - len(row)))
-        if row == header and width > 1:
-            table.skipped["repeats the header"] += 1
-        else:
-            yield row
+        yield row

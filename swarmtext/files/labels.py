@@ -17,7 +17,7 @@ class Classes:
     """Keeps each class's spelling from one batch of labels to the next."""
 
     def __init__(self, label_map: Mapping[str, str], known: Iterable[str]) -> None:
-        self._renamed = {name_key(old): new.strip() for old, new in label_map.items()}
+        self._renamed = {name_key(old): new.strip() for old, new in label_map.items() if name_key(new)}
         self._spelling = {name_key(name): name for name in (*self._renamed.values(), *known)}
         self._declared = set(self._spelling)
 

@@ -11,7 +11,9 @@ from swarmtext.files.source import Source, open_source
 from swarmtext.files.table import Row, cell_text, is_blank
 from swarmtext.files.workbook import load_sheets, sheet_rows
 
-MAP_HEADERS = {"from", "old", "label", "cluster", "class", "source", "original", "oldlabel", "old_label"}
+# Any other header is read as one more pair, which matches no label.
+OLD_HEADERS = {"from", "old", "label", "cluster"}
+NEW_HEADERS = {"to", "new", "label", "name"}
 
 
 def read_word_list(path: str | Path) -> list[str]:
@@ -23,36 +25,36 @@ def read_word_list(path: str | Path) -> list[str]:
 
 
 def read_label_map(path: str | Path) -> dict[str, str]:
-    """Two columns, the old label and the new one, with or without a header; or a JSON object."""
+    """A JSON object, or a table that starts with the old label and the new one. A blank new one keeps the old."""
     with open_source(path, None) as source:
-        if source.suffix == ".json":
-            content = parse_json(source.name, "".join(source.lines()))
-            pairs = content.items() if isinstance(content, dict) else []
-            rows: list[Row] = [(old, cell_text(new)) for old, new in pairs]
-        else:
-            rows = _rows(source)
+        rows = _json_pairs(source) if source.suffix == ".json" else _rows(source)
+    rows = [row for row in rows if len(row) > 1]
+    if rows and name_key(rows[0][0]) in OLD_HEADERS and name_key(rows[0][1]) in NEW_HEADERS:
+        width, rows = len(rows[0]), rows[1:]
+    else:
+        width = min(map(len, rows), default=2)
     label_map: dict[str, str] = {}
-    seen: dict[str, str] = {}
-    for position, row in enumerate(rows):
-        if len(row) < 2 or not is_blank("".join(row[2:])):
-            raise InputError(
-                f"Each row of the label map {source.name} needs two cells, the old label and the new one, with quotes "
-                f"round a label that holds a comma. One row has {len(row)}: {shorten(' | '.join(row))}"
-            )
+    first_names: dict[str, str] = {}
+    for row in rows:
         old, new = row[0].strip(), row[1].strip()
-        is_header = position == 0 and name_key(old) in MAP_HEADERS and source.suffix != ".json"
-        if is_header and len(rows) > 1:
-            continue
-        if not old:
-            raise InputError(f"The label map {source.name} has no old label for '{shorten(new)}'.")
-        if name_key(seen.setdefault(name_key(old), new)) != name_key(new):
+        if not is_blank("".join(row[width:])):
             raise InputError(
-                f"The label map {source.name} gives '{old}' two names: '{seen[name_key(old)]}' and '{new}'."
+                f"A row of the label map {source.name} has more cells than the others. Put quotes round a label that "
+                f"holds a comma: {shorten(' | '.join(row))}"
             )
-        label_map[old] = new
+        if old and new:
+            first = first_names.setdefault(name_key(old), new)
+            if name_key(first) != name_key(new):
+                raise InputError(f"The label map {source.name} gives '{old}' two names: '{first}' and '{new}'.")
+            label_map[old] = new
     if not label_map:
-        raise InputError(f"The label map {source.name} is empty. It needs pairs of an old label and a new one.")
+        raise InputError(f"The label map {source.name} renames nothing. A row needs the old label, then the new one.")
     return label_map
+
+
+def _json_pairs(source: Source) -> list[Row]:
+    content = parse_json(source.name, "".join(source.lines()))
+    return [(old, cell_text(new)) for old, new in content.items()] if isinstance(content, dict) else []
 
 
 def _rows(source: Source) -> list[Row]:

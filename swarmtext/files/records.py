@@ -44,9 +44,11 @@ def parse_json(name: str, text: str, first_line: int = 1) -> Any:
 
 
 def _json_records(source: Source) -> Iterator[dict[str, Any]]:
-    lines = ((number, line) for number, line in enumerate(source.lines(), 1) if not is_blank(line))
+    lines = enumerate(source.lines(), 1)
     for number, line in lines:
-        if line.lstrip().startswith("["):  # a .json export: one array of all the records
+        if is_blank(line):
+            values: list[Any] = [{}]
+        elif line.lstrip().startswith("["):  # a .json export: one array of all the records
             values = parse_json(source.name, "".join([line, *(rest for _, rest in lines)]), number)
         else:
             values = [parse_json(source.name, line.strip(), number)]

@@ -20,6 +20,7 @@ class Table:
     name: str
     columns: list[str]
     rows: Iterator[Row]  # as wide as the columns; blank ones may be among them
+    first_row: int = 1  # the number that a spreadsheet or an editor shows beside the first of them
     has_header: bool = True  # otherwise the columns are `text` and perhaps `label`, whatever names were asked for
     notes: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
