@@ -1,0 +1,324 @@
+"""The command line. Each command parses, makes one library call and prints.
+
+Jobs are imported inside their commands, so that `--help` waits for none of them.
+"""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from swarmtext import cli_options as shared
+from swarmtext.cli_options import option
+from swarmtext.compare.commands import app as compare_app
+from swarmtext.errors import InputError
+from swarmtext.jobs.request import Destination, Source, WordLists
+
+_MISTAKE, _FAILURE = 2, 1
+_TYPER_INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    help="""Find the topics in documents, and learn to route new ones.
+
+    \b
+    Examples:
+      swarmtext demo
+      swarmtext cluster complaints.xlsx --out runs/topics
+      swarmtext train complaints.xlsx --text Description --label Team --out runs/desk
+      swarmtext predict runs/desk today.csv --out routed.xlsx
+    """,
+)
+
+
+@app.command()
+def cluster(
+    path: shared.Input,
+    out: shared.Out,
+    k: Annotated[int | None, option("-k", "N", "The number of topics. Chosen from the data if not given.")] = None,
+    text: shared.Text = None,
+    label: Annotated[str | None, option("--label", "COLUMN", "Known classes, used only to score the topics.")] = None,
+    label_map: shared.LabelMap = None,
+    date: Annotated[str | None, option("--date", "COLUMN", "Dates, to show the topics by month.")] = None,
+    date_format: shared.DateFormat = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    ignore_words_from: Annotated[
+        list[str] | None,
+        option("--ignore-words-from", "COLUMN", "Ignores this column's values, such as brands, in the text."),
+    ] = None,
+    dictionary: shared.Dictionary = None,
+    stop_words: shared.StopWords = None,
+    encoder: shared.Encoder = None,
+    optimizer: Annotated[str, option("--optimizer", "NAME", "mayfly, genetic, pso or random.")] = "mayfly",
+    population: shared.Population = None,
+    iterations: shared.Iterations = None,
+    preset: shared.Preset = "default",
+    backend: shared.Backend = "auto",
+    seed: shared.Seed = 0,
+    time_limit: shared.TimeLimit = None,
+    resume: shared.Resume = False,
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Find the topics in documents.
+
+    \b
+    Examples:
+      swarmtext cluster complaints.csv --out runs/topics
+      swarmtext cluster complaints.xlsx --text Subject --text Body -k 12 --out runs/topics
+      swarmtext cluster reviews.csv --date Received --ignore-words-from Brand --out runs/faults
+    """
+    from swarmtext.jobs.cluster import find_topics
+    from swarmtext.report import terminal
+
+    with terminal.progress_bars() as progress:
+        summary = find_topics(
+            Source([path], text or (), label, label_map, sheet, encoding, date, date_format),
+            Destination(out, force, resume, time_limit, progress),
+            WordLists(dictionary, stop_words),
+            ignore_words_from=ignore_words_from or (),
+            n_clusters=k,
+            encoder=encoder,
+            optimizer=optimizer,
+            population=population,
+            iterations=iterations,
+            preset=preset,
+            backend=backend,
+            random_state=seed,
+        )
+    terminal.show(summary, as_json)
+
+
+@app.command()
+def train(
+    paths: shared.Inputs,
+    out: shared.Out,
+    text: shared.Text = None,
+    label: shared.Label = None,
+    label_map: shared.LabelMap = None,
+    group: Annotated[str | None, option("--group", "COLUMN", "Rows that share a value stay in one fold.")] = None,
+    date: Annotated[str | None, option("--date", "COLUMN", "Dates, to score on the latest period too.")] = None,
+    date_format: shared.DateFormat = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    precision: Annotated[
+        float | None,
+        option("--precision", "SHARE", "Marks rows for review until the rest are this precise, such as 0.95."),
+    ] = None,
+    metric: Annotated[
+        str, option("--metric", "NAME", "What to tune for: macro_f1, accuracy, macro_precision or macro_recall.")
+    ] = "macro_f1",
+    dictionary: shared.Dictionary = None,
+    stop_words: shared.StopWords = None,
+    encoder: shared.Encoder = None,
+    optimizer: Annotated[str, option("--optimizer", "NAME", "ifoa, foa, pso, beetle, random or tpe.")] = "ifoa",
+    population: shared.Population = None,
+    iterations: shared.Iterations = None,
+    solver: Annotated[
+        str, option("--solver", "auto|batched|library", "library is cuML on a GPU and scikit-learn on a CPU.")
+    ] = "auto",
+    preset: shared.Preset = "default",
+    backend: shared.Backend = "auto",
+    seed: shared.Seed = 0,
+    time_limit: shared.TimeLimit = None,
+    resume: shared.Resume = False,
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Tune and train a router on labelled documents.
+
+    \b
+    Examples:
+      swarmtext train complaints.csv --out runs/desk
+      swarmtext train 2025.xlsx corrections.csv --text Body --label Team --precision 0.95 --out runs/desk
+      swarmtext train runs/topics/clusters.csv --label cluster --label-map runs/topics/names.csv --out runs/desk
+    """
+    from swarmtext.jobs.train import train_router
+    from swarmtext.report import terminal
+
+    with terminal.progress_bars() as progress:
+        summary = train_router(
+            Source(paths, text or (), label, label_map, sheet, encoding, date, date_format),
+            Destination(out, force, resume, time_limit, progress),
+            WordLists(dictionary, stop_words),
+            group=group,
+            precision=precision,
+            metric=metric,
+            encoder=encoder,
+            optimizer=optimizer,
+            population=population,
+            iterations=iterations,
+            solver=solver,
+            preset=preset,
+            backend=backend,
+            random_state=seed,
+        )
+    terminal.show(summary, as_json)
+
+
+@app.command()
+def predict(
+    model: shared.Model,
+    path: shared.Input,
+    out: Annotated[
+        Path | None, option("--out", "FILE", "A .csv, .xlsx, .jsonl or .parquet file. Otherwise CSV is printed.")
+    ] = None,
+    text: shared.Text = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    top: Annotated[int, option("--top", "N", "Gives the N likeliest classes.", min=1)] = 1,
+    explain: Annotated[bool, typer.Option("--explain", help="Adds the words behind each prediction.")] = False,
+    backend: shared.Backend = "auto",
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Give new documents a class or a topic. The model remembers its text columns.
+
+    \b
+    Examples:
+      swarmtext predict runs/desk today.csv --out routed.xlsx
+      swarmtext predict runs/desk today.csv --top 3 --explain
+      echo "I was charged twice" | swarmtext predict runs/desk -
+    """
+    from swarmtext.jobs.predict import predict_file
+    from swarmtext.report import terminal
+
+    with terminal.progress_bars(enabled=out is not None) as progress:
+        summary = predict_file(
+            model,
+            Source([path], text or (), sheet=sheet, encoding=encoding),
+            out,
+            print_rows=not as_json,
+            top=top,
+            explain=explain,
+            backend=backend,
+            force=force,
+            progress=progress,
+        )
+    terminal.show(summary, as_json)
+
+
+@app.command()
+def evaluate(
+    model: shared.Model,
+    path: shared.Input,
+    text: shared.Text = None,
+    label: shared.Label = None,
+    label_map: shared.LabelMap = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    backend: shared.Backend = "auto",
+    as_json: shared.Json = False,
+) -> None:
+    """Score a model against the input's labels. Rows that a router was trained on are counted and left out.
+
+    \b
+    Examples:
+      swarmtext evaluate runs/desk last-week.csv
+      swarmtext evaluate runs/topics complaints.xlsx --label Team --json
+    """
+    from swarmtext.jobs.evaluate import evaluate_model
+    from swarmtext.report import terminal
+
+    with terminal.progress_bars() as progress:
+        source = Source([path], text or (), label, label_map, sheet, encoding)
+        summary = evaluate_model(model, source, backend=backend, progress=progress)
+    terminal.show(summary, as_json)
+
+
+@app.command()
+def serve(
+    model: shared.Model,
+    port: Annotated[int, option("--port", "N", "The port to listen on.", min=0, max=65535)] = 8000,
+    host: Annotated[str, option("--host", "ADDRESS", "Any but a loopback address needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None,
+        option("--token", "SECRET", "The bearer token. Safer in SWARMTEXT_TOKEN.", envvar="SWARMTEXT_TOKEN"),
+    ] = None,
+) -> None:
+    """Answer predictions over HTTP. Needs the serve extra.
+
+    \b
+    Examples:
+      swarmtext serve runs/desk
+      swarmtext serve runs/desk --port 9000
+    """
+    from swarmtext.serve.app import serve as serve_model
+
+    serve_model(model, host=host, port=port, token=token)
+
+
+@app.command()
+def demo(
+    out: Annotated[
+        Path | None, option("--out", "DIR", "The folder for the results. Otherwise a new one in runs.")
+    ] = None,
+    backend: shared.Backend = "auto",
+    seed: shared.Seed = 0,
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Run both jobs on the bundled sample.
+
+    \b
+    Examples:
+      swarmtext demo
+      swarmtext demo --out first-try
+    """
+    from swarmtext.jobs.demo import run_demo
+    from swarmtext.report import terminal
+
+    with terminal.progress_bars() as progress:
+        summary = run_demo(out, force=force, progress=progress, backend=backend, random_state=seed)
+    terminal.show(summary, as_json)
+
+
+@app.command()
+def doctor(as_json: shared.Json = False) -> None:
+    """Show what is installed, which backend runs, and why.
+
+    \b
+    Examples:
+      swarmtext doctor
+      swarmtext doctor --json
+    """
+    from swarmtext.jobs.doctor import diagnose
+    from swarmtext.report import terminal
+
+    terminal.show({"job": "doctor", **diagnose()}, as_json)
+
+
+app.add_typer(compare_app, name="compare")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # A polite kill then tidies up as Ctrl-C does.
+    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(args=arguments, prog_name="swarmtext")
+    except InputError as error:
+        _fail(f"Error: {error}", _MISTAKE)
+    except OSError as error:
+        wrong_path = isinstance(
+            error, FileNotFoundError | FileExistsError | IsADirectoryError | NotADirectoryError | PermissionError
+        )
+        _fail(f"Error: {error}", _MISTAKE if wrong_path else _FAILURE)
+    except SystemExit as stop:
+        if stop.code == _TYPER_INTERRUPTED:
+            _fail("Interrupted. A cluster, train or compare command carries on if you add --resume.", _FAILURE)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    typer.echo(message, err=True)
+    sys.exit(status)

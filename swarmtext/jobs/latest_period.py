@@ -1,0 +1,88 @@
+"""How a router does on the future: a second one is tuned and trained on the earlier rows, and scored on the latest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from sklearn.base import clone
+
+from swarmtext.engine.metrics import class_scores
+from swarmtext.engine.watch import Arrays, Checkpoints, Watch
+from swarmtext.errors import InputError
+from swarmtext.files.corpus import Corpus
+from swarmtext.jobs.evaluate import routed_scores
+from swarmtext.jobs.reading import documents
+
+_LATEST_SHARE = 0.2
+
+
+@dataclass
+class Period:
+    since: date
+    earlier: list[int]  # records
+    earlier_groups: list[int] | None
+    latest: list[int]  # records, less those of a group that began earlier
+    undated: int
+
+
+def split_by_date(dates: Sequence[date | None], rows: Sequence[int], groups: Sequence[int] | None) -> Period:
+    """The latest fifth of the rows, as nearly as whole days allow."""
+    dated = {row: day for row in rows if (day := dates[row])}
+    days = sorted(dated.values())
+    if not days or days[0] == days[-1]:
+        raise InputError("The labelled rows have fewer than two different dates, so --date finds no latest period.")
+    since = max(days[int(len(days) * (1 - _LATEST_SHARE))], next(day for day in days if day > days[0]))
+    group_of = dict(zip(rows, groups or rows, strict=True))
+    earlier = [row for row, day in dated.items() if day < since]
+    earlier_groups = [group_of[row] for row in earlier]
+    begun = set(earlier_groups)
+    latest = [row for row, day in dated.items() if day >= since and group_of[row] not in begun]
+    return Period(since, earlier, earlier_groups if groups else None, latest, len(rows) - len(dated))
+
+
+def score_latest_period(
+    classifier: Any, corpus: Corpus, period: Period, watch: Watch
+) -> tuple[dict[str, Any] | None, list[str]]:
+    """The scores, and notes on them. The router of all rows is worth keeping even where there can be no scores."""
+    notes = (
+        [f"Rows with no date take no part in the latest period's score: {period.undated:,}."] if period.undated else []
+    )
+    unscored = f"There is no score for the period since {period.since}"
+    if not period.latest:
+        return None, [*notes, f"{unscored}: all its rows belong to groups that began earlier."]
+    second_watch = replace(
+        watch,
+        progress=lambda stage, done, total: watch.report(f"Earlier rows: {stage}", done, total),
+        checkpoints=None if watch.checkpoints is None else _SecondSearch(watch.checkpoints),
+    )
+    try:
+        earlier = documents(corpus, period.earlier), [corpus.labels[row] for row in period.earlier]
+        router = clone(classifier).fit(*earlier, groups=period.earlier_groups, watch=second_watch).model_
+    except InputError as error:
+        return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
+    seen = router.seen(documents(corpus, period.latest))
+    fresh = [row for row, repeated in zip(period.latest, seen, strict=True) if not repeated]
+    if not fresh:
+        return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
+    routing, labels = router.route(documents(corpus, fresh)), [corpus.labels[row] for row in fresh]
+    scores = class_scores(labels, routing.predicted)
+    return {
+        "since": period.since.isoformat(),
+        "documents": len(fresh),
+        **{name: scores[name] for name in ("accuracy", "accuracy_interval", "macro_f1")},
+        "routed": routed_scores(labels, routing.predicted, routing.review),
+    }, notes
+
+
+@dataclass
+class _SecondSearch:
+    """Keeps this search's checkpoints apart from those of the main one, which uses the same keys."""
+
+    checkpoints: Checkpoints
+
+    def get(self, key: str) -> Arrays | None:
+        return self.checkpoints.get(f"earlier {key}")
+
+    def __setitem__(self, key: str, arrays: Arrays) -> None:
+        self.checkpoints[f"earlier {key}"] = arrays

@@ -1,0 +1,282 @@
+"""Progress on standard error, and each job's summary in words."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from swarmtext.jobs.request import Progress
+from swarmtext.jobs.summary import summary_json
+
+Summary = dict[str, Any]
+Lines = Iterator[str]
+
+_MOST_ROWS = 30
+_WIDEST_NAME = 48
+_KEYWORDS_SHOWN = 8
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # users' text must not steer the terminal
+
+
+@contextmanager
+def progress_bars(enabled: bool = True) -> Iterator[Progress]:
+    """A bar for each stage on a terminal; in a log, a line as each stage begins."""
+    if not enabled:
+        yield lambda stage, done, total: None
+        return
+    tasks: dict[str, Any] = {}
+    if not sys.stderr.isatty():
+
+        def log(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = None
+                print(f"{stage} ...", file=sys.stderr, flush=True)
+
+        yield log
+        return
+
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TextColumn("{task.fields[at]}"),
+    )
+    console = Console(stderr=True)
+    with bars.Progress(
+        *columns, bars.TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False
+    ) as live:
+
+        def draw(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                for finished in tasks.values():
+                    live.remove_task(finished)
+                tasks.clear()
+                tasks[stage] = live.add_task(stage, total=total or None, at="")
+            at = f"{done:,}/{total:,}" if total else f"{done:,}" if done else ""
+            live.update(tasks[stage], completed=done, total=total or None, at=at)
+
+        yield draw
+
+
+def print_json(summary: Summary) -> None:
+    sys.stdout.write(summary_json(summary, ascii_only=True))  # ASCII survives any console and any pipe
+    sys.stdout.flush()
+
+
+def show(summary: Summary, as_json: bool = False) -> None:
+    if as_json:
+        return print_json(summary)
+    rows_took_stdout = summary["job"] == "predict" and not summary["out"]
+    stream = sys.stderr if rows_took_stdout else sys.stdout
+    text = "\n".join(_CONTROLS.sub(" ", line).rstrip() for line in _DESCRIBERS[summary["job"]](summary))
+    encoding = stream.encoding or "utf-8"
+    return print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+
+
+def _describe_cluster(summary: Summary) -> Lines:
+    chosen = " (chosen from the data; set it with -k)" if summary.get("k_evidence") else ""
+    yield f"Found {summary['k']} topics{chosen} in {_work(summary)}."
+    yield f"Kept {summary['terms_kept']:,} of {summary['terms_total']:,} terms."
+    if "scores" in summary:
+        yield _cluster_scores(summary)
+    yield from _topic_table(summary)
+    mirrors = [
+        f"The topics largely mirror the column {mirror['column']!r} (NMI {mirror['nmi']:.2f})."
+        + (
+            ""
+            if mirror["column"] in summary["ignored_columns"]
+            else f" If it holds brands or names, try --ignore-words-from {shlex.quote(mirror['column'])}."
+        )
+        for mirror in summary["mirrors"]
+    ]
+    yield from _notes(summary, mirrors)
+    folder = Path(summary["out"])
+    text = [word for column in summary["text_columns"] if column != "text" for word in ("--text", column)]
+    names = ["--label", summary["cluster_column"], "--label-map", folder / "names.csv"]
+    yield f"Open {folder / 'report.html'}. Each row's topic is in {folder / 'clusters.csv'}."
+    if summary["text_columns"]:
+        yield f"To make a router of the topics, name them in {folder / 'names.csv'}, then run:"
+        yield _command("train", folder / "clusters.csv", *text, *names, "--out", f"{folder}-router")
+
+
+def _topic_table(summary: Summary) -> Lines:
+    rows = [
+        (
+            topic["cluster"],
+            f"{topic['size']:,}",
+            _share(topic["stability"], 0),
+            ", ".join(topic["keywords"][:_KEYWORDS_SHOWN]),
+        )
+        for topic in summary["clusters"]
+    ]
+    yield from _table(("Topic", "Documents", "Stable", "Keywords"), rows, ">>><")
+
+
+def _describe_train(summary: Summary) -> Lines:
+    yield f"Trained a router for {len(summary['scores']['classes'])} classes on {_work(summary)}."
+    yield f"The search solved {summary['trials']:,} trials (stopped: {summary['stopped']})."
+    yield f"On held-out rows: {_headline(summary['scores'])}."
+    if latest := summary["latest_period"]:
+        yield f"Since {latest['since']} ({latest['documents']:,} rows), trained on earlier rows only: {_headline(latest)}."
+    if target := summary["precision_target"]:
+        wanted = f"Precision {target['target'] * 100:g}%"
+        if not target["reached"]:
+            yield f"{wanted} cannot be reached with these rows."
+        else:
+            yield f"{wanted} holds from confidence {target['threshold']:.3f}: {_routed(target)}."
+            if latest:
+                yield f"Since {latest['since']}: {_routed(latest['routed'])}."
+    yield from _class_table(summary["scores"], target)
+    folder = Path(summary["out"])
+    checks = [
+        f"{what}: {summary[name]:,}, in {folder / name}.csv."
+        for name, what in (("suspects", "Labels that look wrong"), ("conflicts", "Texts with conflicting labels"))
+        if summary[name]
+    ]
+    yield from _notes(summary, checks)
+    yield f"Open {folder / 'report.html'}. To route a new file, run:"
+    yield _command("predict", folder, "NEW_FILE", "--out", "routed.xlsx")
+
+
+def _describe_predict(summary: Summary) -> Lines:
+    yield f"{'Routed' if summary['kind'] == 'router' else 'Gave topics to'} {_work(summary)}."
+    if reasons := summary["review"]:
+        why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.items())
+        yield f"For review: {sum(reasons.values()):,}, or {_share(summary['review_rate'])} ({why})."
+    if summary["out"] and summary["documents"]:
+        counts = sorted(summary["counts"].items(), key=lambda item: -item[1])
+        rows = [(_name(name), f"{count:,}", _share(count / summary["documents"])) for name, count in counts if count]
+        yield from _table(("Class" if summary["kind"] == "router" else "Topic", "Rows", "Share"), rows, "<>>")
+    yield from _notes(summary, summary["drift"], gap=False)
+    if summary["out"]:
+        yield f"Wrote {_counted(summary['records'], 'row')} to {summary['out']}."
+
+
+def _describe_evaluate(summary: Summary) -> Lines:
+    yield f"Scored {_work(summary)}."
+    if summary["kind"] == "router":
+        yield f"On {summary['scored_on']}: {_headline(summary['scores'])}."
+        yield f"Without review: {_routed(summary['routed'])}."
+        if summary["trained_on"] and summary["scored_on"] == "new rows":
+            trained = _counted(summary["trained_on"], "row")
+            yield f"Left out {trained} that the model was trained on. With them: {_headline(summary['scores_with_trained_rows'])}."
+        yield from _class_table(summary["scores"])
+    else:
+        yield _cluster_scores(summary)
+    yield from _notes(summary, gap=False)
+
+
+def _describe_demo(summary: Summary) -> Lines:
+    topics, router = summary["cluster"], summary["train"]
+    yield "The sample is a set of model-written complaints in Chinese and English."
+    yield ""
+    yield f"Without its labels, the mayflies found {topics['k']} topics in {_work(topics)}."
+    yield from _topic_table(topics)
+    yield f"With them, the fruit flies tuned a router in {router['trials']:,} trials on {_work(router)}."
+    rows = [(_name(row["predicted"]), _share(row["confidence"], 0), row["text"]) for row in summary["examples"]]
+    yield from _table(("Routed to", "Confidence", "New text"), rows, "<><")
+    yield f"Open {Path(topics['out'], 'report.html')} and {Path(router['out'], 'report.html')}. On your own file, run:"
+    yield _command("cluster", "YOUR_FILE", "--out", Path("runs", "topics"))
+
+
+def _describe_doctor(summary: Summary) -> Lines:
+    yield f"Backend: {summary['backend']}. {summary['reason']}"
+    rows = [(finding["name"], finding["status"], finding["detail"]) for finding in summary["findings"]]
+    yield from _table(("Part", "Status", "Detail"), rows, "<<<", most=len(rows))
+
+
+def _work(summary: Summary) -> str:
+    places = summary.get("ran_on") or {}
+    mixed = summary["backend"] != "cpu" and places
+    detail = f" ({'; '.join(f'{stage}: {place}' for stage, place in places.items())})" if mixed else ""
+    documents = _counted(summary["documents"], "document")
+    return f"{documents}, in {summary['seconds']:.1f} s on the {summary['backend'].upper()}{detail}"
+
+
+def _headline(scores: Summary) -> str:
+    interval = scores.get("accuracy_interval")
+    within = f" ({_share(interval[0])} to {_share(interval[1])})" if interval else ""
+    return f"accuracy {_share(scores['accuracy'])}{within}, macro-F1 {_share(scores['macro_f1'])}"
+
+
+def _routed(scores: Summary) -> str:
+    right = f", and {_share(scores['precision'])} of those are right" if scores["coverage"] else ""
+    return f"{_share(scores['coverage'])} of rows are routed{right}"
+
+
+def _cluster_scores(summary: Summary) -> str:
+    scores = summary["scores"]
+    return (
+        f"Against the labels: NMI {scores['nmi']:.3f}, ARI {scores['ari']:.3f}, accuracy {_share(scores['accuracy'])}."
+    )
+
+
+def _class_table(scores: Summary, target: Summary | None = None) -> Lines:
+    routed = {row["label"]: row["precision"] for row in target["classes"]} if target and target["reached"] else {}
+    rows = [
+        (
+            _name(row["label"]),
+            f"{row['rows']:,}",
+            *(_share(row[name]) for name in ("precision", "recall", "f1")),
+            *([_share(routed.get(row["label"]))] if routed else []),
+            "too few rows to judge" if row["too_small"] else "",
+        )
+        for row in sorted(scores["classes"], key=lambda row: -row["rows"])
+    ]
+    header = ("Class", "Rows", "Precision", "Recall", "F1", *(["Precision if routed"] if routed else []), "")
+    yield from _table(header, rows, "<" + ">" * (len(header) - 2) + "<")
+
+
+def _notes(summary: Summary, more: Iterable[str] = (), gap: bool = True) -> Lines:
+    skipped = "; ".join(f"{reason}: {count:,}" for reason, count in summary["skipped"].items())
+    notes = [*([f"Rows skipped ({skipped})."] if skipped else []), *summary["notes"], *more]
+    yield from (f"- {note}" for note in notes)
+    if notes and gap:
+        yield ""
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[Any]], sides: str, most: int = _MOST_ROWS) -> Lines:
+    """`sides` has < or > for each column. Chinese characters take two cells."""
+    from rich.cells import cell_len
+
+    lines = [[_CONTROLS.sub(" ", str(cell)) for cell in row] for row in (header, *rows[:most])]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    yield ""
+    for line in lines:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = (cell + gap if side == "<" else gap + cell for cell, gap, side in zip(line, gaps, sides, strict=True))
+        yield "  " + "  ".join(cells)
+    if len(rows) > most:
+        yield f"  ... and {len(rows) - most:,} more (--json gives them all)"
+    yield ""
+
+
+def _name(label: Any) -> str:
+    name = str(label)
+    return name if len(name) <= _WIDEST_NAME else name[: _WIDEST_NAME - 3] + "..."
+
+
+def _share(value: float | None, digits: int = 1) -> str:
+    return "-" if value is None or value != value else f"{value:.{digits}%}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _command(*words: str | Path) -> str:
+    return "  swarmtext " + shlex.join(map(str, words))
+
+
+_DESCRIBERS: dict[str, Callable[[Summary], Lines]] = {
+    "cluster": _describe_cluster,
+    "train": _describe_train,
+    "predict": _describe_predict,
+    "evaluate": _describe_evaluate,
+    "demo": _describe_demo,
+    "doctor": _describe_doctor,
+}
