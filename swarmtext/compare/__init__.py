@@ -1,0 +1,1 @@
+"""Comparisons of optimisers and baselines, at equal budgets, over corpora, seeds and folds."""
