@@ -10,11 +10,13 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from swarmtext.report.canvas import colour
+from swarmtext.report.searchable import excerpt
 
 
 def render(template: str, /, package: str = "swarmtext.report", **values: object) -> str:
     """Renders a file in the `templates` folder of `package`. It may extend the report's `base.html`."""
-    return _environment(package).get_template(template).render(**values)
+    page = _environment(package).get_template(template).render(**values)
+    return page.encode(errors="replace").decode()  # a lone surrogate in one text must not make the page unwritable
 
 
 @cache
@@ -24,6 +26,8 @@ def _environment(package: str) -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"percent": percent, "thousands": "{:,}".format, "plain": plain, "digest": _digest}
+    environment.filters["excerpt"] = lambda value: excerpt(str(value))
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.globals |= {"colour": colour}
     return environment
 
@@ -41,7 +45,7 @@ def plain(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.4g}"
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
     return "none" if value is None else str(value)
 
 

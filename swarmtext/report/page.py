@@ -1,0 +1,133 @@
+"""report.html for each job: one file that needs no network, and whose size has a bound whatever the corpus."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from swarmtext.engine.search import Generation
+from swarmtext.report.charts import line_chart
+from swarmtext.report.pictures import confusion_matrix, document_map
+from swarmtext.report.rendering import render
+from swarmtext.report.searchable import excerpt, searchable_documents
+
+MOST_CLASSES = 300  # rows of the table of classes, and topics
+MOST_MATRIX_CLASSES = 80
+MOST_MIX_UPS = 10
+MOST_SUSPECTS = 100
+MOST_EXAMPLES = 3
+MOST_MONTHS = 24
+MOST_DOTS = 3000
+_MOST_POINTS = 500
+
+Summary = Mapping[str, Any]
+
+
+def router_report(summary: Summary, history: Sequence[Generation], suspects: Sequence[Mapping[str, Any]]) -> str:
+    """`suspects` are worst first, each with row, text, label, suggested and confidence."""
+    scores = summary["scores"]
+    labels, counts = scores["confusion"]["labels"], np.asarray(scores["confusion"]["counts"])
+    mistakes = counts - np.diag(counts.diagonal())
+    totals = counts.sum(axis=1)
+    drawn = np.sort(np.argsort(-mistakes.sum(axis=0) - mistakes.sum(axis=1), kind="stable")[:MOST_MATRIX_CLASSES])
+    mix_ups = sorted(np.argwhere(mistakes).tolist(), key=lambda cell: -mistakes[cell[0], cell[1]])[:MOST_MIX_UPS]
+    return render(
+        "router.html",
+        summary=summary,
+        scores=scores,
+        classes=sorted(scores["classes"], key=lambda entry: -entry["rows"])[:MOST_CLASSES],
+        matrix=confusion_matrix([str(labels[i]) for i in drawn], counts[np.ix_(drawn, drawn)], totals[drawn]),
+        matrix_classes=len(drawn),
+        mix_ups=[(labels[i], labels[j], counts[i, j], counts[i, j] / totals[i]) for i, j in mix_ups],
+        coverage=_coverage_chart(summary),
+        suspects=[{**suspect, "text": excerpt(suspect["text"])} for suspect in suspects[:MOST_SUSPECTS]],
+        suspects_total=len(suspects),
+        convergence=_convergence_chart(history, "Score of the settings"),
+    )
+
+
+def topics_report(
+    summary: Summary,
+    history: Sequence[Generation],
+    texts: Sequence[str] | None,
+    clusters: Sequence[int] | np.ndarray,
+    map_: tuple[np.ndarray, np.ndarray],
+) -> str:
+    """`map_` is (rows, xy); its rows and each topic's `typical` index `texts` and `clusters`. Counts have no texts."""
+    clusters = np.asarray(clusters)
+    rows, xy = (np.asarray(part)[:MOST_DOTS] for part in map_)
+    topics = [
+        {
+            **topic,
+            "name": ", ".join(topic["keywords"][:3]),
+            "examples": [] if texts is None else _examples(texts, topic["typical"]),
+        }
+        for topic in sorted(summary["clusters"], key=lambda topic: -topic["size"])[:MOST_CLASSES]
+    ]
+    captions = {topic["cluster"]: " ".join(topic["keywords"][:2]) for topic in topics}
+    return render(
+        "topics.html",
+        summary=summary,
+        topics=topics,
+        map=document_map(xy, clusters[rows], captions) if len(rows) else None,
+        dots=len(rows),
+        searchable=None if texts is None else searchable_documents(texts, clusters, rows),
+        evidence=_evidence_chart(summary),
+        by_month=_latest_months(summary.get("by_month")),
+        convergence=_convergence_chart(history, "Score of the terms"),
+    )
+
+
+def _examples(texts: Sequence[str], typical: Sequence[int]) -> list[str]:
+    return list(dict.fromkeys(excerpt(texts[row]) for row in typical if texts[row]))[:MOST_EXAMPLES]
+
+
+def _thinned(points: Sequence[Any]) -> list[Any]:
+    """Evenly spaced points, the first and last among them."""
+    return [points[i] for i in np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS), dtype=int)]
+
+
+def _convergence_chart(history: Sequence[Generation], measure: str) -> Markup | None:
+    if not history:
+        return None
+    rounds, _, best, mean, _ = zip(*_thinned(history), strict=True)
+    series = {"Best so far": (rounds, best), "Average of the swarm": (rounds, mean)}
+    return line_chart(series, x_label="Iteration", y_label=measure, width=520)
+
+
+def _coverage_chart(summary: Summary) -> Markup | None:
+    curve = _thinned(sorted(summary["coverage_curve"], key=lambda point: point["coverage"]))
+    if not curve:
+        return None
+    target, mark = summary["precision_target"], None
+    if target and target["reached"]:
+        mark = (target["coverage"], target["precision"], f"Confidence of {target['threshold']:.2f} or more")
+    line = ([point["coverage"] for point in curve], [point["precision"] for point in curve])
+    x_label = "Coverage: the share routed automatically"
+    return line_chart({"Router": line}, x_label=x_label, y_label="Precision", percent=True, mark=mark, width=520)
+
+
+def _evidence_chart(summary: Summary) -> Markup | None:
+    if not summary["k_evidence"]:
+        return None
+    scores = dict(sorted((point["k"], point["score"]) for point in summary["k_evidence"]))
+    k = summary["k"]
+    mark = (k, scores[k], f"Chosen: {k}") if k in scores else None
+    line = (list(scores), list(scores.values()))
+    return line_chart({"Score": line}, x_label="Number of topics", y_label="Score", mark=mark, width=520)
+
+
+def _latest_months(by_month: Summary | None) -> dict[str, Any] | None:
+    if not by_month or not by_month["months"]:
+        return None
+    counts = np.asarray(by_month["counts"][-MOST_MONTHS:])
+    totals = counts.sum(axis=1)
+    shares = counts / np.maximum(totals, 1)[:, None]
+    return {
+        "months": by_month["months"][-MOST_MONTHS:],
+        "left_out": len(by_month["months"]) - len(counts),
+        "totals": totals.tolist(),
+        "counts": counts.T.tolist(),
+        "shades": (shares / (shares.max() or 1)).T.tolist(),
+    }
