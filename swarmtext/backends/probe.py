@@ -20,10 +20,29 @@ def gpu_problem() -> str | None:
         ones = cupy.ones((2, 2), cupy.float32)
         total = float((cupyx.scipy.sparse.csr_matrix(ones) @ (ones @ ones)).sum())
     except Exception as error:  # the driver, the loader and the compiler each raise their own types
-        return f"CuPy cannot use a GPU ({first_line(error)})"
+        return f"CuPy cannot use a GPU ({_first_line(error)})"
     return None if total == 16 else "the GPU got a test product wrong"
 
 
-def first_line(error: Exception) -> str:
+@cache
+def cuml_problem() -> str | None:
+    """Imports cuML, and says why if that fails."""
+    if find_spec("cuml") is None:
+        return "cuML is not installed (the cuda12 and cuda13 extras bring it, on Linux)"
+    try:
+        import cupy
+
+        # Importing cuML swaps CuPy's memory pool for an allocator that calls the driver for every array.
+        allocator = cupy.cuda.get_allocator()
+        try:
+            import cuml  # noqa: F401
+        finally:
+            cupy.cuda.set_allocator(allocator)
+    except Exception as error:
+        return f"cuML does not import ({_first_line(error)})"
+    return None
+
+
+def _first_line(error: Exception) -> str:
     lines = (line.strip() for line in str(error).splitlines())
     return next((line for line in lines if line.strip("=")), type(error).__name__)

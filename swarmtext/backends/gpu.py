@@ -1,0 +1,83 @@
+"""CuPy, with cuML's estimators where cuML imports and scikit-learn's on the host where it does not."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import cupy as cp
+import cupyx.scipy.sparse as device_sparse
+from scipy import sparse as host_sparse
+
+from swarmtext.backends.base import Array, Backend, SvmSolution, SvmTrial
+from swarmtext.backends.cpu import CpuBackend
+from swarmtext.backends.gpu_products import dense_products, sparse_products
+from swarmtext.backends.gpu_trials import solve_trials
+from swarmtext.backends.probe import cuml_problem
+
+
+class GpuBackend(Backend):
+    name = "gpu"
+    xp = cp
+    sparse = device_sparse
+    _host = CpuBackend()
+
+    @cached_property
+    def _cuml(self) -> ModuleType | None:
+        """Loaded on first use: that takes seconds, and prediction does without it."""
+        if cuml_problem() is not None:
+            return None
+        import cuml
+
+        return cuml
+
+    @cached_property
+    def library(self) -> str:  # type: ignore[override]
+        return "cuML" if self._cuml else self._host.library
+
+    def to_device(self, array: Array) -> Array:
+        if device_sparse.issparse(array):
+            return array
+        return device_sparse.csr_matrix(array) if host_sparse.issparse(array) else cp.asarray(array)
+
+    def to_host(self, array: Array) -> Array:
+        return array.get() if isinstance(array, cp.ndarray) or device_sparse.issparse(array) else array
+
+    def to_library(self, array: Array) -> Array:
+        # cuML itself converts to the memory order and the index type that each estimator needs.
+        return self.to_device(array) if self._cuml else self.to_host(array)
+
+    def free_memory(self) -> int:
+        return cp.cuda.runtime.memGetInfo()[0] + cp.get_default_memory_pool().free_bytes()
+
+    def products(self, left: Array, right: Array) -> Array:
+        return sparse_products(left, right) if host_sparse.issparse(left) else dense_products(left, right)
+
+    def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
+        if not self._cuml:
+            return self.to_device(self._host.kmeans(self.to_host(points), k, starts, seed))
+        _release_pool()
+        model = self._cuml.KMeans(n_clusters=k, init="k-means++", n_init=starts, random_state=seed, output_type="cupy")
+        return model.fit(self.to_device(points)).labels_
+
+    def svc(self, **settings: Any) -> Any:
+        if not self._cuml:
+            return self._host.svc(**settings)
+        _release_pool()
+        return self._cuml.SVC(**settings)
+
+    def solve_svms(
+        self,
+        distances: Array,
+        classes: Array,
+        training: Array,
+        trials: Sequence[SvmTrial],
+        tolerance: float,
+        steps_per_row: int,
+    ) -> list[SvmSolution]:
+        return solve_trials(distances, classes, training, trials, tolerance, steps_per_row, self.free_memory())
+
+
+def _release_pool() -> None:
+    """Hands back the blocks that CuPy keeps for reuse. cuML allocates outside that pool, and cannot reclaim them."""
+    cp.get_default_memory_pool().free_all_blocks()
