@@ -313,7 +313,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(f"Error: {error}", _MISTAKE if wrong_path else _FAILURE)
     except SystemExit as stop:
         if stop.code == _TYPER_INTERRUPTED:
-            _fail("Interrupted. A cluster, train or compare command carries on if you add --resume.", _FAILURE)
+            _fail(
+                "Interrupted. To carry on with cluster, train or compare, repeat the command with --resume.", _FAILURE
+            )
         raise
     finally:
         signal.signal(signal.SIGTERM, earlier_handler)

@@ -10,9 +10,17 @@ from swarmtext.engine.clustering.scores import cluster_scores
 from swarmtext.estimators.clusterer import SwarmClusterer
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.output import added_columns
-from swarmtext.jobs.brands import ignore_values, mirrored_columns
+from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.dates import month_range
-from swarmtext.jobs.reading import describe_input, documents, read_source, read_word_lists, source_dates, usable_rows
+from swarmtext.jobs.reading import (
+    describe_input,
+    documents,
+    labelled_rows,
+    labels_of,
+    read_source,
+    read_word_lists,
+    source_dates,
+)
 from swarmtext.jobs.request import Destination, Source, WordLists
 from swarmtext.jobs.run_folder import RunFolder, Table
 from swarmtext.report.page import topics_report
@@ -34,8 +42,8 @@ def find_topics(
     run.report("Reading")
     corpus = read_source(source, labels="optional")
     dates = source_dates(source, corpus)
-    if ignore_words_from:
-        words = ignore_values({value for column in ignore_words_from for value in corpus.column(column)}, **words)
+    for column in ignore_words_from:
+        words["stop_words"] = [*words.get("stop_words", ()), *names_in_texts(corpus, column)]
     clusterer, data = SwarmClusterer(**words, **settings), documents(corpus)
 
     with run.watching(clusterer, data) as watch:
@@ -44,21 +52,21 @@ def find_topics(
         run.report("Writing")
         summary = {"job": "cluster", **describe_input(source, corpus), **clusterer.summary_}
         summary |= {
-            "skipped": usable_rows(corpus, labelled=False)[1],
             "notes": [*corpus.notes, *summary["notes"]],
             "ignored_columns": list(ignore_words_from),
             "mirrors": mirrored_columns(corpus, clusters),
             "by_month": None,
         }
-        if scored := [row for row, label in enumerate(corpus.labels or ()) if label and clusters[row] >= 0]:
-            summary["scores"] = cluster_scores([corpus.labels[row] for row in scored], clusters[scored])
+        if scored := labelled_rows(corpus):
+            summary["scores"] = cluster_scores(labels_of(corpus, scored), clusters[scored])
         if dates:
             summary["by_month"] = by_month = topics_by_month(dates, clusters, summary["k"])
             if undated := int((clusters >= 0).sum() - np.sum(by_month["counts"])):
                 summary["notes"].append(f"Documents with no date are left out of the topics by month: {undated:,}.")
         (summary["cluster_column"],) = added_columns(corpus.columns, ["cluster"])
         summary = run.finish(summary)
-        page = topics_report(summary, clusterer.history_, _shown_texts(corpus), clusters, clusterer.map_)
+        texts = corpus.texts if corpus.counts is None else None
+        page = topics_report(summary, clusterer.history_, texts, clusters, clusterer.map_)
         run.write(clusterer, corpus, summary, page, _tables(corpus, clusters, summary))
     return summary
 
@@ -73,10 +81,6 @@ def topics_by_month(dates: Sequence[date | None], clusters: np.ndarray, k: int) 
     for day, cluster in dated:
         counts[days[day]][cluster] += 1
     return {"months": months, "counts": list(counts.values())}
-
-
-def _shown_texts(corpus: Corpus) -> list[str]:
-    return corpus.texts if corpus.counts is None else [f"Document {row + 1}" for row in range(len(corpus.rows))]
 
 
 def _tables(corpus: Corpus, clusters: np.ndarray, summary: dict[str, Any]) -> dict[str, Table]:

@@ -8,9 +8,8 @@ from typing import Any
 
 from swarmtext.engine.metrics import class_scores
 from swarmtext.errors import InputError
-from swarmtext.files.names import name_key
 from swarmtext.jobs.applying import AppliedModel
-from swarmtext.jobs.reading import describe_input, documents, read_source, usable_rows
+from swarmtext.jobs.reading import describe_input, documents, labelled_rows, labels_of, read_source
 from swarmtext.jobs.request import Progress, Source
 
 _BATCH = 10_000
@@ -25,7 +24,7 @@ def evaluate_model(
     model = applied.model
     corpus = read_source(source, labels="required", model=model)
     applied.prepare_for(corpus)
-    rows, skipped = usable_rows(corpus, labelled=True)
+    rows = labelled_rows(corpus)
     if not rows:
         raise InputError("No row has both a text and a label, so there is nothing to score.")
     answers: list[Any] = []
@@ -42,7 +41,7 @@ def evaluate_model(
             answers.extend(model.assign(data).cluster.tolist())
         if progress:
             progress("Scoring", len(answers), len(rows))
-    labels = [corpus.labels[row] for row in rows]
+    labels = labels_of(corpus, rows)
     if model.kind == "router":
         result = _score_router(list(map(str, model.classes)), labels, answers, reviews, seen)
     else:
@@ -50,7 +49,6 @@ def evaluate_model(
 
         result = {"documents": len(rows), "scores": cluster_scores(labels, answers), "notes": []}
     return {"job": "evaluate", "kind": model.kind, **describe_input(source, corpus), **result} | {
-        "skipped": skipped,
         "notes": [*corpus.notes, *result["notes"]],
         "backend": model.backend,
         "seed": None,
@@ -61,8 +59,6 @@ def evaluate_model(
 def _score_router(
     classes: list[str], labels: list[str], predicted: list[str], reviews: list[str], seen: list[bool]
 ) -> dict[str, Any]:
-    spelling = {name_key(name): name for name in classes}
-    labels = [spelling.get(name_key(label), label) for label in labels]
     notes = []
     if unknown := Counter(label for label in labels if label not in classes):
         names = ", ".join(repr(label) for label, _ in unknown.most_common(_LABELS_NAMED))

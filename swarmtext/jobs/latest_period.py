@@ -12,7 +12,7 @@ from swarmtext.engine.watch import Arrays, Checkpoints, Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.evaluate import routed_scores
-from swarmtext.jobs.reading import documents
+from swarmtext.jobs.reading import documents, labels_of
 
 _LATEST_SHARE = 0.2
 
@@ -57,7 +57,7 @@ def score_latest_period(
         checkpoints=None if watch.checkpoints is None else _SecondSearch(watch.checkpoints),
     )
     try:
-        earlier = documents(corpus, period.earlier), [corpus.labels[row] for row in period.earlier]
+        earlier = documents(corpus, period.earlier), labels_of(corpus, period.earlier)
         router = clone(classifier).fit(*earlier, groups=period.earlier_groups, watch=second_watch).model_
     except InputError as error:
         return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
@@ -65,7 +65,7 @@ def score_latest_period(
     fresh = [row for row, repeated in zip(period.latest, seen, strict=True) if not repeated]
     if not fresh:
         return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
-    routing, labels = router.route(documents(corpus, fresh)), [corpus.labels[row] for row in fresh]
+    routing, labels = router.route(documents(corpus, fresh)), labels_of(corpus, fresh)
     scores = class_scores(labels, routing.predicted)
     return {
         "since": period.since.isoformat(),

@@ -76,7 +76,7 @@ def predict_file(
         "out": str(out) if out else None,
         "records": tally.records,
         "documents": used,
-        "skipped": dict(+(tally.skipped | Counter({"no text": tally.records - used}))),
+        "skipped": dict(tally.skipped),
         "counts": {str(answer): count for answer, count in zip(answers.choices, counts, strict=True)},
         "review": dict(tally.reviews),
         "review_rate": tally.reviews.total() / used if used else None,
@@ -102,7 +102,7 @@ class _RouterAnswers:
     def __init__(self, router: Any, top: int, explain: bool) -> None:
         self.choices = self.names = [str(label) for label in router.classes]
         self._router, self._top, self._explain = router, min(top, len(self.choices)), explain
-        runners_up = [f"{name}_{rank}" for rank in range(2, self._top + 1) for name in ("predicted", "confidence")]
+        runners_up = [name for rank in range(2, self._top + 1) for name in (f"top{rank}", f"top{rank}_confidence")]
         self.columns = ["predicted", "confidence", "review", *runners_up, *(["words"] if explain else [])]
 
     def cells(self, data: Any) -> list[list[Any]]:

@@ -3,37 +3,39 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import Corpus, read_corpus, stream_corpus
-from swarmtext.files.lists import read_label_map, read_word_list
+from swarmtext.files.corpus import Corpus, ReadOptions, read_corpus, stream_corpus
+from swarmtext.files.lists import read_word_list
 from swarmtext.jobs.dates import read_dates
 from swarmtext.jobs.request import Source, WordLists
 from swarmtext.models.inputs import TermCounts
 
 
-def read_source(source: Source, labels: str, model: Any = None) -> Corpus:
-    return read_corpus(list(source.paths), labels=labels, **_reader_options(source, model))
+def read_source(source: Source, labels: Literal["required", "optional"], model: Any = None) -> Corpus:
+    return read_corpus(source.paths, **_reader_options(source, labels, model))
 
 
 def stream_source(source: Source, model: Any) -> Iterator[Corpus]:
     (path,) = source.paths
-    return stream_corpus(path, labels="ignored", **_reader_options(source, model))
+    return stream_corpus(path, **_reader_options(source, "ignored", model))
 
 
-def _reader_options(source: Source, model: Any) -> dict[str, Any]:
-    return {
-        "text": tuple(source.text),
-        "label": source.label,
-        "usual_text": tuple(model.text_columns) if model else (),
-        "usual_label": model.label_column if model else None,
-        "sheet": source.sheet,
-        "encoding": source.encoding,
-        "label_map": read_label_map(source.label_map) if source.label_map else None,
-    }
+def _reader_options(source: Source, labels: Literal["required", "optional", "ignored"], model: Any) -> ReadOptions:
+    return ReadOptions(
+        text=source.text,
+        label=source.label,
+        labels=labels,
+        sheet=source.sheet,
+        encoding=source.encoding,
+        label_map=source.label_map,
+        usual_text=model.text_columns if model else (),
+        usual_label=model.label_column if model else None,
+        classes=[str(name) for name in model.classes] if model and model.kind == "router" else (),
+    )
 
 
 def read_word_lists(lists: WordLists) -> dict[str, list[str]]:
@@ -52,19 +54,18 @@ def source_dates(source: Source, corpus: Corpus) -> list[date | None] | None:
 def documents(corpus: Corpus, rows: Sequence[int] | None = None) -> Any:
     """The records' texts or, from an ARFF file, their term counts."""
     if corpus.counts is not None:
-        counts = TermCounts(corpus.counts, corpus.terms)
+        counts = TermCounts(corpus.counts, corpus.terms or [])
         return counts if rows is None else counts[np.asarray(rows, dtype=int)]
     return corpus.texts if rows is None else [corpus.texts[row] for row in rows]
 
 
-def usable_rows(corpus: Corpus, labelled: bool) -> tuple[list[int], dict[str, int]]:
-    """The records that have text, and a label if one is needed; and a count of the others by reason."""
-    rows = [row for row in range(len(corpus.rows)) if corpus.counts is not None or corpus.texts[row]]
-    skipped = {"no text": len(corpus.rows) - len(rows)}
-    if labelled:
-        with_text, rows = len(rows), [row for row in rows if corpus.labels and corpus.labels[row]]
-        skipped["no label"] = with_text - len(rows)
-    return rows, {reason: count for reason, count in (corpus.skipped | skipped).items() if count}
+def labelled_rows(corpus: Corpus) -> list[int]:
+    """The records that have both a text and a label."""
+    return [row for row, has_text in enumerate(corpus.has_text()) if has_text and corpus.labels and corpus.labels[row]]
+
+
+def labels_of(corpus: Corpus, rows: Sequence[int]) -> list[str]:
+    return [corpus.labels[row] for row in rows] if corpus.labels else []
 
 
 def describe_input(source: Source, corpus: Corpus) -> dict[str, Any]:
@@ -72,4 +73,5 @@ def describe_input(source: Source, corpus: Corpus) -> dict[str, Any]:
         "inputs": [path.name or path.resolve().name for path in source.paths],
         "text_columns": list(corpus.text_columns),
         "label_column": corpus.label_column,
+        "skipped": dict(corpus.skipped),
     }

@@ -72,8 +72,8 @@ class RunFolder:
     def watching(self, estimator: Any, data: Any, *more_data: Any) -> Iterator[Watch]:
         """Keeps checkpoints for this estimator on this data, until the results are written or the input is refused."""
         limit, is_new = self._destination.time_limit, not self.folder.exists()
-        fingerprint = _fingerprint(estimator.get_params(), data, more_data)
-        checkpoints = FolderCheckpoints(self._checkpoint_folder, fingerprint, self._destination.resume)
+        stamp = fingerprint(estimator.get_params(), data, more_data)
+        checkpoints = FolderCheckpoints(self._checkpoint_folder, stamp, self._destination.resume)
         try:
             yield Watch(self._destination.progress, None if limit is None else self._began + limit, checkpoints)
         except InputError:
@@ -106,7 +106,7 @@ class RunFolder:
                 partial.write_text(text, encoding="utf-8")
 
 
-def _fingerprint(settings: dict[str, Any], data: Any, more_data: Sequence[Any]) -> str:
+def fingerprint(settings: dict[str, Any], data: Any, more_data: Sequence[Any]) -> str:
     digest = hashlib.sha256(json.dumps([settings, more_data], sort_keys=True, default=str).encode())
     if isinstance(data, TermCounts):
         for array in (data.matrix.data, data.matrix.indices, data.matrix.indptr):

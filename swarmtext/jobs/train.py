@@ -7,11 +7,21 @@ from typing import Any
 from swarmtext.errors import InputError
 from swarmtext.estimators.classifier import SwarmClassifier
 from swarmtext.files.corpus import Corpus
+from swarmtext.files.names import name_key
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
-from swarmtext.jobs.reading import describe_input, documents, read_source, read_word_lists, source_dates, usable_rows
+from swarmtext.jobs.reading import (
+    describe_input,
+    documents,
+    labelled_rows,
+    labels_of,
+    read_source,
+    read_word_lists,
+    source_dates,
+)
 from swarmtext.jobs.request import Destination, Source, WordLists
 from swarmtext.jobs.run_folder import RunFolder, Table
 from swarmtext.report.page import router_report
+from swarmtext.text.words import fold
 
 _SUSPECT_COLUMNS = ("file", "row", "label", "suggested", "confidence", "text")
 
@@ -24,10 +34,13 @@ def train_router(
     classifier = SwarmClassifier(**read_word_lists(lists), **settings)
     run.report("Reading")
     corpus = read_source(source, labels="required")
-    rows, skipped = usable_rows(corpus, labelled=True)
+    rows = labelled_rows(corpus)
     if not rows:
         raise InputError("No row has both a text and a label, so there is nothing to train on.")
-    data, labels = documents(corpus, rows), [corpus.labels[row] for row in rows]
+    if corrected := _corrected_rows(corpus, rows):
+        rows = [row for row in rows if row not in corrected]
+        corpus.skipped["relabelled in a later file"] = len(corrected)
+    data, labels = documents(corpus, rows), labels_of(corpus, rows)
     groups = _groups(corpus, group, rows) if group else None
     dates = source_dates(source, corpus)
     period = split_by_date(dates, rows, groups) if dates else None
@@ -44,7 +57,6 @@ def train_router(
         summary = run.finish(
             {"job": "train", **describe_input(source, corpus), **classifier.summary_}
             | {
-                "skipped": skipped,
                 "notes": [*corpus.notes, *classifier.summary_["notes"], *latest_notes],
                 "latest_period": latest,
                 "suspects": len(suspects),
@@ -59,21 +71,32 @@ def train_router(
     return summary
 
 
+def _corrected_rows(corpus: Corpus, rows: list[int]) -> set[int]:
+    """Rows whose text comes again in a later file, with other labels. A correction must win, not tie."""
+    if len(corpus.row_numbers) < 2 or corpus.counts is not None:
+        return set()
+    file_of = [file for file, (_, numbers) in enumerate(corpus.row_numbers) for _ in numbers]
+    labelled = list(zip(rows, map(fold, documents(corpus, rows)), labels_of(corpus, rows), strict=True))
+    last_file = {text: file_of[row] for row, text, _ in labelled}
+    standing = {(text, label) for row, text, label in labelled if file_of[row] == last_file[text]}
+    return {row for row, text, label in labelled if (text, label) not in standing}
+
+
 def _groups(corpus: Corpus, column: str, rows: list[int]) -> list[int]:
     """A number for each value. Rows with a blank value are unrelated, so each is a group of its own."""
     values, numbers = corpus.column(column), dict[str | int, int]()
-    return [numbers.setdefault(values[row].strip().casefold() or row, len(numbers)) for row in rows]
+    return [numbers.setdefault(name_key(values[row]) or row, len(numbers)) for row in rows]
 
 
 def _located(corpus: Corpus, record: int) -> dict[str, Any]:
     file, row = corpus.origins[record]
-    return {"file": file, "row": row, "text": corpus.texts[record] if corpus.counts is None else ""}
+    return {"file": file, "row": row, "text": corpus.texts[record]}
 
 
 def _conflict_table(corpus: Corpus, conflicts: list[list[int]]) -> Table:
     rows = []
     for number, records in enumerate(conflicts, start=1):
-        for record in records:
+        for record, label in zip(records, labels_of(corpus, records), strict=True):
             place = _located(corpus, record)
-            rows.append((number, place["file"], place["row"], corpus.labels[record], place["text"]))
+            rows.append((number, place["file"], place["row"], label, place["text"]))
     return ("conflict", "file", "row", "label", "text"), rows

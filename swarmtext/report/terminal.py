@@ -121,7 +121,8 @@ def _describe_train(summary: Summary) -> Lines:
     yield f"The search solved {summary['trials']:,} trials (stopped: {summary['stopped']})."
     yield f"On held-out rows: {_headline(summary['scores'])}."
     if latest := summary["latest_period"]:
-        yield f"Since {latest['since']} ({latest['documents']:,} rows), trained on earlier rows only: {_headline(latest)}."
+        rows = _counted(latest["documents"], "row")
+        yield f"On {rows} since {latest['since']}, trained on earlier rows only: {_headline(latest)}."
     if target := summary["precision_target"]:
         wanted = f"Precision {target['target'] * 100:g}%"
         if not target["reached"]:
@@ -163,7 +164,8 @@ def _describe_evaluate(summary: Summary) -> Lines:
         yield f"Without review: {_routed(summary['routed'])}."
         if summary["trained_on"] and summary["scored_on"] == "new rows":
             trained = _counted(summary["trained_on"], "row")
-            yield f"Left out {trained} that the model was trained on. With them: {_headline(summary['scores_with_trained_rows'])}."
+            flattering = _headline(summary["scores_with_trained_rows"])
+            yield f"Left out {trained} that the model was trained on. With them: {flattering}."
         yield from _class_table(summary["scores"])
     else:
         yield _cluster_scores(summary)
@@ -181,6 +183,19 @@ def _describe_demo(summary: Summary) -> Lines:
     yield from _table(("Routed to", "Confidence", "New text"), rows, "<><")
     yield f"Open {Path(topics['out'], 'report.html')} and {Path(router['out'], 'report.html')}. On your own file, run:"
     yield _command("cluster", "YOUR_FILE", "--out", Path("runs", "topics"))
+
+
+def _describe_compare(summary: Summary) -> Lines:
+    from swarmtext.compare.pages import headline_sections, introduction
+
+    yield introduction(summary)
+    yield ""
+    for title, header, rows in headline_sections(summary):
+        yield title
+        yield from _table(header, rows, "<" + ">" * (len(header) - 1))
+    reused = f"{summary['cells_reused']} of {summary['cells']} cells were already finished."
+    yield from _notes(summary, [reused] if summary["cells_reused"] else [])
+    yield f"Open {Path(summary['out'], 'report.html')}."
 
 
 def _describe_doctor(summary: Summary) -> Lines:
@@ -232,7 +247,7 @@ def _class_table(scores: Summary, target: Summary | None = None) -> Lines:
 
 
 def _notes(summary: Summary, more: Iterable[str] = (), gap: bool = True) -> Lines:
-    skipped = "; ".join(f"{reason}: {count:,}" for reason, count in summary["skipped"].items())
+    skipped = "; ".join(f"{reason}: {count:,}" for reason, count in summary.get("skipped", {}).items())
     notes = [*([f"Rows skipped ({skipped})."] if skipped else []), *summary["notes"], *more]
     yield from (f"- {note}" for note in notes)
     if notes and gap:
@@ -277,6 +292,7 @@ _DESCRIBERS: dict[str, Callable[[Summary], Lines]] = {
     "train": _describe_train,
     "predict": _describe_predict,
     "evaluate": _describe_evaluate,
+    "compare": _describe_compare,
     "demo": _describe_demo,
     "doctor": _describe_doctor,
 }
