@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 INK, MUTED, GRID = "#1f2933", "#5b6773", "#e4e8ec"
 FONT_SIZE = 12
+HALO = {"stroke": "#fff", "stroke_width": "4", "stroke_linejoin": "round", "paint_order": "stroke"}  # for text on marks
 _FONTS = "system-ui, 'Segoe UI', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
 _PALETTE = (
     "#2563b0",

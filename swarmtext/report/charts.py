@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from swarmtext.report.canvas import INK, MUTED, Canvas, Scale, colour, round_ticks, shorten, text_width, tick_text
+from swarmtext.report.canvas import HALO, INK, MUTED, Canvas, Scale, colour, round_ticks, shorten, text_width, tick_text
 
 _PLOT_HEIGHT = 230
 _MOST_DOTS = 30  # more points than this read better as a plain line
@@ -51,7 +51,7 @@ def line_chart(
         canvas.add("circle", cx=x, cy=y, r=6, fill="none", stroke=INK, stroke_width=2)
         side, shift = ("end", -10) if x > width / 2 else ("start", 10)
         below = 20 if y < to_y.start - 30 else -12
-        canvas.add("text", mark[2], x=x + shift, y=y + below, text_anchor=side, font_weight=600)
+        canvas.add("text", mark[2], x=x + shift, y=y + below, text_anchor=side, font_weight=600, **HALO)
     return canvas.finish(to_y.start + 48)
 
 

@@ -41,6 +41,7 @@ def router_report(summary: Summary, history: Sequence[Generation], suspects: Seq
         matrix_classes=len(drawn),
         mix_ups=[(labels[i], labels[j], counts[i, j], counts[i, j] / totals[i]) for i, j in mix_ups],
         coverage=_coverage_chart(summary),
+        coverage_steps=_coverage_steps(summary["coverage_curve"]),
         suspects=[{**suspect, "text": excerpt(suspect["text"])} for suspect in suspects[:MOST_SUSPECTS]],
         suspects_total=len(suspects),
         convergence=_convergence_chart(history, "Score of the settings"),
@@ -106,6 +107,13 @@ def _coverage_chart(summary: Summary) -> Markup | None:
     line = ([point["coverage"] for point in curve], [point["precision"] for point in curve])
     x_label = "Coverage: the share routed automatically"
     return line_chart({"Router": line}, x_label=x_label, y_label="Precision", percent=True, mark=mark, width=520)
+
+
+def _coverage_steps(curve: Sequence[Summary]) -> list[Summary]:
+    """The curve's points nearest to a few round shares of the work."""
+    coverages = np.array([point["coverage"] for point in curve])
+    nearest = [np.abs(coverages - share).argmin() for share in (0.5, 0.75, 0.9, 1)] if curve else []
+    return [curve[index] for index in dict.fromkeys(nearest)]
 
 
 def _evidence_chart(summary: Summary) -> Markup | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
-from swarmtext.report.canvas import GRID, MUTED, Canvas, colour, shorten, text_width
+from swarmtext.report.canvas import GRID, HALO, MUTED, Canvas, colour, shorten, text_width
 
 _MAP_WIDTH, _MAP_HEIGHT, _MAP_MARGIN = 680, 440, 24
 _MATRIX_WIDTH = 1100
@@ -24,7 +24,6 @@ def document_map(xy: np.ndarray, clusters: np.ndarray, names: Mapping[int, str])
     for (x, y), cluster in zip(pixels.tolist(), clusters.tolist(), strict=True):
         canvas.add("circle", cx=x, cy=y, r=radius, fill=colour(cluster))
     written: list[tuple[float, float, float]] = []
-    halo = {"stroke": "#fff", "stroke_width": "4", "stroke_linejoin": "round", "paint_order": "stroke"}
     for cluster, name in names.items():
         if cluster not in clusters:
             continue
@@ -34,7 +33,7 @@ def document_map(xy: np.ndarray, clusters: np.ndarray, names: Mapping[int, str])
             x = min(max(x, half), _MAP_WIDTH - half)
             if all(abs(x - at_x) > half + other or abs(y - at_y) > 15 for at_x, at_y, other in written):
                 written.append((x, y, half))
-                canvas.add("text", caption, tip=None, x=x, y=y + 4, text_anchor="middle", font_weight=600, **halo)
+                canvas.add("text", caption, tip=None, x=x, y=y + 4, text_anchor="middle", font_weight=600, **HALO)
                 break
     return canvas.finish(_MAP_HEIGHT)
 

@@ -15,7 +15,7 @@ function element(tag, ...children) {
 }
 
 function resultRow({ topic, text, folded }, words) {
-  const start = Math.max(0, folded.indexOf(words[0] ?? "") - BEFORE_MATCH);
+  const start = Math.max(0, Math.min(folded.indexOf(words[0] ?? "") - BEFORE_MATCH, text.length - RESULT_LENGTH));
   const end = start + RESULT_LENGTH;
   const shown = (start ? "…" : "") + text.slice(start, end) + (end < text.length ? "…" : "");
   const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
@@ -31,8 +31,8 @@ function search() {
   dots.forEach((dot, i) => dot.classList.toggle("faded", !matches(documents[i])));
   buttons.forEach((button, topic) => button.setAttribute("aria-pressed", topic === chosenTopic));
   byId("found").hidden = !words.length && chosenTopic === null;
-  byId("count").textContent = `${found.length.toLocaleString("en")} found` + (chosenTopic === null ? "" : ` in topic ${chosenTopic}`)
-    + (found.length > MOST_RESULTS ? `; the first ${MOST_RESULTS} are shown` : "");
+  byId("count").textContent = byId("found").hidden ? "" : `${found.length.toLocaleString("en")} found` + (chosenTopic === null ? "" : ` in topic ${chosenTopic}`)
+    + (found.length > MOST_RESULTS ? `; the first ${MOST_RESULTS} are below` : "");
   byId("results").replaceChildren(...found.slice(0, MOST_RESULTS).map((match) => resultRow(match, words)));
 }
 

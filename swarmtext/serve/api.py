@@ -1,0 +1,100 @@
+"""The routes of the service, and who may call them."""
+
+import logging
+import secrets
+import traceback
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from swarmtext.errors import InputError
+from swarmtext.models.router import Router
+from swarmtext.models.topics import Topics
+from swarmtext.report.rendering import render
+from swarmtext.report.searchable import excerpt
+from swarmtext.serve.answers import Answerer
+from swarmtext.serve.schema import MOST_BYTES, MOST_TEXTS, Answers, Health, Question, RouterAnswer, TopicAnswer
+
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+
+
+def create_app(model: Router | Topics, token: str | None = None, host: str = "localhost") -> FastAPI:
+    """Without a token, it answers only requests addressed to `host` or to a loopback name."""
+    if model.takes_counts:
+        raise InputError("This model was made from ARFF term counts, so it cannot be given texts to serve.")
+    answerer = Answerer(model)
+    page = render("try.html", package="swarmtext.serve", kind=model.kind, needs_token=token is not None)
+    app = FastAPIOffline(  # the documentation page then loads nothing from other hosts
+        title="swarmtext",
+        version=version("swarmtext"),
+        description=f"A request may hold up to {MOST_TEXTS:,} texts and {MOST_BYTES // 2**20} MiB.",
+        redoc_url=None,
+        max_body_size=MOST_BYTES,
+        exception_handlers={RequestValidationError: _refuse},
+        telemetry={"logs": False},
+    )
+    if token is None:
+        # A web page can point its own name at 127.0.0.1 and so read the answers, unless the name is checked.
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=[*_LOOPBACK_NAMES, host], www_redirect=False)
+    else:
+        app.add_middleware(_RequireToken, token=token)
+    documented_token = [] if token is None else [Depends(HTTPBearer())]
+
+    @app.post(
+        "/predict",
+        response_model=RouterAnswer | TopicAnswer | Answers,
+        response_model_exclude_unset=True,
+        dependencies=documented_token,
+    )
+    async def predict(question: Question) -> dict[str, Any]:
+        """One answer for `text`, or a list named `predictions` for `texts`."""
+        texts = [question.text] if question.texts is None else question.texts
+        try:
+            answers = await answerer.answer([text or "" for text in texts], question.top, question.explain)
+        except Exception as error:
+            # An exception's message can quote the text, so the log gets only its kind and its place.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logging.getLogger(__name__).error("Prediction failed with %s:\n%s", type(error).__name__, place)
+            raise HTTPException(500, "Prediction failed; the service's log says where.") from None
+        return answers[0] if question.texts is None else {"predictions": answers}
+
+    @app.get("/health")
+    async def health() -> Health:
+        return Health(status="ok", kind=model.kind)
+
+    @app.get("/", include_in_schema=False)
+    async def try_page() -> HTMLResponse:
+        return HTMLResponse(page, headers={"X-Frame-Options": "DENY"})
+
+    return app
+
+
+async def _refuse(request: Request, error: Any) -> JSONResponse:
+    """Names the first fault. The standard answer would send the whole request back."""
+    fault = error.errors()[0]
+    message = "Send JSON, with Content-Type: application/json" if isinstance(error.body, bytes) else fault["msg"]
+    place = [part if isinstance(part, int) else excerpt(ascii(part)[1:-1]) for part in fault["loc"]]
+    return JSONResponse({"detail": [{"loc": place, "msg": message, "type": fault["type"]}]}, status_code=422)
+
+
+class _RequireToken:
+    """Refuses before the body is read, which a dependency cannot do. GET serves nothing of the model's but its kind."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http" and scope["method"] not in ("GET", "HEAD"):
+            scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+            if scheme.lower() != b"bearer" or not secrets.compare_digest(given, self._token):
+                refusal = {"detail": "Send the service's token in the header Authorization: Bearer TOKEN"}
+                app = JSONResponse(refusal, status_code=401, headers={"WWW-Authenticate": "Bearer"})
+        await app(scope, receive, send)

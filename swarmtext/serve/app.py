@@ -1,0 +1,56 @@
+"""Starts the HTTP service. Importing this needs none of the `serve` extra."""
+
+import ipaddress
+import os
+import re
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from swarmtext.errors import InputError
+from swarmtext.models.loading import load_model
+
+TOKEN_VARIABLE = "SWARMTEXT_TOKEN"
+
+
+def serve(model_path: str | Path, host: str = "127.0.0.1", port: int = 8000, token: str | None = None) -> None:
+    """Answers until it is interrupted. Port 0 takes any free port; the address is printed on stderr."""
+    try:
+        import uvicorn
+
+        from swarmtext.serve.api import create_app
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"The service needs the 'serve' extra ({error.name} is missing). "
+            'In the swarmtext folder, run: pip install ".[serve]"'
+        ) from None
+
+    token = token or os.environ.get(TOKEN_VARIABLE) or None
+    if token is not None and not re.fullmatch(r"[!-~]+", token):
+        raise InputError("The token may hold only ASCII letters, digits and punctuation, with no spaces.")
+    family, address = _resolve(host, port)
+    if token is None and not ipaddress.ip_address(address).is_loopback:
+        raise InputError(f"Other machines could reach {host}, so a token is required: set {TOKEN_VARIABLE} or --token.")
+    name = f"[{host}]" if ":" in host else host
+    app = create_app(load_model(model_path), token=token, host=name)
+    try:
+        listener = socket.create_server((address, port), family=family)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {name}:{port}: {error.strerror}. Try another --port or --host.") from None
+    with listener, suppress(KeyboardInterrupt):  # Ctrl-C is the normal way to stop
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
+        print(f"Serving at http://{name}:{listener.getsockname()[1]} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+        # No access log: a caller may put a text in the address by mistake.
+        uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning", ws="none")).run([listener])
+
+
+def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, str]:
+    if not 0 <= port <= 65535:
+        raise InputError(f"The port must be from 0 to 65535; got {port}.")
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise InputError(f"The host {host!r} is not an address or a known name.") from None
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)  # IPv6 is often switched off
+    return family, str(address[0])
