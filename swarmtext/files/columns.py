@@ -29,7 +29,7 @@ def choose_label(table: Table, asked: str | None, usual: str | None, required: b
     names = [asked] if asked and table.has_header else [usual, table.class_column, "label"]
     found = (find_name(table.columns, name) for name in names if name)
     position = next((position for position in found if position is not None), None)
-    if position in text:
+    if position is not None and position in text:
         if not (asked or required):
             return None
         raise InputError(f"The column '{table.columns[position]}' cannot be both the text and the label.")
@@ -59,7 +59,7 @@ def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int]) -> In
         cells = [row[position] for row in rows if not is_blank(row[position])]
         distinct = set(cells)
         if option == "--text":
-            return True, sum(map(len, distinct))
+            return True, sum(map(str.isalpha, "".join(cell[:500] for cell in distinct)))
         return len(distinct) > 1, -len(distinct) / (len(cells) or 1)
 
     free = [position for position in range(len(table.columns)) if position not in taken]

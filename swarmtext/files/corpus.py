@@ -126,7 +126,11 @@ def _batches(table: Table, whole: bool) -> Iterator[tuple[list[Row], Sequence[in
     header = tuple(table.columns) if table.has_header and len(table.columns) > 1 else None
     for number, row in enumerate(table.rows, table.first_row):
         joined = "".join(row)
-        if is_blank(joined):
+        if len(joined) > limits.MAX_DOCUMENT_CHARACTERS:
+            limits.check_limit(
+                f"{table.name}: row {number:,}", len(joined), limits.MAX_DOCUMENT_CHARACTERS, "characters"
+            )
+        if is_blank(joined) or (header and joined == "```"):  # the end of a table copied from Markdown
             blank += 1
             limits.check_limit(table.name, blank, limits.MAX_ROWS, "blank rows")
             continue

@@ -3,6 +3,7 @@
 import os
 import zipfile
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ def zip_entries(name: str, archive: zipfile.ZipFile) -> dict[tuple[str, ...], zi
         raise InputError(f"{name} is packed by an unusual method. Unpack it, and give the folder.")
     # Windows writes names in the local encoding, which zipfile takes for cp437.
     local = {entry: entry.filename.encode("cp437") for entry in entries if not entry.flag_bits & UTF8_NAME_FLAG}
-    encoding = detect_encoding(b"\n".join(raw for raw in local.values() if not raw.isascii())) or "cp437"
+    encoding = detect_encoding(BytesIO(b"\n".join(raw for raw in local.values() if not raw.isascii()))) or "cp437"
     found = {}
     for entry in entries:
         path = local[entry].decode(encoding, "replace") if entry in local else entry.filename
@@ -83,7 +84,7 @@ def read_members(name: str, members: list[Member], encoding: str | None) -> Tabl
             path = "/".join(document.parts)
             limits.check_limit(f"{path} in {name}", document.size, limits.MAX_DOCUMENT_CHARACTERS, "bytes a document")
             data = document.read()
-            document_encoding = encoding or detect_encoding(data)
+            document_encoding = encoding or detect_encoding(BytesIO(data))
             if document_encoding is None:
                 table.skipped["not a text file"] += 1
                 continue
@@ -102,8 +103,6 @@ def _class_depth(folders: list[tuple[str, ...]]) -> int:
     """Steps past folders that only wrap the others. A file beside them, such as a README, does not count."""
     depth = 0
     while len({parts[depth] for parts in folders if len(parts) > depth}) == 1:
-        if not any(len(parts) > depth + 1 for parts in folders):
-            break
         depth += 1
     return depth
 

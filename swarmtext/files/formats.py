@@ -20,7 +20,7 @@ from swarmtext.files.source import Source, open_source, reading
 from swarmtext.files.table import Table, is_blank
 from swarmtext.files.workbook import check_workbook_size, read_workbook
 
-ZIP_MAGIC, XLS_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0", b"PAR1"
+ZIP_MAGIC, XLS_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
@@ -77,7 +77,10 @@ def _read_source(source: Source, request: Request, may_unzip: bool = True) -> Ta
         return _read_zip(source, request)
     if source.magic.startswith(PARQUET_MAGIC) or source.suffix == ".parquet":
         return read_parquet(source)
-    return _read_text(source, request)
+    table = _read_text(source, request)
+    if request.encoding is None and not source.encoding.startswith(("ascii", "utf")):  # a few words can mislead
+        table.notes.append(f"{source.name} was read as {source.encoding}. If its text looks wrong, give --encoding.")
+    return table
 
 
 def _read_zip(source: Source, request: Request) -> Table:
@@ -117,7 +120,8 @@ def _read_text(source: Source, request: Request) -> Table:
 def _looks_like_table(source: Source, layout: Layout, opening: list[str]) -> bool:
     """Sentences have commas too, but not the same number on every line with no space after them."""
     if layout.names_found:
-        return len(layout.header) > 1 or name_key(opening[0]).strip('"') == name_key(layout.header[0])
+        comes_first = name_key(opening[0]).lstrip('"').startswith(name_key(layout.header[0]))
+        return comes_first or layout.names_found > 1 or layout.even_share == 1
     if source.suffix == ".txt" and layout.dialect["delimiter"] != "\t":  # tabs are Excel's "Unicode Text"
         return False
     spaced = layout.dialect.get("skipinitialspace") or any(cell.startswith(" ") for cell in layout.header)

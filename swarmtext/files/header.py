@@ -44,7 +44,7 @@ def find_header(head: Head, wanted: Collection[str]) -> tuple[int, Row]:
             best, best_found = position, found
     if best is None:
         usual = median_high(filled)
-        best = next(position for position, count in enumerate(filled) if count >= usual or count == len(head[-1][1]))
+        best = next(position for position, count in enumerate(filled) if count >= usual)
         if filled[0] > 1 and 2 * filled[0] > usual:  # a header may leave a column or two unnamed
             best = 0
     return head[best]

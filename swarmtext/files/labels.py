@@ -1,6 +1,7 @@
 """Turns labels as typed into classes, and notices columns that hold something else."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -17,7 +18,7 @@ class Classes:
     """Keeps each class's spelling from one batch of labels to the next."""
 
     def __init__(self, label_map: Mapping[str, str], known: Iterable[str]) -> None:
-        self._renamed = {name_key(old): new.strip() for old, new in label_map.items() if name_key(new)}
+        self._renamed = {name_key(old): _tidy(new) for old, new in label_map.items() if name_key(new)}
         self._spelling = {name_key(name): name for name in (*self._renamed.values(), *known)}
         self._declared = set(self._spelling)
 
@@ -28,7 +29,7 @@ class Classes:
         for label, _ in Counter(typed).most_common():
             key = name_key(label)
             spellings[key].append(label)
-            name = self._renamed.get(key, label.strip().strip(INVISIBLE)) if key else ""
+            name = self._renamed.get(key, _tidy(label)) if key else ""
             classes[label] = self._spelling.setdefault(name_key(name), name)
         merged = [" and ".join(f"'{label}'" for label in same) for key, same in spellings.items() if key and same[1:]]
         notes = []
@@ -63,6 +64,11 @@ class Classes:
                 True,
             )
         return "", False
+
+
+def _tidy(label: str) -> str:
+    """Removes only what cannot be seen."""
+    return unicodedata.normalize("NFC", label).replace("\xa0", " ").strip().strip(INVISIBLE).strip()
 
 
 def _lists(labels: Sequence[str], classes: Iterable[str]) -> list[str]:

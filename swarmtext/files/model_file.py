@@ -48,13 +48,13 @@ def read_model(path: str | Path) -> dict[str, Any]:
             return arrays[value[ARRAY_MARK][0]] if isinstance(value.get(ARRAY_MARK), list) else value
 
         document = json.loads(arrays["json"].tobytes(), object_hook=put_back)
-        if document["format_version"] <= FORMAT_VERSION:
+        version = document["format_version"]
+        if version <= FORMAT_VERSION:
             return dict(document["state"])
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (*DAMAGE, LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged, or is not a swarmtext model. Copy it again, or train anew.") from error
     raise InputError(
-        f"{path} has the newer format {document['format_version']}, and this swarmtext reads format "
-        f"{FORMAT_VERSION}. Upgrade swarmtext."
+        f"{path} has the newer format {version}, and this swarmtext reads format {FORMAT_VERSION}. Upgrade swarmtext."
     )

@@ -16,7 +16,7 @@ from swarmtext.errors import InputError
 from swarmtext.files import limits
 from swarmtext.files.decoding import detect_encoding, undecodable
 
-BLOCK_BYTES = 2**17
+BLOCK_BYTES = 2**22
 
 
 class Source:
@@ -34,17 +34,10 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        encoding = self.given_encoding or detect_encoding(self._telling_block())
+        encoding = self.given_encoding or detect_encoding(self.binary())
         if encoding is None:
             raise InputError(f"{self.name} is not text, a workbook, Parquet or a zip. If it is text, give --encoding.")
         return encoding
-
-    def _telling_block(self) -> bytes:
-        """ASCII looks the same in every encoding, and a long file's first other character may be anywhere."""
-        file = self.binary()
-        blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES // 2), b"")
-        first = next(blocks, b"")
-        return next((block for block in blocks if not block.isascii()), first) if first.isascii() else first
 
     def lines(self) -> Iterator[str]:
         """The lines with their ends, and without a byte order mark."""
@@ -62,7 +55,7 @@ class Source:
     def unpacked(self, packed: IO[bytes] | gzip.GzipFile, inner_name: str) -> "Source":
         copy = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         with packed:
-            while block := packed.read(2**22):
+            while block := packed.read(BLOCK_BYTES):
                 limits.check_unpacked(self.name, copy.tell() + len(block), self.size)
                 copy.write(block)
         copy.flush()
@@ -77,7 +70,7 @@ def open_source(path: str | Path, encoding: str | None) -> Iterator[Source]:
         file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else cleanup.enter_context(Path(path).open("rb"))
         if str(path) == "-" or not Path(path).is_file():
             pipe, file = file, cleanup.enter_context(tempfile.TemporaryFile())
-            while block := pipe.read(2**22):
+            while block := pipe.read(BLOCK_BYTES):
                 limits.check_limit(name, file.tell() + len(block), limits.MAX_BYTES, "bytes through a pipe")
                 file.write(block)
             file.flush()

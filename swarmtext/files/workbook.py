@@ -44,7 +44,8 @@ def load_sheets(source: Source, sheet: str | None) -> list[Any]:
                 names = [entry.name for entry in worksheets if entry.visible == calamine.SheetVisibleEnum.Visible]
             else:
                 names = [_find_sheet(source.name, [entry.name for entry in worksheets], sheet)]
-            sheets = [loaded for loaded in map(book.get_sheet_by_name, names) if loaded.start is not None]
+            loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            sheets = [cells for cells in loaded if cells.start is not None]
     except calamine.PasswordError as error:
         raise InputError(f"{source.name} is protected by a password. Save a copy without one.") from error
     except calamine.CalamineError as error:
