@@ -1,0 +1,60 @@
+"""Generates each kernel's CUDA source and compiles it. That needs CuPy and nvcc, but no GPU."""
+
+import re
+import shutil
+import subprocess
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+from jit_emulation import Kernel
+from scipy import sparse
+from svm_cases import Case, trial
+
+cupy = pytest.importorskip("cupy")
+pytestmark = pytest.mark.skipif(shutil.which("nvcc") is None, reason="nvcc is not installed")
+
+
+@pytest.fixture
+def argument_types(request):
+    """By kernel: the types that the backend really passes, taken from an emulated run."""
+    from cupyx.jit._cuda_types import CArray, Scalar
+
+    backend = request.getfixturevalue("emulated_gpu")
+    Case(rows=4).solve(backend, [trial([1], [[1, 1]])], steps_per_row=0)
+    backend.products(*[sparse.eye(2, format="csr")] * 2)
+    request.getfixturevalue("monkeypatch").undo()
+    return {
+        kernel.function.__name__: [
+            Scalar(value.dtype) if isinstance(value, np.generic) else CArray(value.dtype, value.ndim, True, True)
+            for value in arguments
+        ]
+        for kernel, arguments in Kernel.launches
+    }
+
+
+def test_every_kernel_compiles_and_keeps_to_its_registers(argument_types, monkeypatch, tmp_path):
+    from cupyx.jit import _compile, _cuda_types
+
+    # CuPy asks the device for these two.
+    monkeypatch.setattr(cupy._core, "_full_mask", lambda: 0xFFFFFFFF)
+    monkeypatch.setattr(cupy._core, "_get_warpsize", lambda: 32)
+    smo, products = (import_module(f"swarmtext.backends.{name}") for name in ("gpu_smo", "gpu_products"))
+    solvers = [smo.smo_kernel(smo.padded_rows(rows)) for rows in (1, smo._SHARED_ROWS, smo._SHARED_ROWS + 1)]
+    kernels = [*solvers, smo.fill_kernels, products.add_products]
+    assert {kernel.__name__ for kernel in kernels} == set(argument_types)
+
+    source = "#include <cupy/carray.cuh>\n#include <cupy/float16.cuh>\n"
+    for number, kernel in enumerate(kernels):
+        types = argument_types[kernel.__name__]
+        generated = _compile.transpile(kernel._func, ["__global__"], "cuda", types, _cuda_types.void)
+        source += f"namespace kernel_{number} {{\n{generated.code}\n}}\n"
+    (tmp_path / "kernels.cu").write_text(source)
+    headers = Path(cupy.__file__).parent / "_core" / "include"
+    options = [*generated.options, "-DCUPY_JIT_NVCC", f"-I{headers}", "-arch=sm_90", "-Xptxas=-v", "--cubin"]
+    done = subprocess.run(["nvcc", *options, "kernels.cu"], cwd=tmp_path, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert set(re.findall(r"(\d+) bytes spill stores", done.stderr)) == {"0"}
+    assert max(map(int, re.findall(r"(\d+) bytes smem", done.stderr))) <= 48 * 1024
