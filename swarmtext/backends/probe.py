@@ -20,7 +20,7 @@ def gpu_problem() -> str | None:
         ones = cupy.ones((2, 2), cupy.float32)
         total = float((cupyx.scipy.sparse.csr_matrix(ones) @ (ones @ ones)).sum())
     except Exception as error:  # the driver, the loader and the compiler each raise their own types
-        return f"CuPy cannot use a GPU ({_first_line(error)})"
+        return f"CuPy cannot use a GPU ({first_line(error)})"
     return None if total == 16 else "the GPU got a test product wrong"
 
 
@@ -39,10 +39,21 @@ def cuml_problem() -> str | None:
         finally:
             cupy.cuda.set_allocator(allocator)
     except Exception as error:
-        return f"cuML does not import ({_first_line(error)})"
+        return f"cuML does not import ({first_line(error)})"
     return None
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     lines = (line.strip() for line in str(error).splitlines())
     return next((line for line in lines if line.strip("=")), type(error).__name__)
+
+
+def describe_gpu() -> str:
+    """For a GPU that works."""
+    import cupy
+
+    runtime = cupy.cuda.runtime
+    free, total = (size / 2**30 for size in runtime.memGetInfo())
+    name = runtime.getDeviceProperties(runtime.getDevice())["name"].decode()
+    major, minor = divmod(runtime.driverGetVersion() // 10, 100)
+    return f"{name}, {free:.1f} of {total:.1f} GiB free, driver for CUDA {major}.{minor}"

@@ -1,0 +1,87 @@
+"""The `doctor` job: what is installed, which backend runs, and why."""
+
+import platform
+import shutil
+from importlib.metadata import PackageNotFoundError, version
+
+import numpy as np
+
+from swarmtext.backends import choose_backend
+from swarmtext.backends.base import Backend, SvmTrial
+from swarmtext.backends.memory import free_host_memory
+from swarmtext.backends.probe import cuml_problem, describe_gpu, first_line, gpu_problem
+
+_REQUIRED = ("swarmtext", "numpy", "scipy", "scikit-learn", "numba")
+_EXTRAS = {"encoder": "sentence-transformers", "optuna": "optuna", "serve": "fastapi"}
+_CUPY_BUILDS = ("cupy", "cupy-cuda12x", "cupy-cuda13x")
+_CUML_BUILDS = ("cuml", "cuml-cu12", "cuml-cu13")
+
+Finding = dict[str, str]  # name, status (ok, absent or problem) and detail
+
+
+def diagnose() -> dict:
+    problem = gpu_problem()
+    backend = choose_backend("auto")
+    findings = [
+        _finding("Python", "ok", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
+        _finding("Memory", "ok", f"{free_host_memory() / 2**30:.1f} GiB free"),
+        *(_package(name, "Reinstall swarmtext.") for name in _REQUIRED),
+        *(_package(name, f'Optional: pip install ".[{extra}]"') for extra, name in _EXTRAS.items()),
+        *_gpu_findings(problem),
+        _solver(backend),
+    ]
+    return {"backend": backend.name, "reason": problem or "a GPU passed a test computation", "findings": findings}
+
+
+def _finding(name: str, status: str, detail: str) -> Finding:
+    return {"name": name, "status": status, "detail": detail}
+
+
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return None
+
+
+def _package(name: str, advice: str) -> Finding:
+    found = _version(name)
+    return _finding(name, "ok", found) if found else _finding(name, "absent", advice)
+
+
+def _builds(packages: tuple[str, ...]) -> list[str]:
+    return [f"{package} {found}" for package in packages if (found := _version(package))]
+
+
+def _gpu_findings(problem: str | None) -> list[Finding]:
+    builds = _builds(_CUPY_BUILDS)
+    if problem and not builds:
+        if shutil.which("nvidia-smi") is None:
+            return [_finding("GPU", "absent", "Neither NVIDIA's nvidia-smi nor CuPy is installed.")]
+        advice = 'pip install ".[cuda12]" or ".[cuda13]", to match the CUDA version that nvidia-smi shows'
+        return [_finding("GPU", "problem", f"There is an NVIDIA driver but no CuPy: {advice}.")]
+    cupy = _finding("CuPy", "ok", ", ".join(builds))
+    if len(builds) > 1:
+        cupy = _finding("CuPy", "problem", f"{' and '.join(builds)} overwrite each other. Remove all and install one.")
+    if problem:
+        return [cupy, _finding("GPU", "problem", problem)]
+    cuml = _finding("cuML", "ok", ", ".join(_builds(_CUML_BUILDS)))
+    if fault := cuml_problem():
+        cuml = _finding("cuML", "problem", f"{fault}. K-means++ and the library solver will use scikit-learn.")
+    return [cupy, _finding("GPU", "ok", describe_gpu()), cuml]
+
+
+def _solver(backend: Backend) -> Finding:
+    """Compiles the batched solver and gives it two rows, which must land on opposite margins."""
+    name = "Batched solver"
+    arrays = 1 - np.eye(2, dtype=np.float32)[None], np.arange(2, dtype=np.int32), np.ones((1, 2), bool)
+    trial = SvmTrial(np.ones(1, np.float32), np.full((1, 2), 10, np.float32))
+    try:
+        distances, classes, training = map(backend.to_device, arrays)
+        (solution,) = backend.solve_svms(distances, classes, training, [trial], 1e-3, 10)
+        values = backend.to_host(solution.values).ravel()
+    except Exception as error:  # explaining a broken compiler is this job's purpose
+        return _finding(name, "problem", f"It does not run ({first_line(error)}). Use --solver library.")
+    if not np.allclose(values, [1, -1], atol=1e-2):
+        return _finding(name, "problem", "It got a test problem wrong. Use --solver library.")
+    return _finding(name, "ok", f"solved a test problem on the {backend.name.upper()}")
