@@ -22,7 +22,7 @@ def choose_text(table: Table, asked: Sequence[str], usual: Sequence[str]) -> lis
         if names and len(found) == len(names):
             return list(dict.fromkeys(found))
     missing = next(name for name in (asked or [*usual, "text"]) if find_name(table.columns, name) is None)
-    raise _unclear(table, missing, "--text", ())
+    raise _unclear(table, missing, "--text", [find_name(table.columns, "label")])
 
 
 def choose_label(table: Table, asked: str | None, usual: str | None, required: bool, text: Sequence[int]) -> int | None:
@@ -52,7 +52,7 @@ def missing_column(name: str, wanted: str, columns: Sequence[str], rows: Iterabl
     return "\n".join(lines)
 
 
-def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int]) -> InputError:
+def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int | None]) -> InputError:
     rows = list(islice((row for row in table.rows if not is_blank("".join(row))), SAMPLE_ROWS))
 
     def likeliness(position: int) -> tuple[bool, float]:
@@ -63,7 +63,7 @@ def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int]) -> In
         return len(distinct) > 1, -len(distinct) / (len(cells) or 1)
 
     free = [position for position in range(len(table.columns)) if position not in taken]
-    advice = "Add a column of labels."
+    advice = f"Add a column named {wanted}."
     if free:
         likeliest = shorten(table.columns[max(free, key=likeliness)])
         advice = f"Choose one with {option}, for example: {option} {quote(likeliest)}"

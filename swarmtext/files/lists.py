@@ -12,8 +12,15 @@ from swarmtext.files.table import Row, cell_text, is_blank
 from swarmtext.files.workbook import load_sheets, sheet_rows
 
 # Any other header is read as one more pair, which matches no label.
-OLD_HEADERS = {"from", "old", "label", "cluster"}
-NEW_HEADERS = {"to", "new", "label", "name"}
+HEADERS = {
+    ("old", "new"),
+    ("from", "to"),
+    ("label", "new"),
+    ("label", "name"),
+    ("cluster", "name"),
+    ("cluster", "label"),
+}
+TITLE_ROWS = 10
 
 
 def read_word_list(path: str | Path) -> list[str]:
@@ -29,14 +36,11 @@ def read_label_map(path: str | Path) -> dict[str, str]:
     with open_source(path, None) as source:
         rows = _json_pairs(source) if source.suffix == ".json" else _rows(source)
     rows = [row for row in rows if len(row) > 1]
-    if rows and name_key(rows[0][0]) in OLD_HEADERS and name_key(rows[0][1]) in NEW_HEADERS:
-        width, rows = len(rows[0]), rows[1:]
-    else:
-        width = min(map(len, rows), default=2)
+    old_at, new_at, width, rows = _under_header(rows)
     label_map: dict[str, str] = {}
     first_names: dict[str, str] = {}
     for row in rows:
-        old, new = row[0].strip(), row[1].strip()
+        old, new = row[old_at].strip(), row[new_at].strip()
         if not is_blank("".join(row[width:])):
             raise InputError(
                 f"A row of the label map {source.name} has more cells than the others. Put quotes round a label that "
@@ -50,6 +54,17 @@ def read_label_map(path: str | Path) -> dict[str, str]:
     if not label_map:
         raise InputError(f"The label map {source.name} renames nothing. A row needs the old label, then the new one.")
     return label_map
+
+
+def _under_header(rows: list[Row]) -> tuple[int, int, int, list[Row]]:
+    """Where the old and the new label stand, how wide a row may be, and the rows of pairs."""
+    for position, row in enumerate(rows[:TITLE_ROWS]):
+        first, second = map(name_key, row[:2])
+        if (first, second) in HEADERS:
+            return 0, 1, len(row), rows[position + 1 :]
+        if (second, first) in HEADERS:
+            return 1, 0, len(row), rows[position + 1 :]
+    return 0, 1, min(map(len, rows), default=2), rows
 
 
 def _json_pairs(source: Source) -> list[Row]:

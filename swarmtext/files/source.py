@@ -54,9 +54,12 @@ class Source:
 
     def unpacked(self, packed: IO[bytes] | gzip.GzipFile, inner_name: str) -> "Source":
         copy = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        lines = 0
         with packed:
             while block := packed.read(BLOCK_BYTES):
                 limits.check_unpacked(self.name, copy.tell() + len(block), self.size)
+                lines += block.count(b"\n")
+                limits.check_limit(self.name, lines, limits.MAX_ROWS, "lines that an archive may unpack to")
                 copy.write(block)
         copy.flush()
         return Source(self.name, Path(inner_name).suffix, copy, self.given_encoding, self._cleanup)
@@ -87,7 +90,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise InputError(f"There is no file or folder {error.filename or name}.") from error
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
         raise InputError(f"{name} is damaged or incomplete: {error}.") from error
     except OSError as error:
         raise InputError(f"Cannot read {error.filename or name}: {error.strerror or error}.") from error

@@ -48,7 +48,10 @@ def load_sheets(source: Source, sheet: str | None) -> list[Any]:
             sheets = [cells for cells in loaded if cells.start is not None]
     except calamine.PasswordError as error:
         raise InputError(f"{source.name} is protected by a password. Save a copy without one.") from error
-    except calamine.CalamineError as error:
+    except BaseException as error:
+        # Some damage makes the Rust reader panic, and that exception has no class to import.
+        if not isinstance(error, calamine.CalamineError) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(f"{source.name} is damaged, or is not a workbook: {error}.") from error
     if not sheets:
         raise InputError(f"{source.name} is empty." if sheet is None else f"Sheet '{sheet}' of {source.name} is empty.")

@@ -111,6 +111,7 @@ def test_label_map_merges_and_renames(table, labelled):
 
 def test_label_map_files(table, tmp_path):
     assert read_label_map(table(("old", "legacy"), ("a, b", "c"))) == {"old": "legacy", "a, b": "c"}
+    assert read_label_map(table(("Teams", "2024"), ("New", "Old"), ("b", "a"))) == {"a": "b"}
     (tmp_path / "map.json").write_text('{"0": "post", "1": 7}')
     assert read_label_map(tmp_path / "map.json") == {"0": "post", "1": "7"}
     for rows, message in [

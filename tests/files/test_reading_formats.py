@@ -154,6 +154,16 @@ def test_workbook(save):
         read_corpus(path, sheet="New")
 
 
+def test_old_workbook(tmp_path):
+    book = pytest.importorskip("xlwt").Workbook()
+    sheet = book.add_sheet("Data")
+    for number, row in enumerate([("text", "label"), (SIMPLIFIED[0], 1), (12.5, "01")]):
+        for position, cell in enumerate(row):
+            sheet.write(number, position, cell)
+    book.save(str(tmp_path / "a.xls"))
+    assert read_corpus(tmp_path / "a.xls").rows == [(SIMPLIFIED[0], "1"), ("12.5", "01")]
+
+
 def test_json_lines_keep_numbers_as_typed_and_late_keys(save):
     content = '{"text": "a", "label": 1.0}\n\n{"text": null, "label": 1, "id": 12345678901234567890}\n'
     corpus = read_corpus(save("a.jsonl", content))
@@ -273,6 +283,7 @@ def test_a_missing_file(tmp_path):
     [
         ("MAX_BYTES", "a.csv", "text\n" + "a\n" * 100, "bytes"),
         ("MAX_ROWS", "a.csv", "text\n" + "a\n" * 101, "rows"),
+        ("MAX_ROWS", "a.csv.gz", gzip.compress(b"\n" * 101), "lines"),
         ("MAX_COLUMNS", "a.csv", "text" + ",a" * 100, "columns"),
         ("MAX_DOCUMENT_CHARACTERS", "a.txt", "a" * 101, "characters"),
         ("MAX_DOCUMENT_CHARACTERS", "a.csv", 'id,text\n1,"' + "a\n" * 101 + '"', "characters"),
