@@ -7,20 +7,23 @@ from swarmtext.errors import InputError
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
 ASCII_STRETCH = re.compile(rb"[\x00-\x7f]{16,}")
-OPENING_BYTES, SAMPLE_BYTES = 128, 2**15
+OPENING_BYTES, SAMPLE_BYTES, BLOCK_BYTES = 128, 4096, 2**14
 
 
 def detect_encoding(file: IO[bytes]) -> str | None:
     """None for bytes that are not text."""
     import chardet
 
-    return chardet.detect(_sample(file), include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    found = chardet.detect(_sample(file), include_encodings=ENCODINGS, max_bytes=SAMPLE_BYTES, compat_names=False)
+    return found["encoding"]
 
 
 def _sample(file: IO[bytes]) -> bytes:
     """chardet judges by how its input starts, and ASCII tells it nothing, so stretches of ASCII are cut short."""
     sample = file.read(OPENING_BYTES)
-    while len(sample) < SAMPLE_BYTES and (block := file.read(4 * SAMPLE_BYTES)):
+    while len(sample) < SAMPLE_BYTES and (block := file.read(BLOCK_BYTES)):
+        if block.isascii() and sample[-1:].isascii():
+            continue
         # An even number of bytes goes, which keeps UTF-16 in step.
         sample += ASCII_STRETCH.sub(lambda stretch: stretch[0][:4] + stretch[0][-4 - len(stretch[0]) % 2 :], block)
     return sample
