@@ -1,10 +1,11 @@
 """The interface between the engine and a device."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,13 @@ class SvmSolution:
     multipliers: Array  # (classes, folds, rows) float32 on the device, signed: y * alpha
     bias: Array  # (classes, folds) float32 on the device
     values: Array  # (classes, folds, rows) float32 on the device: decision values, bias included
+    converged: bool
+
+
+class SvcFit(NamedTuple):
+    support: np.ndarray
+    multipliers: np.ndarray  # signed, one for each support row
+    bias: float
     converged: bool
 
 
@@ -59,6 +67,17 @@ class Backend(ABC):
     @abstractmethod
     def to_library(self, array: Array) -> Array:
         """A host or device array, placed and laid out as the library's estimators take it."""
+
+    def fit_svc(self, kernel: Array, own: np.ndarray, most_steps: int, **settings: Any) -> SvcFit:
+        """Fits the library's `SVC` to a kernel from `to_library`. `own` marks the positive rows."""
+        model = self.svc(kernel="precomputed", max_iter=most_steps, **settings)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Solver terminated early")  # reported through `converged`
+            model.fit(kernel, self.to_library(own.astype(np.int32)))
+        support, coefficients, bias, steps = (
+            np.ravel(self.to_host(getattr(model, name))) for name in ("support_", "dual_coef_", "intercept_", "n_iter_")
+        )
+        return SvcFit(support, coefficients, float(bias[0]), bool(steps[0] < most_steps))
 
     @abstractmethod
     def solve_svms(

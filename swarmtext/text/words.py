@@ -48,17 +48,15 @@ def _cutter(dictionary: tuple[str, ...], paper: bool) -> Callable[[str], list[st
 
         jieba.setLogLevel("WARNING")
         segmenter = jieba.Tokenizer()
-        cut = segmenter.lcut
     else:
         import rjieba
 
         if not dictionary:
             return rjieba.cut
         segmenter = rjieba.Jieba()
-        cut = segmenter.cut
     for word in dictionary:
-        segmenter.add_word(word)
-    return cut
+        segmenter.add_word(word, segmenter.suggest_freq(word), "n")
+    return segmenter.lcut if paper else segmenter.cut
 
 
 @dataclass

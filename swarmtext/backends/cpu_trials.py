@@ -1,0 +1,80 @@
+"""Spreads the SVM problems of a generation over the CPU's cores."""
+
+from collections.abc import Callable, Sequence
+
+import numba
+import numpy as np
+
+from swarmtext.backends.base import SvmSolution, SvmTrial
+from swarmtext.backends.cpu_svm import solve
+from swarmtext.backends.cpu_threads import THREADS, in_threads, row_blocks
+from swarmtext.backends.memory import free_host_memory
+
+_LOG2_E, _LN_2 = np.float32(1 / np.log(2)), np.float32(np.log(2))
+_SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1))
+_LEAST_EXPONENT = np.float32(-80)
+_MOST_KERNEL_BYTES = 2**29
+
+
+@numba.njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"})
+def _fill_kernel(distances: np.ndarray, gammas: np.ndarray, first: int, out: np.ndarray) -> None:
+    """expm1(-gammas . distances) for a block of rows. The maths library's expm1 does not vectorise; this does."""
+    powers = np.empty(out.shape[1], np.int32)
+    scales = powers.view(np.float32)
+    for row in range(out.shape[0]):
+        target = out[row]
+        target[:] = 0
+        for view in range(gammas.size):
+            source, gamma = distances[view, first + row], gammas[view]
+            for t in range(target.size):
+                target[t] -= gamma * source[t]
+        for t in range(target.size):
+            exponent = max(target[t], _LEAST_EXPONENT)
+            whole = np.floor(exponent * _LOG2_E + np.float32(0.5))
+            rest = exponent - whole * _LN_2
+            c7, c6, c5, c4, c3, c2, c1 = _SERIES
+            target[t] = rest * (c1 + rest * (c2 + rest * (c3 + rest * (c4 + rest * (c5 + rest * (c6 + rest * c7))))))
+            powers[t] = (np.int32(whole) + 127) << 23  # the bits of 2 ** whole
+        for t in range(target.size):
+            target[t] = scales[t] * target[t] + (scales[t] - np.float32(1))
+
+
+def solve_trials(
+    distances: np.ndarray,
+    classes: np.ndarray,
+    training: np.ndarray,
+    trials: Sequence[SvmTrial],
+    tolerance: float,
+    steps_per_row: int,
+) -> list[SvmSolution]:
+    (folds, rows), problems = training.shape, len(trials[0].costs)
+    own = np.repeat(classes == np.arange(problems)[:, None], folds, axis=0)
+    signs = np.where(own, np.float32(1), np.float32(-1))
+    movable = np.tile(training, (problems, 1))
+    movable &= ((movable & own).any(axis=1) & (movable & ~own).any(axis=1))[:, None]
+
+    def run(trial: SvmTrial, spread: Callable, shares: int) -> SvmSolution:
+        kernel = np.empty((rows, rows), np.float32)
+        list(spread(lambda block: _fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows)))
+        costs = np.repeat(trial.costs, folds, axis=0)
+        edges = np.where(own, costs[:, 1:], -costs[:, :1]) * movable
+        beta = np.zeros_like(edges) if trial.start is None else trial.start.reshape(edges.shape).copy()
+        values, bias = np.empty_like(edges), np.empty(len(edges), np.float32)
+
+        def run_share(first: int) -> bool:
+            share = slice(first, None, shares)
+            arrays = [np.ascontiguousarray(array[share]) for array in (signs, edges, beta)]
+            values[share], bias[share], converged = solve(kernel, *arrays, tolerance, steps_per_row * rows)
+            beta[share] = arrays[-1]
+            return converged
+
+        converged = all(list(spread(run_share, range(min(shares, len(edges))))))
+        shape = problems, folds, rows
+        return SvmSolution(beta.reshape(shape), bias.reshape(problems, folds), values.reshape(shape), converged)
+
+    # A thread that has a trial to itself reads its kernel once a sweep. Trials left over, or too large for a kernel
+    # in every thread, are shared out by problem.
+    roomy = 8 * rows**2 * THREADS <= min(free_host_memory(), _MOST_KERNEL_BYTES * THREADS)
+    whole = len(trials) - len(trials) % THREADS if roomy else 0
+    solutions = in_threads(lambda trial: run(trial, map, 1), trials[:whole])
+    return solutions + [run(trial, in_threads, THREADS) for trial in trials[whole:]]

@@ -1,0 +1,1 @@
+"""Tuning, fitting and judging a one-against-the-rest RBF SVM."""

@@ -1,0 +1,51 @@
+"""The settings that a search may try, as points of the unit cube."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from swarmtext.engine.routing.problem import Parameters
+
+# In powers of two, for rows of unit length. Below the least product, decision values are all but ties.
+C_RANGE, GAMMA_RANGE, LEAST_PRODUCT = (-2, 10), (-10, 1), -5
+_MOST_LIFT = 0.15
+# Points are rounded to this many steps a side, so that all but equal trials are solved once.
+_STEPS = 64
+
+
+@dataclass(frozen=True)
+class Space:
+    """Coordinates: C, gamma, then a share for each view but the last, then the class weights and the lift.
+
+    The `paper` space has C and gamma alone. Its gamma is 1 / (2 sigma^2), so a log range of one is one of the other.
+    """
+
+    views: int = 1
+    paper: bool = False
+    spread: float = 2.0  # the typical squared distance, which is 2 between unrelated rows of unit length
+    gamma_range: tuple[int, int] = GAMMA_RANGE
+
+    @property
+    def dimensions(self) -> int:
+        return 2 if self.paper else self.views + 3
+
+    def first_guess(self) -> np.ndarray:
+        """C = 8 and gamma = 0.25 on equal views, which is seldom far from the best."""
+        gamma = np.interp(-2, self.gamma_range, (0, 1))
+        shares = 1 / np.arange(self.views, 1, -1)
+        return np.array([np.interp(3, C_RANGE, (0, 1)), gamma, *shares, 0.5, 0.25][: self.dimensions])
+
+    def snap(self, points: np.ndarray) -> np.ndarray:
+        return np.round(np.clip(points, 0, 1) * _STEPS) / _STEPS
+
+    def parameters(self, point: np.ndarray) -> Parameters:
+        log_gamma = float(np.interp(point[1], (0, 1), self.gamma_range))
+        log_c = max(float(np.interp(point[0], (0, 1), C_RANGE)), LEAST_PRODUCT - log_gamma)
+        c, gamma = 2**log_c, 2**log_gamma * 2 / self.spread
+        if self.paper:
+            return Parameters(c, gamma, (1 / self.views,) * self.views)
+        *shares, exponent, lift = point[2:].tolist()
+        weights: list[float] = []
+        for share in [*shares, 1.0]:
+            weights.append(share * (1 - sum(weights)))
+        return Parameters(c, gamma, tuple(weights), exponent, lift * _MOST_LIFT)
