@@ -44,8 +44,10 @@ class GpuBackend(Backend):
         return array.get() if isinstance(array, cp.ndarray) or device_sparse.issparse(array) else array
 
     def to_library(self, array: Array) -> Array:
-        # cuML itself converts to the memory order and the index type that each estimator needs.
-        return self.to_device(array) if self._cuml else self.to_host(array)
+        if not self._cuml:
+            return self.to_host(array)
+        array = self.to_device(array)
+        return array if device_sparse.issparse(array) else cp.asfortranarray(array)  # or each fit would make a copy
 
     def free_memory(self) -> int:
         return cp.cuda.runtime.memGetInfo()[0] + cp.get_default_memory_pool().free_bytes()

@@ -12,6 +12,8 @@ from types import ModuleType, SimpleNamespace
 import numpy as np
 import scipy.sparse
 from jit_emulation import jit, rubbish
+from sklearn.cluster import KMeans
+from sklearn.svm import SVC
 
 try:
     import cupy as real_cupy
@@ -159,6 +161,22 @@ def _csr_matrix(source, **keywords):
 def _generator(seed=None):
     # Another stream than NumPy's for the same seed, as on a GPU.
     return _Proxy(np.random.Generator(np.random.SFC64(seed)), real_cupy and real_cupy.random.Generator)
+
+
+def _estimator(host_class):
+    def build(*, output_type=None, **settings):
+        return _Proxy(host_class(**settings), None)
+
+    return build
+
+
+class _KMeans(KMeans):
+    def fit(self, points):
+        return SimpleNamespace(labels_=_wrap(super().fit(points).labels_))
+
+
+# As in cuML, settings are keywords, and arrays on the device go in and come out.
+cuml = SimpleNamespace(KMeans=_estimator(_KMeans), SVC=_estimator(SVC))
 
 
 def modules(free_memory=2**32):

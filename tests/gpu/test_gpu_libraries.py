@@ -1,0 +1,109 @@
+"""What the backend assumes of CuPy and cuML, and what it says when they are missing or broken."""
+
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from swarmtext.backends import probe
+from swarmtext.jobs import doctor
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda array, xp: array + np.ones(2),
+        lambda array, xp: np.ones(2) * array,
+        lambda array, xp: np.asarray(array),
+        lambda array, xp: np.ones(2)[array > 0],
+        lambda array, xp: xp.where(np.ones(2, bool), array, 0),
+        lambda array, xp: range(array.argmax()),
+    ],
+)
+def test_mixing_host_and_device_arrays_is_refused(gpu, mistake):
+    with pytest.raises((TypeError, IndexError)):
+        mistake(gpu.to_device(np.ones(2)), gpu.xp)
+
+
+def test_arrays_and_matrices_travel_both_ways(gpu):
+    matrix = sparse.random(5, 4, 0.5, "csr", np.float32, random_state=0)
+    twice = gpu.to_device(gpu.to_device(matrix))
+    assert (gpu.to_host(gpu.to_host(twice)) != matrix).nnz == 0
+    product = twice @ gpu.to_device(np.eye(4, dtype=np.float32))
+    np.testing.assert_allclose(gpu.to_host(product), matrix.toarray())
+
+
+def test_without_cuml_scikit_learn_runs_on_the_host(emulated_gpu):
+    points = emulated_gpu.to_device(np.array([[0.0], [0.1], [5.0], [5.1]]))
+    labels = emulated_gpu.kmeans(points, 2, 1, 0).get()
+    assert labels[0] == labels[1] != labels[2] == labels[3]
+    assert emulated_gpu.library == "scikit-learn"
+    assert isinstance(emulated_gpu.to_library(points), np.ndarray)
+
+
+@pytest.fixture
+def cuml(missing):
+    if problem := probe.cuml_problem():
+        missing(problem)
+    return sys.modules["cuml"]
+
+
+def test_importing_cuml_leaves_cupy_its_memory_pool(cuml):
+    import cupy
+
+    assert cupy.cuda.get_allocator() == cupy.get_default_memory_pool().malloc
+
+
+def test_the_real_cuml_takes_the_settings_that_we_give_it(cuml, emulated_gpu, monkeypatch):
+    class Fitting(Exception):
+        pass
+
+    def stop(model, *arrays):
+        raise Fitting(model.get_params())
+
+    monkeypatch.setattr(cuml.KMeans, "fit", stop)
+    monkeypatch.setattr(cuml.SVC, "fit", stop)
+    emulated_gpu._cuml = cuml
+    with pytest.raises(Fitting, match="'init': 'k-means[+][+]'"):
+        emulated_gpu.kmeans(np.eye(2), 2, 1, 0)
+    with pytest.raises(Fitting, match="'max_iter': 7"):
+        emulated_gpu.fit_svc(None, np.array([True, False]), 7, C=2.0, class_weight={0: 1.0, 1: 2.0}, tol=1e-3)
+
+
+def test_a_broken_driver_is_a_reason_and_not_a_crash(monkeypatch):
+    def count():
+        raise RuntimeError("\n=====\nthe driver is too old\nmore words")
+
+    runtime = SimpleNamespace(getDeviceCount=count)
+    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(cuda=SimpleNamespace(runtime=runtime)))
+    monkeypatch.setattr(probe, "find_spec", lambda name: name)
+    assert probe.gpu_problem.__wrapped__() == "CuPy cannot use a GPU (the driver is too old)"
+    runtime.getDeviceCount = lambda: 0
+    assert probe.gpu_problem.__wrapped__() == "CUDA finds no device"
+
+
+def diagnose(monkeypatch, backend, problem, packages):
+    monkeypatch.setattr(doctor, "gpu_problem", lambda: problem)
+    monkeypatch.setattr(doctor, "choose_backend", lambda name: backend)
+    monkeypatch.setattr(doctor, "_version", packages.get)
+    return {finding["name"]: finding for finding in doctor.diagnose()["findings"]}
+
+
+def test_doctor_checks_the_solver_on_the_gpu_and_explains_a_missing_cuml(gpu, monkeypatch):
+    monkeypatch.setattr(doctor, "describe_gpu", lambda: "a GPU")
+    monkeypatch.setattr(doctor, "cuml_problem", lambda: "cuML is not installed")
+    findings = diagnose(monkeypatch, gpu, None, {"cupy-cuda13x": "14.3.0"})
+    assert findings["Batched solver"]["status"] == findings["GPU"]["status"] == "ok"
+    assert "scikit-learn" in findings["cuML"]["detail"]
+
+
+def test_doctor_names_what_to_mend(monkeypatch):
+    broken = SimpleNamespace(name="cpu", to_device=np.asarray, solve_svms=lambda *arguments: 1 / 0)
+    monkeypatch.setattr(doctor.shutil, "which", lambda name: name)
+    findings = diagnose(monkeypatch, broken, "CuPy is not installed", {})
+    assert "[cuda13]" in findings["GPU"]["detail"]
+    assert "division by zero" in findings["Batched solver"]["detail"]
+    findings = diagnose(monkeypatch, broken, "no device", {"cupy-cuda12x": "14.3.0", "cupy-cuda13x": "14.3.0"})
+    assert findings["CuPy"]["status"] == findings["GPU"]["status"] == "problem"
