@@ -1,0 +1,116 @@
+"""A comparison is a list of cells. Each is one method on one corpus, seed and fold, and can run anywhere."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from swarmtext.compare.plugins import Plugin
+from swarmtext.engine.optimizers.base import Optimizer
+from swarmtext.engine.optimizers.registry import find_optimizer
+from swarmtext.engine.search import Generation
+from swarmtext.engine.watch import Arrays
+from swarmtext.models.inputs import Documents
+
+NESTED, OPTIMISTIC, UNSUPERVISED = "nested", "optimistic", "unsupervised"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The labelled documents of one input. Two datasets are equal if their names and digests are."""
+
+    name: str
+    digest: str
+    documents: Documents = field(compare=False)
+    labels: np.ndarray = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What is the same for every method."""
+
+    preset: str
+    backend: str
+    population: int
+    iterations: int
+    evaluations: int
+    fitness: Plugin | None
+
+    @property
+    def paper(self) -> bool:
+        return self.preset == "paper"
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    searches: bool
+    plugin: Plugin | None = None
+
+    def optimizer(self, binary: bool) -> type[Optimizer]:
+        return find_optimizer(self.plugin.load() if self.plugin else self.name, binary)
+
+
+@dataclass(frozen=True)
+class Cell:
+    dataset: Dataset
+    settings: Settings
+    method: Method
+    protocol: str
+    seed: int
+    fold: int
+
+    @property
+    def key(self) -> str:
+        code = self.method.plugin.digest if self.method.plugin else ""
+        return f"{self.dataset.digest} {self.protocol} {self.seed} {self.fold} {self.method.name} {code}"
+
+
+@dataclass
+class Outcome:
+    """`values` are the cell's measures and settings. `trials` has a column for each fact about a candidate."""
+
+    values: dict[str, Any]
+    truth: np.ndarray
+    predicted: np.ndarray
+    history: Sequence[Generation] = ()
+    trials: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"truth": self.truth, "predicted": self.predicted}
+        arrays["record"] = np.frombuffer(json.dumps([self.values, self.history]).encode(), np.uint8)
+        return arrays | {f"trial {name}": column for name, column in self.trials.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Outcome":
+        values, history = json.loads(arrays["record"].tobytes())
+        trials = {name.removeprefix("trial "): column for name, column in arrays.items() if name.startswith("trial ")}
+        return cls(values, arrays["truth"], arrays["predicted"], [Generation(*row) for row in history], trials)
+
+
+Results = Sequence[tuple[Cell, Outcome]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What differs between the two comparisons."""
+
+    name: str
+    binary: bool
+    optimizers: Sequence[str]
+    baselines: Sequence[str]
+    protocols: Sequence[str]  # the first is the honest one, and the only one for methods that do not search
+    folds: int
+    population: int
+    iterations: int
+    scores: Sequence[str]  # the measures of quality; the first is the headline
+    costs: Sequence[str]  # the other measures
+    check: Callable[[Dataset, Settings], None]  # refuses a corpus before any work is done
+    run: Callable[[Cell], Outcome]
+
+    @property
+    def overlap(self) -> float:
+        """Test rows over training rows, by which the folds' scores are correlated."""
+        return 1 / (self.folds - 1) if self.folds > 1 else 0.0

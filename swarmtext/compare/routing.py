@@ -1,0 +1,139 @@
+"""The fruit fly paper's comparison: each optimiser tunes an RBF SVM, beside classifiers at their default settings."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+from swarmtext.backends import choose_backend
+from swarmtext.backends.base import Array
+from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Dataset, Job, Outcome, Settings
+from swarmtext.compare.recording import Recorder, Stopwatch
+from swarmtext.compare.splits import Split, prepare, split, views_for
+from swarmtext.engine.metrics import class_scores
+from swarmtext.engine.routing.fitness import Fitness, judged_classes
+from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.solvers import BatchedSolver
+from swarmtext.engine.routing.space import Space
+from swarmtext.engine.routing.tuning import FOLDS, PAPER_SIZE, CrossValidation, Tuning
+from swarmtext.errors import InputError
+
+BASELINES: dict[str, Callable[[int], Any]] = {
+    "default SVM": lambda seed: SVC(),
+    "logistic regression": lambda seed: LogisticRegression(),
+    "KNN": lambda seed: KNeighborsClassifier(),
+    "naive Bayes": lambda seed: MultinomialNB(),
+    "random forest": lambda seed: RandomForestClassifier(random_state=seed),
+}
+SCORES = ("macro_precision", "macro_recall", "macro_f1", "accuracy")
+_MATRICES_A_VIEW, _WORKING_MATRICES = 3, 2  # of float32 distances: all rows, the training rows, and a copy
+
+
+def check(dataset: Dataset, settings: Settings) -> None:
+    corpus = prepare(dataset, settings.paper)
+    unrelated = np.bincount(np.unique(np.stack([corpus.classes, corpus.groups]), axis=1)[0])
+    if (unrelated >= FOLDS).sum() < 2 or len(np.unique(corpus.groups)) < 2 * FOLDS:
+        raise InputError(
+            f"Nested cross-validation needs two classes with {FOLDS} different documents each, which {dataset.name} "
+            "lacks."
+        )
+    matrices = _MATRICES_A_VIEW * len(views_for(corpus.documents, settings.paper)) + _WORKING_MATRICES
+    needed, free = 4 * matrices * len(corpus.classes) ** 2, choose_backend(settings.backend).free_memory()
+    if needed > free:
+        raise InputError(
+            f"The distances between the {len(corpus.classes):,} documents of {dataset.name} need "
+            f"{needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. Compare on a sample of it."
+        )
+
+
+def run(cell: Cell) -> Outcome:
+    fold = split(cell.dataset, cell.settings, cell.seed, cell.fold)
+    recorder = Recorder(cell, choose_backend("cpu"))  # the host looks trials up, so the swarm stays there
+    predicted, values = _tuned(cell, fold, recorder) if cell.method.searches else _untuned(cell, fold)
+    scores = class_scores(cell.dataset.labels[fold.test], fold.names[predicted])
+    return recorder.outcome({name: scores[name] for name in SCORES} | values, fold.names[predicted], fold.test)
+
+
+def _untuned(cell: Cell, fold: Split) -> tuple[np.ndarray, dict[str, Any]]:
+    views, seen = fold.everything.views, len(fold.training)
+    vectors = sparse.hstack(views, format="csr") / np.sqrt(len(views))
+    stopwatch = Stopwatch()
+    model = BASELINES[cell.method.name](cell.seed).fit(vectors[:seen], fold.training.classes)
+    return model.predict(vectors[seen:]), stopwatch.read()
+
+
+def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dict[str, Any]]:
+    rows, seen, paper = fold.everything, len(fold.training), cell.settings.paper
+    space = Space(len(rows.views), paper)
+    final = BatchedSolver(rows, (np.arange(len(rows)) < seen)[None])
+    final.solve([space.parameters(space.first_guess())])  # loads the kernels, which the first method must not pay for
+    stopwatch = Stopwatch()
+    tuning = Tuning(space, metric="macro_precision" if paper else "macro_f1", seed=cell.seed)
+    if cell.protocol == NESTED:
+        objective, scored = CrossValidation(fold.training, fold.groups, tuning), slice(seen)
+    else:
+        objective, scored = _on_the_test_fold(fold, tuning, final), slice(seen, None)
+    if cell.settings.fitness:
+        objective.fitness = partial(_own_fitness, cell.settings.fitness.load(), rows, scored)  # type: ignore[assignment]
+
+    recorder.search(space.dimensions, False, objective, partial(_describe, space))
+    best, _ = objective.best()
+    values = rows.backend.to_host(final.solve([best])[0].values)[:, 0, seen:].T + best.offsets(rows.sizes)
+    unconverged = sum(not trial.converged for trial in objective.trials.values())
+    facts = {"trials_solved": len(objective.trials), "unconverged_trials": unconverged}
+    return values.argmax(axis=1), stopwatch.read() | facts | _columns(best, paper)
+
+
+def _on_the_test_fold(fold: Split, tuning: Tuning, solver: BatchedSolver) -> CrossValidation:
+    """The paper's protocol: a trial trains on all the training rows, and is scored on the test rows."""
+    rows, seen = fold.everything, len(fold.training)
+    judged = judged_classes(fold.training.classes, fold.groups, rows.class_count)
+    judged &= np.isin(np.arange(rows.class_count), rows.classes[seen:])
+    fitness = Fitness(tuning.metric, rows.classes[seen:], judged, rows.backend, soft=not tuning.space.paper)
+    objective = CrossValidation(rows, np.arange(len(rows)), tuning)
+    objective.solver, objective.fold = solver, rows.backend.xp.zeros(len(rows), int)
+    objective.fitness = lambda values: fitness(values[:, seen:])  # type: ignore[assignment]
+    return objective
+
+
+def _own_fitness(fitness: Callable[[np.ndarray, np.ndarray], float], rows: Rows, scored: slice, values: Array) -> Array:
+    predictions = rows.backend.to_host(values[:, scored].argmax(axis=2))
+    scores = np.array([fitness(rows.classes[scored].copy(), predicted) for predicted in predictions], float)
+    if scores.ndim != 1:
+        raise InputError("A fitness for `compare train` must return one number.")
+    return rows.backend.to_device(np.where(np.isnan(scores), -np.inf, scores))
+
+
+def _describe(space: Space, points: np.ndarray) -> dict[str, np.ndarray]:
+    trials = [_columns(space.parameters(point), space.paper) for point in space.snap(points)]
+    return {name: np.array([trial[name] for trial in trials]) for name in trials[0]}
+
+
+def _columns(trial: Parameters, paper: bool) -> dict[str, float]:
+    if paper:
+        return {"C": trial.C, "gamma": trial.gamma, "sigma": (2 * trial.gamma) ** -0.5}
+    columns = trial._asdict()
+    return {"word_view_weight": columns.pop("view_weights")[0]} | columns
+
+
+JOB = Job(
+    name="train",
+    binary=False,
+    optimizers=("ifoa", "foa", "pso", "beetle", "random"),
+    baselines=tuple(BASELINES),
+    protocols=(NESTED, OPTIMISTIC),
+    folds=FOLDS,
+    population=PAPER_SIZE[0],
+    iterations=PAPER_SIZE[1],
+    scores=SCORES,
+    costs=("iterations_to_converge", "evaluations_to_converge", "trials_solved", "seconds"),
+    check=check,
+    run=run,
+)

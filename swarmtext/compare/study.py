@@ -1,0 +1,151 @@
+"""The `compare` job: plan the cells, run those that are not finished, and write the results."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any
+
+from swarmtext.backends import choose_backend
+from swarmtext.compare import analysis, tables
+from swarmtext.compare.cells import Cell, Dataset, Job, Method, Outcome, Results, Settings
+from swarmtext.compare.datasets import read_datasets
+from swarmtext.compare.figures import draw_figures
+from swarmtext.compare.folder import StudyFolder
+from swarmtext.compare.pages import html_report, markdown_report
+from swarmtext.compare.plugins import Plugin, is_plugin
+from swarmtext.engine.optimizers.base import Optimizer
+from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError, check_choice, check_count
+from swarmtext.jobs.request import Destination, Source
+
+SEED_LIMIT = 2**32  # scikit-learn's
+
+
+@dataclass(frozen=True)
+class Plan:
+    optimizers: Sequence[str] = ()
+    fitness: str | None = None
+    seed: int = 0
+    seeds: int = 3
+    evaluations: int | None = None
+    population: int | None = None
+    iterations: int | None = None
+    preset: str = "paper"
+    backend: str = "auto"
+
+
+def run_study(job: Job, source: Source, destination: Destination, plan: Plan) -> dict[str, Any]:
+    began = time.monotonic()
+    settings, methods = _settings(job, plan), _methods(job, plan.optimizers)
+    seeds = [(plan.seed + offset) % SEED_LIMIT for offset in range(plan.seeds)]
+    datasets, notes = read_datasets(source)
+    for dataset in datasets:
+        job.check(dataset, settings)
+    folder = StudyFolder(destination.folder, _identity(job, settings, datasets, methods, seeds), destination.force)
+    cells = plan_cells(job, settings, datasets, methods, seeds)
+    results, reused = _run_cells(job, cells, Watch(destination.progress, checkpoints=folder.cells))
+
+    samples = analysis.gather(job, results)
+    summary = (
+        {"job": "compare", "compared": job.name, "inputs": [dataset.name for dataset in datasets]}
+        | {"documents": sum(len(dataset.labels) for dataset in datasets), **asdict(settings), "fitness": plan.fitness}
+        | {"seed": plan.seed, "seeds": plan.seeds, "methods": [method.name for method in methods]}
+        | {"cells": len(cells), "cells_reused": reused, "notes": notes + _search_notes(results)}
+        | {"means": analysis.means(job, samples), "tests": analysis.paired_tests(job, samples, methods[0].name)}
+        | {"classes": [] if job.binary else analysis.by_class(results)}
+        | {"out": str(destination.folder), "seconds": round(time.monotonic() - began, 2)}
+    )
+    _write(job, folder, results, summary)
+    return summary
+
+
+def plan_cells(
+    job: Job, settings: Settings, datasets: Sequence[Dataset], methods: Sequence[Method], seeds: Sequence[int]
+) -> list[Cell]:
+    """Cells that share a fold are neighbours, so that its vectors are prepared once."""
+    return [
+        Cell(dataset, settings, method, protocol, seed, fold)
+        for dataset in datasets
+        for seed in seeds
+        for fold in range(job.folds)
+        for protocol in job.protocols
+        for method in methods
+        if method.searches or protocol == job.protocols[0]
+    ]
+
+
+def _run_cells(job: Job, cells: Sequence[Cell], watch: Watch) -> tuple[Results, int]:
+    """The cells with their outcomes, and how many of them were already finished."""
+    fresh = []
+
+    def outcome(cell: Cell) -> Outcome:
+        def run() -> dict:
+            fresh.append(cell)
+            return job.run(cell).to_arrays()
+
+        return Outcome.from_arrays(watch.remember(cell.key, run))
+
+    results: list[tuple[Cell, Outcome]] = []
+    for cell in cells:
+        watch.report(f"Comparing on {cell.dataset.name}, seed {cell.seed}", len(results), len(cells))
+        results.append((cell, outcome(cell)))
+    return results, len(cells) - len(fresh)
+
+
+def _settings(job: Job, plan: Plan) -> Settings:
+    check_choice("preset", plan.preset, ("default", "paper"))
+    for name, least in (("seeds", 1), ("evaluations", 1), ("population", 2), ("iterations", 1)):
+        check_count(name, getattr(plan, name), least)
+    population = plan.population or job.population
+    evaluations = plan.evaluations or population * (plan.iterations or job.iterations)
+    iterations = plan.iterations or -(-evaluations // population)  # so that schedules end with the budget
+    fitness = Plugin.read(plan.fitness) if plan.fitness else None
+    if fitness:
+        fitness.load()
+    return Settings(plan.preset, choose_backend(plan.backend).name, population, iterations, evaluations, fitness)
+
+
+def _methods(job: Job, names: Sequence[str]) -> list[Method]:
+    """A user's own optimisers join the usual ones, unless some of those are named too."""
+    methods = []
+    for name in dict.fromkeys([*names, *job.optimizers] if all(map(is_plugin, names)) else names):
+        plugin = Plugin.read(name) if is_plugin(name) else None
+        if plugin and not (isinstance(plugin.load(), type) and issubclass(plugin.load(), Optimizer)):
+            raise InputError(f"{name} must be a subclass of swarmtext.engine.optimizers.base.Optimizer.")
+        methods.append(Method(plugin.name if plugin else name, searches=True, plugin=plugin))
+        methods[-1].optimizer(job.binary)
+    methods += [Method(name, searches=False) for name in job.baselines]
+    shown = [method.name for method in methods]
+    if repeated := next((name for name in shown if shown.count(name) > 1), None):
+        raise InputError(f"Two methods are named {repeated}. Rename one of the classes.")
+    return methods
+
+
+def _identity(
+    job: Job, settings: Settings, datasets: Sequence[Dataset], methods: Sequence[Method], seeds: Sequence[int]
+) -> dict[str, Any]:
+    """An optimiser's own code is in its cells' keys instead, so that an edit repeats only those cells."""
+    return (
+        {"job": job.name, "version": version("swarmtext"), "data": [dataset.digest for dataset in datasets]}
+        | vars(settings)
+        | {"fitness": settings.fitness and f"{settings.fitness.name} {settings.fitness.digest}"}
+        | {"optimizers": [method.name for method in methods], "seeds": list(seeds)}
+    )
+
+
+def _search_notes(results: Results) -> list[str]:
+    unconverged = sum(outcome.values.get("unconverged_trials", 0) for _, outcome in results)
+    return [f"The SVM solver reached its step limit in {unconverged:,} trials."] if unconverged else []
+
+
+def _write(job: Job, folder: StudyFolder, results: Results, summary: dict[str, Any]) -> None:
+    figures = draw_figures(job, results, summary["means"], summary["classes"])
+    exports = {
+        f"{name}.csv": tables.record_table(summary[name]) for name in ("means", "tests", "classes") if summary[name]
+    }
+    exports["results.csv"] = tables.result_table(results)
+    exports["history.csv"] = tables.history_table(results)
+    exports["trials.csv"] = tables.trial_table(results)
+    pages = {"report.md": markdown_report(summary, figures), "report.html": html_report(summary, figures)}
+    folder.write(exports, {figure.path: figure.svg for figure in figures}, pages, summary)
