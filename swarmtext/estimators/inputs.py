@@ -1,9 +1,11 @@
 """Turns what callers pass to the text estimators into documents."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import check_random_state
 
 from swarmtext.errors import InputError
 from swarmtext.models.inputs import Documents, TermCounts
@@ -32,3 +34,12 @@ def is_missing(value: Any) -> bool:
 
 def _as_text(value: Any) -> str:
     return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def as_seed(random_state: Any) -> int:
+    """A whole number stands as it is. None, or a `RandomState`, gives a fresh one, which the summary reports."""
+    if isinstance(random_state, Integral):
+        if not 0 <= int(random_state) < 2**32:
+            raise InputError(f"The seed must lie between 0 and {2**32 - 1}; got {random_state}.")
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -41,7 +41,7 @@ class EncoderView:
         return np.asarray(vectors, np.float32)[[distinct[text] for text in texts]]
 
     def transform(self, documents: Tokens) -> np.ndarray:
-        return self.encode(documents.normalized)
+        return self.encode(documents.texts)
 
     fit_transform = transform
 

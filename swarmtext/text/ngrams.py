@@ -34,12 +34,14 @@ def keys_of(terms: Iterable[str]) -> np.ndarray:
     return digests(terms) >> _ROW_BITS
 
 
-def word_ngrams(tokens: Tokens, paper: bool) -> KeyedCounts:
-    """Stems and pairs of neighbouring stems; in the paper's pipeline, single content words."""
+def content_stems(tokens: Tokens) -> KeyedCounts:
+    content = tokens.is_content[tokens.ids]
+    return _count([_pack(digests(tokens.stems)[tokens.ids[content]], tokens.rows[content])], len(tokens))
+
+
+def word_ngrams(tokens: Tokens) -> KeyedCounts:
+    """Stems and pairs of neighbouring stems, with stop words kept: "not" and "why" decide a short query."""
     hashes, rows = digests(tokens.stems)[tokens.ids], tokens.rows
-    if paper:
-        content = tokens.is_content[tokens.ids]
-        return _count([_pack(hashes[content], rows[content])], len(tokens))
     within = rows[:-1] == rows[1:]
     pairs = _extend(hashes[:-1], hashes[1:])
     return _count([_pack(hashes, rows), _pack(pairs[within], rows[1:][within])], len(tokens))

@@ -7,11 +7,13 @@ from scipy import sparse
 
 from swarmtext.models.inputs import TermCounts
 from swarmtext.text.counts import inverse_frequency, weigh
-from swarmtext.text.ngrams import KeyedCounts, character_ngrams, named_terms, word_ngrams
+from swarmtext.text.ngrams import KeyedCounts, character_ngrams, content_stems, named_terms, word_ngrams
 from swarmtext.text.words import Tokens
 
 # The fruit fly paper cuts its vocabulary to the highest-weighted terms, but does not say to how many.
 PAPER_VOCABULARY = 5000
+# In UTF-8 this is 40 Chinese characters or some 20 English words: a subject line or a first sentence.
+OPENING_BYTES = 120
 
 
 class NgramView:
@@ -73,7 +75,7 @@ class WordView(NgramView):
     name = "words"
 
     def count(self, documents: Tokens | TermCounts) -> KeyedCounts:
-        return named_terms(documents) if isinstance(documents, TermCounts) else word_ngrams(documents, self.paper)
+        return named_terms(documents) if isinstance(documents, TermCounts) else content_stems(documents)
 
 
 class CharacterView(NgramView):
@@ -81,3 +83,20 @@ class CharacterView(NgramView):
 
     def count(self, documents: Tokens) -> KeyedCounts:
         return character_ngrams(documents.normalized)
+
+
+class PhraseView(NgramView):
+    name = "phrases"
+
+    def count(self, documents: Tokens) -> KeyedCounts:
+        return word_ngrams(documents)
+
+
+class OpeningView(NgramView):
+    """The start of a long text, where people say what it is about."""
+
+    name = "opening"
+
+    def count(self, documents: Tokens) -> KeyedCounts:
+        openings = (text[:OPENING_BYTES].encode()[:OPENING_BYTES] for text in documents.normalized)
+        return character_ngrams([opening.decode(errors="ignore").rstrip() for opening in openings])

@@ -63,7 +63,7 @@ def _cutter(dictionary: tuple[str, ...], paper: bool) -> Callable[[str], list[st
 class Tokens:
     """Documents as word ids: document i is `ids[offsets[i]:offsets[i + 1]]`, and an id indexes `words`."""
 
-    texts: Sequence[str]
+    texts: Sequence[str]  # as typed, unless the user's stop words had to be taken out
     normalized: list[str]
     words: list[str]
     ids: np.ndarray
@@ -141,7 +141,8 @@ class Analyzer:
 
         ids = np.fromiter(map(index.__getitem__, all_words()), np.int32)
         stop_words = built_in_stop_words(self.paper) - self._spared
-        return Tokens(texts, normalized, list(index), ids, np.cumsum(lengths), stop_words)
+        shown = normalized if self._unwanted or self._phrases else texts
+        return Tokens(shown, normalized, list(index), ids, np.cumsum(lengths), stop_words)
 
     def _split(self, text: str) -> list[str]:
         runs = _RUN.findall(text)

@@ -1,0 +1,69 @@
+"""From labelled rows to a tuned SVM, and to an honest account of how it will do on new rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from swarmtext.engine.routing.confidence import fit_sharpness, probabilities
+from swarmtext.engine.routing.fitting import Fit, Fitter, KernelFitter, LinearFitter, kernel_rows
+from swarmtext.engine.routing.folds import deal, sample
+from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.tuning import Tuned, Tuning, tune
+
+# The best settings hardly move past this many rows, while a trial's cost grows with their square.
+SEARCH_ROWS = 3000
+_CALIBRATION_ROWS = 2000
+
+
+class Training:
+    """Rows that share a group are never parted by a fold."""
+
+    def __init__(self, rows: Rows, groups: np.ndarray, tuning: Tuning, final_solver: str | None = None) -> None:
+        self.rows, self.groups = rows, groups
+        room = kernel_rows(len(rows.views), rows.backend)
+        self.fitter: Fitter
+        if len(rows) <= room:
+            self.fitter = KernelFitter(rows, tuning.solver, final_solver)
+            tuning.watch.report("Measuring distances", 0, 1)
+            _ = rows.distances  # now, so that the searches cut theirs from these
+            tuning.watch.report("Measuring distances", 1, 1)
+        else:
+            self.fitter = LinearFitter(rows)
+        self.search_rows = min(len(rows), room, room if tuning.space.paper else SEARCH_ROWS)
+        self.tuning = replace(tuning, space=self.fitter.narrow(tuning.space))
+        # Dealt apart from the search's own folds.
+        self.fold = deal(rows.classes, groups, self.fitter.audit_folds, tuning.seed + 1)
+        self.searches: list[Tuned] = []
+
+    def tune(self) -> Tuned:
+        return self._tune(np.arange(len(self.rows)), self.search_rows, "Tuning")
+
+    def fit(self, parameters: Parameters) -> Fit:
+        self.tuning.watch.report("Fitting", 0, 1)
+        fit = self.fitter.fit(parameters)
+        self.tuning.watch.report("Fitting", 1, 1)
+        return fit
+
+    def calibrate(self, parameters: Parameters) -> float:
+        """The softmax's sharpness for these settings, from as many folds as hold enough rows."""
+        folds = np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
+        values = self.fitter.held_out(parameters, self.fold, folds)
+        return fit_sharpness(values, self.rows.classes[np.isin(self.fold, folds)])
+
+    def audit(self) -> np.ndarray:
+        """Class probabilities for every row, from an SVM that was neither tuned nor trained on it.
+
+        Each half of the rows is scored with the settings that a search of its own found on the other half.
+        """
+        likelihoods, folds = np.empty((len(self.rows), self.rows.class_count)), np.unique(self.fold)
+        for half in (0, 1):
+            scored = self.fold % 2 == half
+            tuned = self._tune(np.flatnonzero(~scored), self.search_rows // 2, f"Checking half {half + 1}")
+            values = self.fitter.held_out(tuned.parameters, self.fold, folds[folds % 2 == half])
+            likelihoods[scored] = probabilities(values, fit_sharpness(values, self.rows.classes[scored]))
+        return likelihoods
+
+    def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
+        chosen = among[sample(self.rows.classes[among], most, self.tuning.seed)]
+        self.searches.append(tune(self.rows.subset(chosen), self.groups[chosen], self.tuning, stage))
+        return self.searches[-1]

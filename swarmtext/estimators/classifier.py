@@ -1,0 +1,204 @@
+"""A router for texts that tunes itself."""
+
+import time
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from swarmtext.backends import choose_backend
+from swarmtext.engine.routing.confidence import precision_threshold, suspect_rows
+from swarmtext.engine.routing.fitness import judged_classes
+from swarmtext.engine.routing.folds import equal_pairs, join, near_identical_pairs
+from swarmtext.engine.routing.problem import Rows
+from swarmtext.engine.routing.space import Space
+from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError
+from swarmtext.estimators.inputs import as_documents, is_missing
+from swarmtext.estimators.router_summary import Audit, conflicting_rows, describe_scores, describe_search
+from swarmtext.estimators.svm_settings import check_settings, encode_classes, group_links, start_training
+from swarmtext.models.inputs import Documents, has_text, take
+from swarmtext.models.router import Router, Routing
+from swarmtext.text.encoder import EncoderView
+from swarmtext.text.vectorizer import Vectorizer, fingerprints
+from swarmtext.text.words import Analyzer
+
+# A text is unfamiliar below this share of the training texts, and always if next to none of it is known.
+_UNFAMILIAR_SHARE, _LEAST_FAMILIARITY = 0.01, 0.05
+
+
+class SwarmClassifier(ClassifierMixin, BaseEstimator):
+    """Routes Chinese, English or mixed texts with an RBF SVM that a swarm tunes.
+
+    metric: what to tune for: "macro_f1", "accuracy", "macro_precision" or "macro_recall".
+    precision: if given, rows below the confidence that reaches this precision are marked for review.
+    optimizer: a name, or a subclass of `Optimizer`.
+    population, iterations: the swarm's size and length. By default the search stops when it has levelled off.
+    solver: "auto", "batched" or "library".
+    preset: "default", or "paper" for the paper's own pipeline and settings.
+    encoder: a sentence encoder's name or folder, as one more view.
+    dictionary, stop_words: lists of Chinese words to keep whole, and of words or phrases to ignore.
+    backend: "auto", "cpu" or "gpu".
+
+    After `fit`: `classes_`, `model_`, `summary_` (with scores from rows that neither tuning nor training saw),
+    `history_`, `trials_`, `suspects_` (rows whose label looks wrong, worst first) and `conflicts_` (sets of rows with
+    one text and several labels). Rows with a blank text or label are left out, and counted in the summary's notes.
+    """
+
+    def __init__(
+        self,
+        *,
+        metric: str = "macro_f1",
+        precision: float | None = None,
+        optimizer: Any = "ifoa",
+        population: int | None = None,
+        iterations: int | None = None,
+        solver: str = "auto",
+        preset: str = "default",
+        encoder: str | None = None,
+        dictionary: list[str] | None = None,
+        stop_words: list[str] | None = None,
+        backend: str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.metric = metric
+        self.precision = precision
+        self.optimizer = optimizer
+        self.population = population
+        self.iterations = iterations
+        self.solver = solver
+        self.preset = preset
+        self.encoder = encoder
+        self.dictionary = dictionary
+        self.stop_words = stop_words
+        self.backend = backend
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
+        """`X` holds a text for each row. Near-identical texts, and rows that share a group, stay in one fold."""
+        began, watch, paper = time.monotonic(), watch or Watch(), self.preset == "paper"
+        check_settings(self)
+        if self.precision is not None and not 0 < self.precision < 1:
+            raise InputError(f"precision must lie between 0 and 1, as in 0.95; got {self.precision!r}.")
+        backend, given = choose_backend(self.backend), as_documents(X)
+        used, labels = _usable_rows(given, y)
+        names, classes = encode_classes(labels)
+        documents = take(given, used)
+
+        watch.report("Preparing the texts", 0, 1)
+        encoder = EncoderView(str(self.encoder), backend.name == "cpu") if self.encoder else None
+        vectorizer = Vectorizer(Analyzer(self.dictionary or (), self.stop_words or (), paper), encoder)
+        views, prints = vectorizer.fit_transform(documents), fingerprints(documents)
+        alike = equal_pairs(prints), near_identical_pairs(views[vectorizer.finest])
+        shared = group_links(groups, len(given))
+        related = join(len(given), used[alike[0]], used[alike[1]], shared)[used]
+        if len(np.unique(related)) < 2:
+            raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
+        watch.report("Preparing the texts", 1, 1)
+
+        rows = Rows(views, classes, len(names), backend, unit_length=True)
+        training = start_training(self, rows, related, Space(len(views), paper), watch)
+        tuned = training.tune()
+        likelihoods = training.audit()
+        fit = training.fit(tuned.parameters)
+        familiarity = vectorizer.familiarity(views, training=True)
+        audit = Audit(likelihoods, classes, judged_classes(classes, related, len(names)), familiarity)
+        least_familiarity = max(float(np.quantile(familiarity, _UNFAMILIAR_SHARE)), _LEAST_FAMILIARITY)
+        threshold = None
+        if self.precision is not None:
+            # Copies of a text are not independent evidence, so the bound counts each once.
+            counted = np.unique(join(len(used), *alike), return_index=True)[1]
+            counted = counted[familiarity[counted] >= least_familiarity]
+            threshold = precision_threshold(audit.confidence[counted], audit.right[counted], self.precision)
+        router = Router(
+            vectorizer,
+            fit.machine,
+            names.tolist(),
+            training.calibrate(tuned.parameters),
+            least_familiarity,
+            self.precision,
+            threshold,
+            trained_on=np.unique(prints),
+            class_shares=np.bincount(audit.predicted, minlength=len(names)) / len(used),
+            review_rate=0.0,
+            documents=len(used),
+            settings=self._stored_settings(),
+            backend=backend.name,
+        )
+        router.review_rate = float(np.mean(router.reasons(audit.confidence, familiarity) != ""))
+
+        self.model_, self.classes_, self.history_, self.trials_ = router, names, tuned.history, tuned.trials
+        self.conflicts_ = [used[members].tolist() for members in conflicting_rows(prints, classes)]
+        self.suspects_ = [
+            suspect
+            | {
+                "row": int(used[suspect["row"]]),
+                "label": router.classes[classes[suspect["row"]]],
+                "suggested": router.classes[suspect["suggested"]],
+            }
+            for suspect in suspect_rows(likelihoods, classes, audit.judged)
+        ]
+        search, scores = describe_search(training, router, fit.converged), describe_scores(audit, router)
+        blank = [f"Rows left out for a blank text or label: {len(given) - len(used):,}."] * (len(used) < len(given))
+        notes = blank + search["notes"] + scores["notes"]
+        self.summary_ = search | scores | {"notes": notes, "seconds": round(time.monotonic() - began, 2)}
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A class for every text, even a blank one. `route` leaves those out, and says which rows to review."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities, shape (rows, classes)."""
+        check_is_fitted(self)
+        return self.model_.judge(as_documents(X))[0]
+
+    def route(self, X: Any, top: int = 1, explain: bool = False) -> Routing:
+        """What `swarmtext predict` gives: classes, confidence, reasons for review and, if asked, the words."""
+        check_is_fitted(self)
+        return self.model_.route(as_documents(X), top, explain)
+
+    def save(self, path: str | Path) -> None:
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    @classmethod
+    def from_model(cls, model: Router) -> Self:
+        analyzer = model.vectorizer.analyzer
+        classifier = cls(
+            dictionary=analyzer.dictionary or None, stop_words=analyzer.stop_words or None, **model.settings
+        )
+        classifier.model_, classifier.classes_ = model, np.array(model.classes)
+        return classifier
+
+    def _stored_settings(self) -> dict[str, Any]:
+        """Those that JSON can hold, less the word lists, which the analyzer stores, and the machine's backend."""
+        return {
+            name: value
+            for name, value in self.get_params().items()
+            if name not in ("dictionary", "stop_words", "backend") and isinstance(value, str | int | float | None)
+        }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def _usable_rows(documents: Documents, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that have both a text and a label, and their labels."""
+    cells = column_or_1d(np.asarray(y, dtype=object), warn=True).tolist()
+    if len(cells) != len(documents):
+        raise InputError(f"There are {len(documents)} texts but {len(cells)} labels.")
+    labelled = np.array([not is_missing(cell) and bool(str(cell).strip()) for cell in cells], bool)
+    used = np.flatnonzero(has_text(documents) & labelled)
+    if not len(used):
+        raise InputError("No row has both a text and a label, so there is nothing to train on.")
+    labels = np.array([cells[row] for row in used])
+    if labels.dtype.kind != "U":
+        check_classification_targets(labels)
+    return used, labels

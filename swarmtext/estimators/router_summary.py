@@ -1,0 +1,104 @@
+"""The account that a trained router gives of itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE, class_scores
+from swarmtext.engine.routing.confidence import coverage_curve
+from swarmtext.engine.routing.fitting import KernelFitter
+from swarmtext.engine.routing.training import Training
+from swarmtext.estimators.svm_settings import describe_parameters
+from swarmtext.models.router import Router
+
+
+@dataclass
+class Audit:
+    """How each training row fared with an SVM that was neither tuned nor trained on it."""
+
+    likelihoods: np.ndarray
+    classes: np.ndarray
+    judged: np.ndarray  # by class
+    familiarity: np.ndarray
+
+    def __post_init__(self) -> None:
+        self.predicted, self.confidence = self.likelihoods.argmax(axis=1), self.likelihoods.max(axis=1)
+        self.right = self.predicted == self.classes
+
+
+def conflicting_rows(fingerprints: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
+    """Sets of rows that have one text and several labels."""
+    order = np.lexsort((classes, fingerprints))
+    texts, labels = fingerprints[order], classes[order]
+    disputed = np.unique(texts[1:][(texts[1:] == texts[:-1]) & (labels[1:] != labels[:-1])])
+    spans = zip(np.searchsorted(texts, disputed), np.searchsorted(texts, disputed, "right"), strict=True)
+    return sorted((np.sort(order[first:last]) for first, last in spans), key=lambda rows: rows[0])
+
+
+def describe_search(training: Training, router: Router, converged: bool) -> dict[str, Any]:
+    tuned, tuning, backend = training.searches[0], training.tuning, training.rows.backend
+    where = {"batched": f"the batched solver on the {backend.name.upper()}", "library": backend.library}
+    fitter, notes = training.fitter, []
+    if not isinstance(fitter, KernelFitter):
+        notes.append(
+            f"The distances between {router.documents:,} rows would take too much memory, so the SVM is linear."
+        )
+    if training.search_rows < router.documents:
+        notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
+    if not converged:
+        notes.append("The final fit reached the solver's step limit, so its decision values are approximate.")
+    cut_short = any(search.stopped == "time limit" for search in training.searches)
+    return {
+        "documents": router.documents,
+        "backend": backend.name,
+        "ran_on": {
+            "search": where[tuning.solver],
+            "final fit": where[fitter.final_solver] if isinstance(fitter, KernelFitter) else "scikit-learn",
+        },
+        "seed": tuning.seed,
+        "method": fitter.method,
+        "trials": len(tuned.trials),
+        "checking_trials": sum(len(search.trials) for search in training.searches[1:]),
+        "unconverged_trials": sum(not trial.converged for trial in tuned.trials),
+        "stopped": "time limit" if cut_short else tuned.stopped,
+        "settings": router.settings | {"metric": tuning.metric},
+        "parameters": describe_parameters(tuned.parameters)
+        | {"view_weights": dict(zip(router.vectorizer.names, tuned.parameters.view_weights, strict=True))},
+        "notes": notes,
+    }
+
+
+def describe_scores(audit: Audit, router: Router) -> dict[str, Any]:
+    names = np.array([str(name) for name in router.classes], object)
+    scores, small = class_scores(names[audit.classes], names[audit.predicted]), set(names[~audit.judged])
+    for entry in scores["classes"]:
+        entry["too_small"] |= entry["label"] in small
+    notes = []
+    if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
+        notes.append(
+            f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge "
+            f"or to tune for: {'; '.join(small)}."
+        )
+    return {
+        "scores": scores,
+        "coverage_curve": coverage_curve(audit.confidence, audit.right),
+        "precision_target": None if router.precision is None else _precision_target(audit, router, names),
+        "notes": notes,
+    }
+
+
+def _precision_target(audit: Audit, router: Router, names: np.ndarray) -> dict[str, Any]:
+    routed = router.reasons(audit.confidence, audit.familiarity) == ""
+    counts, hits = (np.bincount(audit.predicted[rows], minlength=len(names)) for rows in (routed, routed & audit.right))
+    return {
+        "target": router.precision,
+        "reached": router.threshold is not None,
+        "threshold": router.threshold,
+        "coverage": float(routed.mean()),
+        "precision": float(audit.right[routed].mean()) if routed.any() else None,
+        "classes": [
+            {"label": name, "routed": count, "precision": hit / count if count else None}
+            for name, count, hit in zip(names, counts.tolist(), hits.tolist(), strict=True)
+        ],
+    }

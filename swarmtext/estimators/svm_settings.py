@@ -1,0 +1,67 @@
+"""What `SwarmSVC` and `SwarmClassifier` share: their settings and labels, checked and handed to the engine."""
+
+from typing import Any
+
+import numpy as np
+
+from swarmtext.engine.metrics import METRICS
+from swarmtext.engine.optimizers.registry import find_optimizer
+from swarmtext.engine.routing.folds import equal_pairs
+from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.solvers import SOLVERS
+from swarmtext.engine.routing.space import Space
+from swarmtext.engine.routing.training import Training
+from swarmtext.engine.routing.tuning import Tuning
+from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError, check_choice, check_count
+from swarmtext.estimators.inputs import as_seed, as_texts
+
+
+def check_settings(estimator: Any) -> None:
+    check_choice("metric", estimator.metric, METRICS)
+    check_choice("solver", estimator.solver, ("auto", *SOLVERS))
+    check_choice("preset", estimator.preset, ("default", "paper"))
+    check_count("population", estimator.population, 2)
+    check_count("iterations", estimator.iterations, 1)
+    find_optimizer(estimator.optimizer, binary=False)
+
+
+def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space, watch: Watch | None) -> Training:
+    check_settings(estimator)
+    automatic = estimator.solver == "auto"
+    tuning = Tuning(
+        space,
+        find_optimizer(estimator.optimizer, binary=False),
+        estimator.population,
+        estimator.iterations,
+        # The paper's fitness is precision; a metric that the user chose still stands.
+        metric="macro_precision" if space.paper and estimator.metric == "macro_f1" else estimator.metric,
+        solver="batched" if automatic else estimator.solver,
+        seed=as_seed(estimator.random_state),
+        watch=watch or Watch(),
+    )
+    return Training(rows, groups, tuning, "library" if automatic and rows.backend.library == "cuML" else None)
+
+
+def encode_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        names, classes = np.unique(labels, return_inverse=True)
+    except TypeError as error:
+        raise InputError("The labels mix text and numbers. Make them all text.") from error
+    if len(names) < 2:
+        raise InputError(f"The labels hold only one class, {names.tolist()[0]!r}. Training needs at least two.")
+    return names, classes.astype(np.int32)
+
+
+def group_links(groups: Any, count: int) -> np.ndarray:
+    """Links between rows that share a group. A blank group links nothing."""
+    if groups is None:
+        return np.empty((2, 0), np.intp)
+    names = np.array(as_texts(groups))
+    if len(names) != count:
+        raise InputError(f"There are {count} rows but {len(names)} groups.")
+    return equal_pairs(names)[:, names != ""]
+
+
+def describe_parameters(parameters: Parameters) -> dict[str, Any]:
+    return {name: value for name, value in parameters._asdict().items() if name != "view_weights"}

@@ -1,0 +1,16 @@
+"""Opens a stored model of either kind."""
+
+from pathlib import Path
+
+from swarmtext.errors import InputError
+from swarmtext.files.model_file import model_path, read_model
+from swarmtext.models.router import Router
+from swarmtext.models.topics import Topics
+
+
+def load_model(path: str | Path) -> Router | Topics:
+    state = read_model(path)
+    try:
+        return (Router if state["kind"] == Router.kind else Topics).from_state(state)
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{model_path(path)} is damaged: part of the model is missing or malformed.") from error

@@ -1,0 +1,86 @@
+"""The views that a router sees a document through."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from swarmtext.errors import InputError
+from swarmtext.models.inputs import Documents, TermCounts
+from swarmtext.text.counts import squared_lengths
+from swarmtext.text.encoder import EncoderView
+from swarmtext.text.ngrams import digests
+from swarmtext.text.views import OPENING_BYTES, CharacterView, OpeningView, PhraseView, WordView
+from swarmtext.text.words import Analyzer, Tokens, fold
+
+_VIEWS: dict[str, Any] = {view.name: view for view in (WordView, CharacterView, PhraseView, OpeningView, EncoderView)}
+
+
+class Vectorizer:
+    """The first view is always the words. Term counts and the paper's pipeline have no other n-gram view."""
+
+    def __init__(self, analyzer: Analyzer, encoder: EncoderView | None = None) -> None:
+        self.analyzer = analyzer
+        self.views: list[Any] = [encoder] if encoder else []
+        self.takes_counts = False
+
+    @property
+    def names(self) -> list[str]:
+        return [view.name for view in self.views]
+
+    @property
+    def finest(self) -> int:
+        """The view that best tells whether two documents are spelt alike."""
+        return self.names.index(CharacterView.name) if CharacterView.name in self.names else 0
+
+    def prepare(self, documents: Documents) -> Tokens | TermCounts:
+        if isinstance(documents, TermCounts) != self.takes_counts:
+            raise InputError(f"This model takes {'term counts (ARFF)' if self.takes_counts else 'texts'} only.")
+        return documents if isinstance(documents, TermCounts) else self.analyzer.tokenize(documents)
+
+    def fit_transform(self, documents: Documents) -> list[Any]:
+        self.takes_counts = isinstance(documents, TermCounts)
+        if self.takes_counts and self.views:
+            raise InputError("An encoder needs texts, and this input holds term counts.")
+        prepared = self.prepare(documents)
+        ngram_views: list[Any] = [WordView(self.analyzer.paper)]
+        if isinstance(prepared, Tokens) and not self.analyzer.paper:
+            long = np.median([len(text.encode()) for text in prepared.normalized]) > OPENING_BYTES
+            ngram_views += [CharacterView(), OpeningView() if long else PhraseView()]
+        self.views = ngram_views + self.views
+        matrices = [view.fit_transform(prepared) for view in self.views]
+        if not matrices[self.finest].nnz or (isinstance(prepared, Tokens) and not prepared.words):
+            raise InputError("No term is left after filtering: the texts hold only stop words or punctuation.")
+        return matrices
+
+    def transform(self, prepared: Tokens | TermCounts) -> list[Any]:
+        return [view.transform(prepared) for view in self.views]
+
+    def familiarity(self, matrices: list[Any], training: bool = False) -> np.ndarray:
+        """The share of each document, by weight, that lies in words and characters known from other documents."""
+        shares = []
+        for matrix in matrices[: self.finest + 1]:
+            if training:
+                matrix = matrix[:, np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1]
+            shares.append(squared_lengths(matrix))
+        return np.mean(shares, axis=0)
+
+    def state(self) -> dict[str, Any]:
+        views = [view.state() for view in self.views]
+        return {"analyzer": self.analyzer.state(), "views": views, "takes_counts": self.takes_counts}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        vectorizer = cls(Analyzer(**state["analyzer"]))
+        vectorizer.views = [_VIEWS[view["name"]].from_state(view) for view in state["views"]]
+        vectorizer.takes_counts = state["takes_counts"]
+        return vectorizer
+
+
+def fingerprints(documents: Documents) -> np.ndarray:
+    """A number for each document, equal for those that differ only in case, width or spacing."""
+    if not isinstance(documents, TermCounts):
+        return digests(map(fold, documents))
+    matrix = documents.matrix
+    entries = digests(documents.terms)[matrix.indices] * (matrix.data * 1024).astype(np.uint64)
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
+    return np.diff(totals[matrix.indptr])
