@@ -1,7 +1,7 @@
 """The folder of a comparison. It keeps every finished cell, and a record of the study that they belong to."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path
 from swarmtext.files.checkpoints import FolderCheckpoints
 from swarmtext.files.output import write_table
-from swarmtext.jobs.run_folder import Table, check_writable
+from swarmtext.jobs.request import Destination
+from swarmtext.jobs.run_folder import Table, check_writable, is_among
 from swarmtext.jobs.summary import summary_json
 
 CELL_FORMAT = "1"
@@ -20,10 +21,14 @@ PAGES = ("report.md", "report.html", "summary.json")
 class StudyFolder:
     """A study may grow: its lists of corpora, optimisers and seeds may gain entries. Nothing else may change."""
 
-    def __init__(self, folder: Path, study: dict[str, Any], force: bool) -> None:
+    def __init__(self, destination: Destination, inputs: Sequence[Path], study: dict[str, Any]) -> None:
+        folder, force = destination.folder, destination.force
         check_writable(folder)
+        if taken := next((name for name in (*TABLES, *PAGES) if is_among(folder / name, inputs)), None):
+            raise InputError(f"The results would replace the input {folder / taken}. Choose another --out.")
         self.folder, self._record = folder, folder / "cells" / "study.json"
-        resume = not force and self._record.is_file() and any(self._record.parent.glob("piece-*"))
+        begun = self._record.is_file() and any(self._record.parent.glob("piece-*"))
+        resume = begun and (destination.resume or not force)
         if resume:
             self._check_same_study(study)
         elif not force:
@@ -52,7 +57,8 @@ class StudyFolder:
         self, tables: Mapping[str, Table], figures: Mapping[str, str], pages: Mapping[str, str], summary: dict[str, Any]
     ) -> None:
         """The summary goes first and comes back last, so a folder that has one holds a whole study."""
-        for stale in [self.folder / "summary.json", *self.folder.glob("figures/figure-*.svg")]:
+        earlier = [self.folder / name for name in ("summary.json", *TABLES)]
+        for stale in [*earlier, *self.folder.glob("figures/figure-*.svg")]:
             stale.unlink(missing_ok=True)
         for name, (columns, rows) in tables.items():
             write_table(self.folder / name, columns, rows)

@@ -11,6 +11,7 @@ from swarmtext.compare.cells import Dataset, Settings
 from swarmtext.engine.routing.folds import deal, equal_pairs, join, near_identical_pairs
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.tuning import FOLDS
+from swarmtext.errors import InputError
 from swarmtext.models.inputs import TermCounts
 from swarmtext.text.ngrams import digests
 from swarmtext.text.views import CharacterView, NgramView, WordView
@@ -29,7 +30,7 @@ class Prepared:
 
 @dataclass
 class Split:
-    """`everything` has the training rows first. `test` and `groups` are by the dataset's rows and by training row."""
+    """`everything` has the training rows, whose `groups` are given, and then the dataset's `test` rows."""
 
     everything: Rows
     training: Rows
@@ -63,6 +64,8 @@ def split(dataset: Dataset, settings: Settings, seed: int, fold: int) -> Split:
         sparse.vstack([view.fit_transform(seen), view.transform(unseen)], format="csr")
         for view in views_for(corpus.documents, settings.paper)
     ]
+    if not matrices[0].shape[1]:
+        raise InputError(f"A training fold of {dataset.name} has no words, once stop words are dropped.")
     classes, backend = corpus.classes[np.concatenate([train, test])], choose_backend(settings.backend)
     everything = Rows(matrices, classes, len(corpus.names), backend, unit_length=not settings.paper)
     _ = everything.distances  # now, so that the subset shares the work and no method is timed with it

@@ -1,5 +1,6 @@
 """The `compare` job: plan the cells, run those that are not finished, and write the results."""
 
+import inspect
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -42,7 +43,7 @@ def run_study(job: Job, source: Source, destination: Destination, plan: Plan) ->
     datasets, notes = read_datasets(source)
     for dataset in datasets:
         job.check(dataset, settings)
-    folder = StudyFolder(destination.folder, _identity(job, settings, datasets, methods, seeds), destination.force)
+    folder = StudyFolder(destination, source.paths, _identity(job, settings, datasets, methods, seeds))
     cells = plan_cells(job, settings, datasets, methods, seeds)
     results, reused = _run_cells(job, cells, Watch(destination.progress, checkpoints=folder.cells))
 
@@ -111,15 +112,25 @@ def _methods(job: Job, names: Sequence[str]) -> list[Method]:
     methods = []
     for name in dict.fromkeys([*names, *job.optimizers] if all(map(is_plugin, names)) else names):
         plugin = Plugin.read(name) if is_plugin(name) else None
-        if plugin and not (isinstance(plugin.load(), type) and issubclass(plugin.load(), Optimizer)):
-            raise InputError(f"{name} must be a subclass of swarmtext.engine.optimizers.base.Optimizer.")
         methods.append(Method(plugin.name if plugin else name, searches=True, plugin=plugin))
-        methods[-1].optimizer(job.binary)
+        _check_optimizer(methods[-1], job.binary)
     methods += [Method(name, searches=False) for name in job.baselines]
     shown = [method.name for method in methods]
     if repeated := next((name for name in shown if shown.count(name) > 1), None):
         raise InputError(f"Two methods are named {repeated}. Rename one of the classes.")
     return methods
+
+
+def _check_optimizer(method: Method, binary: bool) -> None:
+    if method.plugin is None:
+        method.optimizer(binary)(dimensions=2, population=2, iterations=1)  # finds a missing extra before any work
+        return
+    kind = method.plugin.load()
+    if not (isinstance(kind, type) and issubclass(kind, Optimizer)) or inspect.isabstract(kind):
+        raise InputError(
+            f"{method.name} must be a subclass of {Optimizer.__module__}.Optimizer, with prepare, ask and tell."
+        )
+    method.optimizer(binary)
 
 
 def _identity(
