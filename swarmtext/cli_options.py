@@ -12,7 +12,7 @@ def option(flag: str, value: str, description: str, **settings: Any) -> Any:
 
 _INPUT_KINDS = "CSV, TSV, xlsx, xls, JSON Lines, Parquet, ARFF, text, a folder, a zip, or - for standard input."
 Input = Annotated[Path, typer.Argument(metavar="INPUT", help=_INPUT_KINDS)]
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help=_INPUT_KINDS)]
+Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT", help=_INPUT_KINDS)]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A run's folder, or its model.npz.")]
 
 Text = Annotated[list[str] | None, option("--text", "COLUMN", "The column with the text. Repeat it to join several.")]

@@ -52,7 +52,10 @@ def train_router(
         latest, latest_notes = score_latest_period(classifier, corpus, period, watch) if period else (None, [])
 
         run.report("Writing")
-        suspects = [suspect | _located(corpus, rows[suspect["row"]]) for suspect in classifier.suspects_]
+        suspects = [
+            suspect | _located(corpus, rows[suspect["row"]]) | {"confidence": round(suspect["confidence"], 4)}
+            for suspect in classifier.suspects_
+        ]
         conflicts = [[rows[row] for row in conflict] for conflict in classifier.conflicts_]
         summary = run.finish(
             {"job": "train", **describe_input(source, corpus), **classifier.summary_}

@@ -161,7 +161,7 @@ def _describe_evaluate(summary: Summary) -> Lines:
     yield f"Scored {_work(summary)}."
     if summary["kind"] == "router":
         yield f"On {summary['scored_on']}: {_headline(summary['scores'])}."
-        yield f"Without review: {_routed(summary['routed'])}."
+        yield f"{_routed(summary['routed'])}."
         if summary["trained_on"] and summary["scored_on"] == "new rows":
             trained = _counted(summary["trained_on"], "row")
             flattering = _headline(summary["scores_with_trained_rows"])
@@ -220,7 +220,7 @@ def _headline(scores: Summary) -> str:
 
 def _routed(scores: Summary) -> str:
     right = f", and {_share(scores['precision'])} of those are right" if scores["coverage"] else ""
-    return f"{_share(scores['coverage'])} of rows are routed{right}"
+    return f"{_share(scores['coverage'])} of rows need no review{right}"
 
 
 def _cluster_scores(summary: Summary) -> str:
@@ -248,7 +248,9 @@ def _class_table(scores: Summary, target: Summary | None = None) -> Lines:
 
 def _notes(summary: Summary, more: Iterable[str] = (), gap: bool = True) -> Lines:
     skipped = "; ".join(f"{reason}: {count:,}" for reason, count in summary.get("skipped", {}).items())
-    notes = [*([f"Rows skipped ({skipped})."] if skipped else []), *summary["notes"], *more]
+    keeps_rows = summary["job"] in ("cluster", "predict") and "no text" in summary["skipped"]
+    kept = " Those with no text keep their place in the result." if keeps_rows else ""
+    notes = [*([f"Rows not used ({skipped}).{kept}"] if skipped else []), *summary["notes"], *more]
     yield from (f"- {note}" for note in notes)
     if notes and gap:
         yield ""

@@ -38,13 +38,13 @@ def reference_page():
     for words, command in leaf_commands():
         description, _, examples = inspect.cleandoc(command.help).partition("\b")
         arguments = [item for item in command.params if item.param_type_name == "argument"]
-        usage = " ".join([*words, *(item.metavar or item.name.upper() for item in arguments)])
+        usage = " ".join([*words, *(item.metavar + "..." * (item.nargs == -1) for item in arguments)])
         lines = [f"## swarmtext {usage}", "", description.strip(), "", "```"]
         lines += [line.strip() for line in examples.splitlines() if "swarmtext " in line]
         lines += ["```", "", "| | Meaning | Default |", "|---|---|---|"]
         for item in command.params:
             flags = [] if item in arguments else item.opts
-            name = " ".join(filter(None, [*flags, item.metavar])) or item.name.upper()
+            name = " ".join(filter(None, [*flags, item.metavar]))
             has_default = type(item.default) in (str, int, float)
             cells = f"`{name}`", item.help or "", "required" if item.required else f"`{item.default}`" * has_default
             lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
