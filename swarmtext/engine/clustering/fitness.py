@@ -4,12 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Array, Backend
+from swarmtext.engine.clustering.algebra import column_sums, entry_rows, one_hot, with_data
 
-BLOCK_CELLS = 2**24  # entries times masks held at once
-
-
-def with_data(matrix: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
-    return sparse.csr_matrix((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+BLOCK_ENTRIES = 4096  # a block of a small population stays in the CPU's cache; a large one keeps a GPU busy
+LEAST_ENERGY = 1e-3  # a document with no selected term scores 0
 
 
 class MeanAbsoluteDifference:
@@ -21,7 +19,7 @@ class MeanAbsoluteDifference:
         self.xp = backend.xp
         self.weights = backend.to_device(weights)
         self.present = backend.to_device(with_data(weights, np.ones_like(weights.data)))
-        self.rows = backend.to_device(np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr)))
+        self.rows = backend.to_device(entry_rows(weights))
 
     def __call__(self, masks: Array) -> Array:
         xp = self.xp
@@ -29,12 +27,34 @@ class MeanAbsoluteDifference:
         shares = 1 / xp.maximum(self.present @ selected, 1)
         means = (self.weights @ selected) * shares
         total = xp.zeros(len(masks))
-        step = max(1, BLOCK_CELLS // len(masks))
-        for first in range(0, len(self.rows), step):
-            block = slice(first, first + step)
+        for first in range(0, len(self.rows), BLOCK_ENTRIES):
+            block = slice(first, first + BLOCK_ENTRIES)
             rows = self.rows[block]
             differences = xp.abs(self.weights.data[block, None] - means[rows])
             differences *= shares[rows]
             differences *= selected[self.weights.indices[block]]
             total += differences.sum(axis=0, dtype=xp.float64)
         return total / self.weights.shape[0]
+
+
+class ClusterContrast:
+    """How much better a document's selected terms fit the rest of its cluster than the corpus, on average.
+
+    With `x` a document, `c` the mean of its cluster without it and `m` the mean of all, the document scores
+    `sum(x * (c - m)) / sum(x * x)` over the selected terms. Leaving it out of `c` gives no credit to its own rare words.
+    """
+
+    def __init__(self, weights: sparse.csr_matrix, labels: np.ndarray, backend: Backend) -> None:
+        sizes, clusters = np.bincount(labels), labels[entry_rows(weights)]
+        totals = weights.T @ one_hot(labels, len(sizes))
+        others = (totals[weights.indices, clusters] - weights.data) / np.maximum(sizes[clusters] - 1, 1)
+        overall = column_sums(weights, weights.data)[weights.indices] / len(labels)
+        self.xp = backend.xp
+        self.contrast = backend.to_device(with_data(weights, (weights.data * (others - overall)).astype(np.float32)))
+        self.energy = backend.to_device(with_data(weights, weights.data**2))
+
+    def __call__(self, masks: Array) -> Array:
+        selected = self.xp.ascontiguousarray(masks.T, dtype=self.xp.float32)
+        scores = self.contrast @ selected
+        scores /= self.energy @ selected + LEAST_ENERGY
+        return scores.mean(axis=0)

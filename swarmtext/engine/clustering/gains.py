@@ -1,0 +1,31 @@
+"""How much each term tells about a document's topic."""
+
+import numpy as np
+from scipy import sparse
+
+from swarmtext.engine.clustering.algebra import column_sums, one_hot
+
+BLOCK_ROWS = 1024
+
+
+def neighbour_gains(weights: sparse.csr_matrix, smoothing: sparse.csr_matrix) -> np.ndarray:
+    """How far each term's weight in a document agrees with its weight in the neighbours, beyond chance."""
+    agreement = np.zeros(weights.shape[1])
+    for first in range(0, weights.shape[0], BLOCK_ROWS):  # the neighbours' mean is far denser than a document
+        block = slice(first, first + BLOCK_ROWS)
+        shared = weights[block].multiply(smoothing[block] @ weights).tocsr()
+        agreement += column_sums(shared, shared.data)
+    return _beyond_chance(weights, agreement)
+
+
+def cluster_gains(weights: sparse.csr_matrix, labels: np.ndarray) -> np.ndarray:
+    """The same, with a document's cluster in place of its neighbours."""
+    sizes = np.bincount(labels)
+    totals = weights.T @ one_hot(labels, len(sizes))
+    return _beyond_chance(weights, (totals**2 / np.maximum(sizes, 1)).sum(axis=1))
+
+
+def _beyond_chance(weights: sparse.csr_matrix, agreement: np.ndarray) -> np.ndarray:
+    energy = column_sums(weights, weights.data**2)
+    chance = column_sums(weights, weights.data) ** 2 / weights.shape[0]
+    return (agreement - chance) / np.maximum(energy + np.median(energy), 1e-12)  # the median holds rare terms back

@@ -1,0 +1,103 @@
+"""The default way from weighted terms to clusters: a first vote, a search for masks that sharpen it, a second vote."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from swarmtext.backends.base import Array, Backend
+from swarmtext.engine.clustering import choice
+from swarmtext.engine.clustering.algebra import with_data
+from swarmtext.engine.clustering.gains import neighbour_gains
+from swarmtext.engine.clustering.graph import averaging, neighbour_graph
+from swarmtext.engine.clustering.selection import POPULATION, Swarm, search_masks, starting_masks
+from swarmtext.engine.clustering.vote import Ballot
+from swarmtext.engine.search import SearchResult
+from swarmtext.engine.watch import Watch
+
+GAIN_POWER = 0.25
+LEAST_GAIN = 1e-4
+FIRST_VOTERS = 3
+FIRST_STARTS = 3
+MOST_CLUSTERS = 500
+SAMPLE = 10_000  # documents: the neighbour graph is quadratic in them
+
+
+@dataclass
+class FirstVote:
+    """What is known before the search."""
+
+    ballot: Ballot
+    gains: np.ndarray
+    start: np.ndarray  # (population, terms) bool
+    k: int
+    k_evidence: dict[int, float] | None
+    views: list[Array]
+    points: Array
+    labels: np.ndarray
+
+
+@dataclass
+class Clusters:
+    labels: np.ndarray  # (documents,)
+    masks: np.ndarray  # (voters, terms) bool, the best last
+    views: list[Array]
+    points: Array
+    search: SearchResult
+
+
+def distinct_rows(weights: sparse.csr_matrix, encoded: np.ndarray | None = None) -> np.ndarray:
+    """One row for each vector other than zero. Copies would be each other's only neighbours."""
+    rng = np.random.default_rng(0)
+    keys = weights @ (1 + rng.random(weights.shape[1]))
+    if encoded is not None:
+        keys += (encoded * rng.random(encoded.shape[1])).sum(axis=1)
+    firsts = np.unique(keys, return_index=True)[1]
+    return np.sort(firsts[keys[firsts] != 0])
+
+
+def first_vote(
+    weights: sparse.csr_matrix,
+    encoded: np.ndarray | None,
+    k: int | None,
+    swarm: Swarm,
+    backend: Backend,
+    watch: Watch,
+) -> FirstVote:
+    """`weights` has rows of unit length. Without `k`, it is chosen here."""
+    rng, rough_k = np.random.default_rng(swarm.seed), k or choice.TYPICAL_K
+    watch.report("Finding neighbours", 0, 1)
+    links = neighbour_graph(weights, encoded, k or choice.TYPICAL_K // 4, backend)
+    smoothing = averaging(links)
+    gains = neighbour_gains(weights, smoothing)
+    watch.report("Finding neighbours", 1, 1)
+
+    emphasis = (np.maximum(gains, LEAST_GAIN) ** GAIN_POWER).astype(np.float32)
+    weights = normalize(with_data(weights, weights.data * emphasis[weights.indices]))
+    ballot = Ballot(weights, encoded, backend.to_device(smoothing), rng, backend)
+    voters, evidence = starting_masks(gains, FIRST_VOTERS, rng), None
+    if k is None:
+        watch.report("Choosing k", 0, 1)
+        evidence = choice.k_evidence(ballot.points(ballot.views(voters, rough_k), rough_k), links, ballot)
+        k = choice.best_k(evidence)
+        watch.report("Choosing k", 1, 1)
+    views = ballot.views(voters, k)
+    points = ballot.points(views, k)
+    start = starting_masks(gains, swarm.population or POPULATION, rng)
+    return FirstVote(ballot, gains, start, k, evidence, views, points, ballot.clusters(points, k, FIRST_STARTS))
+
+
+def sharpening_masks(first: FirstVote, swarm: Swarm, watch: Watch) -> tuple[np.ndarray, SearchResult]:
+    ballot = first.ballot
+    return search_masks(ballot.weights, first.gains, first.labels, first.start, swarm, ballot.backend, watch)
+
+
+def second_vote(first: FirstVote, swarm: Swarm, watch: Watch) -> Clusters:
+    ballot, (masks, result) = first.ballot, sharpening_masks(first, swarm, watch)
+    watch.report("Voting", 0, 1)
+    views = ballot.views(masks, first.k)
+    points = ballot.points(views, first.k)
+    labels = ballot.clusters(points, first.k)
+    watch.report("Voting", 1, 1)
+    return Clusters(labels, masks, views, points, result)

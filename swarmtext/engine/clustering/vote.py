@@ -1,0 +1,82 @@
+"""From several term masks to one set of clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from swarmtext.backends.base import Array, Backend
+from swarmtext.engine.clustering.algebra import one_hot, principal_components, sparse_components, unit_rows
+
+FEWEST_AXES, MOST_AXES = 2.0, 4.0  # for each cluster, from the first mask to the last
+JOINT_AXES, FINAL_AXES = 4.0, 3.0
+AXES_LIMIT = 160
+SMOOTHINGS = 2
+OWN_SHARE = 0.5  # of a document's own position, beside its neighbourhood's 1
+ENCODER_SHARE = 1.0  # beside the words' 1
+KMEANS_STARTS = 6
+REFINEMENTS = 10
+SHRINKAGE = 0.3  # of the mean variance, added to the clusters' shared covariance
+
+
+def axes(k: int, per_cluster: float) -> int:
+    return min(int(per_cluster * k) + 2, AXES_LIMIT)
+
+
+@dataclass
+class Ballot:
+    """All that a vote needs besides the masks."""
+
+    weights: sparse.csr_matrix
+    encoded: np.ndarray | None
+    smoothing: Array  # on the device
+    rng: np.random.Generator
+    backend: Backend
+
+    def views(self, masks: np.ndarray, k: int) -> list[Array]:
+        """The documents as each mask sees them, in a few dimensions."""
+        widths = [axes(k, share) for share in np.linspace(FEWEST_AXES, MOST_AXES, len(masks))]
+        return [
+            unit_rows(sparse_components(normalize(self.weights[:, mask]), width, self.rng, self.backend), self.backend)
+            for mask, width in zip(masks, widths, strict=True)
+        ]
+
+    def points(self, views: list[Array], k: int) -> Array:
+        """One position for each document: what the views agree on, drawn towards the document's neighbours."""
+        backend, xp = self.backend, self.backend.xp
+        own = unit_rows(principal_components(xp.hstack(views), axes(k, JOINT_AXES), backend), backend)
+        if self.encoded is not None:
+            meaning = principal_components(backend.to_device(self.encoded), axes(k, JOINT_AXES), backend)
+            own = unit_rows(xp.hstack([own, ENCODER_SHARE * unit_rows(meaning, backend)]), backend)
+        smooth = own
+        for _ in range(SMOOTHINGS):
+            smooth = self.smoothing @ smooth
+        points = unit_rows(xp.hstack([unit_rows(smooth, backend), OWN_SHARE * own]), backend)
+        return principal_components(points - points.mean(axis=0), axes(k, FINAL_AXES), backend)
+
+    def kmeans(self, points: Array, k: int, starts: int) -> np.ndarray:
+        points = self.backend.xp.ascontiguousarray(points)
+        return self.backend.to_host(self.backend.kmeans(points, k, starts, int(self.rng.integers(2**31))))
+
+    def clusters(self, points: Array, k: int, starts: int = KMEANS_STARTS) -> np.ndarray:
+        return refined(self.backend.to_host(points), self.kmeans(points, k, starts), k)
+
+
+def refined(points: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    """A few steps of a Gaussian mixture with one covariance, which unlike K-means lets clusters differ in size.
+
+    The points are centred. The labels stay as they are if a cluster would be lost.
+    """
+    spread = points.T @ points / len(points)
+    floor = (SHRINKAGE * np.trace(spread) / len(spread) + 1e-9) * np.eye(len(spread), dtype=np.float32)
+    shares = one_hot(labels, k).T
+    for _ in range(REFINEMENTS):
+        sizes = shares.sum(axis=1, keepdims=True) + 1e-6
+        centres = shares @ points / sizes
+        directions = np.linalg.solve(spread - (sizes * centres).T @ centres / len(points) + floor, centres.T).T
+        scores = directions @ points.T + np.log(sizes) - (directions * centres).sum(axis=1, keepdims=True) / 2
+        shares = np.exp(np.maximum(scores - scores.max(axis=0), -30))  # denormal numbers are slow
+        shares /= shares.sum(axis=0)
+    moved = shares.argmax(axis=0)
+    return moved if len(np.unique(moved)) == k else labels

@@ -1,0 +1,188 @@
+"""Topics for unlabelled texts."""
+
+import time
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from swarmtext.backends import choose_backend
+from swarmtext.engine.clustering import choice, description
+from swarmtext.engine.clustering.layout import islands
+from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError
+from swarmtext.estimators.inputs import as_documents
+from swarmtext.estimators.swarm_settings import checked_swarm
+from swarmtext.estimators.topic_fitting import TopicFit, fit_topics
+from swarmtext.estimators.topic_sample import Sample, draw_sample, first_copies
+from swarmtext.models.inputs import Documents, take
+from swarmtext.models.topics import Assignment, Topics
+from swarmtext.text.encoder import EncoderView
+from swarmtext.text.words import Analyzer
+
+_MOST_DOTS = 3000
+_ROWS_A_STEP = 32_768
+
+
+class SwarmClusterer(ClusterMixin, BaseEstimator):
+    """Finds the topics of Chinese, English or mixed texts, on terms that a swarm selects.
+
+    n_clusters: k. By default it is chosen, and the summary holds the evidence.
+    optimizer: a name, or a subclass of `Optimizer` that searches masks.
+    population, iterations: the swarm's size and length.
+    preset: "default", or "paper" for the paper's own pipeline and settings.
+    encoder: a sentence encoder's name or folder, as one more view.
+    dictionary, stop_words: lists of Chinese words to keep whole, and of words or phrases to ignore.
+    backend: "auto", "cpu" or "gpu".
+
+    After `fit`: `labels_` (-1 for a blank text), `model_`, `summary_` (with each cluster's keywords, size, typical rows
+    and stability), `history_`, and `map_`: some rows, and their positions (rows, 2).
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        optimizer: Any = "mayfly",
+        population: int | None = None,
+        iterations: int | None = None,
+        preset: str = "default",
+        encoder: str | None = None,
+        dictionary: list[str] | None = None,
+        stop_words: list[str] | None = None,
+        backend: str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.optimizer = optimizer
+        self.population = population
+        self.iterations = iterations
+        self.preset = preset
+        self.encoder = encoder
+        self.dictionary = dictionary
+        self.stop_words = stop_words
+        self.backend = backend
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, watch: Watch | None = None) -> Self:
+        began, watch, swarm = time.monotonic(), watch or Watch(), checked_swarm(self)
+        if self.encoder and self.preset == "paper":
+            raise InputError("The paper's pipeline has no encoder. Drop the encoder or the preset.")
+        backend, documents = choose_backend(self.backend), as_documents(X)
+        analyzer = Analyzer(self.dictionary or (), self.stop_words or (), self.preset == "paper")
+        encoder = EncoderView(str(self.encoder)).source if self.encoder else None
+
+        watch.report("Preparing the texts", 0, 1)
+        firsts = first_copies(documents)
+        sample = draw_sample(documents, firsts, self.n_clusters, analyzer, encoder, backend.name, swarm.seed)
+        watch.report("Preparing the texts", 1, 1)
+        fit = fit_topics(sample, self.n_clusters, analyzer, encoder, swarm, backend, watch)
+        labels, bare = _place_all(fit.model, documents, firsts, sample, watch)
+
+        model, sizes = fit.model, np.bincount(labels[labels >= 0])
+        model.documents = int(sizes.sum())
+        model.class_shares, model.review_rate = sizes / model.documents, float(bare.sum() / model.documents)
+        model.keywords = description.keywords(sample.weights, labels[sample.rows], len(sizes), sample.words)
+        model.settings = self._stored_settings()
+        dots = np.sort(fit.first.ballot.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
+        rows = sample.rows[sample.fitted[dots]]
+        evidence = fit.first.k_evidence
+
+        self.model_, self.labels_, self.history_ = model, labels, fit.found.search.history
+        self.map_ = rows, islands(backend.to_host(fit.found.points)[dots], labels[rows])
+        self.summary_ = {
+            "documents": model.documents,
+            "backend": backend.name,
+            "ran_on": {"search": f"the {backend.name.upper()}", "K-means++": backend.library},
+            "seed": swarm.seed,
+            "k": len(sizes),
+            "terms_total": len(sample.words),
+            "terms_kept": len(model.terms),
+            "stopped": fit.found.search.stopped,
+            "settings": model.settings,
+            "k_evidence": evidence and [{"k": k, "score": score} for k, score in evidence.items()],
+            "k_evidence_measure": choice.MEASURE,
+            "clusters": _describe_clusters(fit, sample, labels, sizes),
+            "notes": _notes(fit, sample, firsts, int(bare.sum())),
+            "seconds": round(time.monotonic() - began, 2),
+        }
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each text's cluster, or -1 for a blank one. The texts of `fit` get their `labels_`."""
+        return self.assign(X).cluster
+
+    def assign(self, X: Any) -> Assignment:
+        """What `swarmtext predict` gives: the clusters, and reasons for review."""
+        check_is_fitted(self)
+        return self.model_.assign(as_documents(X))
+
+    def save(self, path: str | Path) -> None:
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    @classmethod
+    def from_model(cls, model: Topics) -> Self:
+        lists = {"dictionary": model.analyzer.dictionary or None, "stop_words": model.analyzer.stop_words or None}
+        clusterer = cls(**model.settings | lists)
+        clusterer.model_ = model
+        return clusterer
+
+    def _stored_settings(self) -> dict[str, Any]:
+        settings = {name: int(v) if isinstance(v, np.integer) else v for name, v in self.get_params().items()}
+        unstored = ("dictionary", "stop_words", "backend")
+        return {name: v for name, v in settings.items() if name not in unstored and isinstance(v, str | int | None)}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def _place_all(
+    model: Topics, documents: Documents, firsts: np.ndarray, sample: Sample, watch: Watch
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gives every document its cluster by the model's own rule. A cluster that wins no document leaves the model."""
+    labels, bare = np.full(len(documents), -1), np.zeros(len(documents), bool)
+    for model.spelling_always in (False, True):
+        placed, bare[sample.rows] = model.place_counted(sample.documents, sample.counts, sample.encoded)
+        used, labels[sample.rows] = np.unique(placed, return_inverse=True)
+        if len(used) == len(model.bias):
+            break
+    model.keep_clusters(used)
+    others = np.setdiff1d(firsts[firsts >= 0], sample.rows)
+    for done in range(0, len(others), _ROWS_A_STEP):
+        rows = others[done : done + _ROWS_A_STEP]
+        labels[rows], bare[rows] = model.place(take(documents, rows))
+        watch.report("Assigning the documents", done + len(rows), len(others))
+    return np.where(firsts >= 0, labels[firsts], -1), (firsts >= 0) & bare[firsts]
+
+
+def _describe_clusters(fit: TopicFit, sample: Sample, labels: np.ndarray, sizes: np.ndarray) -> list[dict[str, Any]]:
+    sampled, k = labels[sample.rows], len(sizes)
+    typical = description.typical_documents(sample.weights, sampled, k)
+    stability = description.stability(fit.first.ballot, fit.found.views, sampled[sample.fitted], k)
+    return [
+        {
+            "cluster": cluster,
+            "size": int(sizes[cluster]),
+            "keywords": fit.model.keywords[cluster],
+            "typical": sample.rows[typical[cluster]].tolist(),
+            "stability": round(float(stability[cluster]), 3),
+        }
+        for cluster in range(k)
+    ]
+
+
+def _notes(fit: TopicFit, sample: Sample, firsts: np.ndarray, bare: int) -> list[str]:
+    notes, k = [], len(fit.model.bias)
+    if len(sample.rows) < (firsts == np.arange(len(firsts))).sum():
+        notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
+    if k < fit.first.k:
+        notes.append(f"The documents are too few or too alike for {fit.first.k} clusters, and form {k}.")
+    if bare:
+        means = "the encoder" if fit.model.encoder else "their spelling"
+        notes.append(f"Documents with none of the selected terms, placed by {means}: {bare:,}.")
+    return notes
