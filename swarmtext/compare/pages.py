@@ -14,7 +14,7 @@ SIGNIFICANCE = 0.05
 _HEADLINES = ("f_measure", "nmi", "macro_precision", "macro_recall", "accuracy", "fitness", "terms_kept", "seconds")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
 METHOD = (
-    "Brackets hold 95% intervals, for two runs or more. Intervals and tests over folds use Nadeau and Bengio's "
+    "Means of two runs or more have 95% intervals. Intervals and tests over folds use Nadeau and Bengio's "
     "corrected variance, and each measure's p-values are corrected together by Holm's method. "
     "A search has converged when it has made 99% of its gain."
 )

@@ -16,9 +16,10 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Array
 from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Dataset, Job, Outcome, Settings
 from swarmtext.compare.recording import Recorder, Stopwatch
-from swarmtext.compare.splits import Split, prepare, split, views_for
+from swarmtext.compare.splits import Split, prepare, split
 from swarmtext.engine.metrics import class_scores
 from swarmtext.engine.routing.fitness import Fitness, judged_classes
+from swarmtext.engine.routing.fitting import KernelFitter
 from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.solvers import BatchedSolver
 from swarmtext.engine.routing.space import Space
@@ -44,7 +45,7 @@ def check(dataset: Dataset, settings: Settings) -> None:
             f"Nested cross-validation needs two classes with {FOLDS} different documents each, which {dataset.name} "
             "lacks."
         )
-    matrices = _MATRICES_A_VIEW * len(views_for(corpus.documents, settings.paper)) + _WORKING_MATRICES
+    matrices = _MATRICES_A_VIEW * corpus.views + _WORKING_MATRICES
     needed, free = 4 * matrices * len(corpus.classes) ** 2, choose_backend(settings.backend).free_memory()
     if needed > free:
         raise InputError(
@@ -72,33 +73,34 @@ def _untuned(cell: Cell, fold: Split) -> tuple[np.ndarray, dict[str, Any]]:
 def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dict[str, Any]]:
     rows, seen, paper = fold.everything, len(fold.training), cell.settings.paper
     space = Space(len(rows.views), paper)
-    final = BatchedSolver(rows, (np.arange(len(rows)) < seen)[None])
-    final.solve([space.parameters(space.first_guess())])  # loads the kernels, which the first method must not pay for
+    is_test = (np.arange(len(rows)) >= seen).astype(int)
+    test_values = partial(KernelFitter(rows, "batched").held_out, fold=is_test, folds=np.array([1]))
+    test_values(space.parameters(space.first_guess()))  # loads the kernels, which the first method must not pay for
     stopwatch = Stopwatch()
     tuning = Tuning(space, metric="macro_precision" if paper else "macro_f1", seed=cell.seed)
     if cell.protocol == NESTED:
         objective, scored = CrossValidation(fold.training, fold.groups, tuning), slice(seen)
     else:
-        objective, scored = _on_the_test_fold(fold, tuning, final), slice(seen, None)
+        objective, scored = _on_the_test_fold(fold, tuning), slice(seen, None)
     if cell.settings.fitness:
         objective.fitness = partial(_own_fitness, cell.settings.fitness.load(), rows, scored)  # type: ignore[assignment]
 
-    recorder.search(space.dimensions, False, objective, partial(_describe, space))
+    recorder.search(space.dimensions, False, objective, partial(_describe, space, fold.view_names))
     best, _ = objective.best()
-    values = rows.backend.to_host(final.solve([best])[0].values)[:, 0, seen:].T + best.offsets(rows.sizes)
     unconverged = sum(not trial.converged for trial in objective.trials.values())
     facts = {"trials_solved": len(objective.trials), "unconverged_trials": unconverged}
-    return values.argmax(axis=1), stopwatch.read() | facts | _columns(best, paper)
+    return test_values(best).argmax(axis=1), stopwatch.read() | facts | _columns(best, paper, fold.view_names)
 
 
-def _on_the_test_fold(fold: Split, tuning: Tuning, solver: BatchedSolver) -> CrossValidation:
+def _on_the_test_fold(fold: Split, tuning: Tuning) -> CrossValidation:
     """The paper's protocol: a trial trains on all the training rows, and is scored on the test rows."""
     rows, seen = fold.everything, len(fold.training)
     judged = judged_classes(fold.training.classes, fold.groups, rows.class_count)
     judged &= np.isin(np.arange(rows.class_count), rows.classes[seen:])
     fitness = Fitness(tuning.metric, rows.classes[seen:], judged, rows.backend, soft=not tuning.space.paper)
     objective = CrossValidation(rows, np.arange(len(rows)), tuning)
-    objective.solver, objective.fold = solver, rows.backend.xp.zeros(len(rows), int)
+    objective.solver = BatchedSolver(rows, (np.arange(len(rows)) < seen)[None])
+    objective.fold = rows.backend.xp.zeros(len(rows), int)
     objective.fitness = lambda values: fitness(values[:, seen:])  # type: ignore[assignment]
     return objective
 
@@ -111,16 +113,17 @@ def _own_fitness(fitness: Callable[[np.ndarray, np.ndarray], float], rows: Rows,
     return rows.backend.to_device(np.where(np.isnan(scores), -np.inf, scores))
 
 
-def _describe(space: Space, points: np.ndarray) -> dict[str, np.ndarray]:
-    trials = [_columns(space.parameters(point), space.paper) for point in space.snap(points)]
+def _describe(space: Space, views: list[str], points: np.ndarray) -> dict[str, np.ndarray]:
+    trials = [_columns(space.parameters(point), space.paper, views) for point in space.snap(points)]
     return {name: np.array([trial[name] for trial in trials]) for name in trials[0]}
 
 
-def _columns(trial: Parameters, paper: bool) -> dict[str, float]:
+def _columns(trial: Parameters, paper: bool, views: list[str]) -> dict[str, float]:
     if paper:
         return {"C": trial.C, "gamma": trial.gamma, "sigma": (2 * trial.gamma) ** -0.5}
     columns = trial._asdict()
-    return {"word_view_weight": columns.pop("view_weights")[0]} | columns
+    weights = {f"{view}_weight": weight for view, weight in zip(views, columns.pop("view_weights"), strict=True)}
+    return columns | weights
 
 
 JOB = Job(

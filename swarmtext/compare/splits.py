@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,10 +12,8 @@ from swarmtext.compare.cells import Dataset, Settings
 from swarmtext.engine.routing.folds import deal, equal_pairs, join, near_identical_pairs
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.tuning import FOLDS
-from swarmtext.errors import InputError
 from swarmtext.models.inputs import TermCounts
-from swarmtext.text.ngrams import digests
-from swarmtext.text.views import CharacterView, NgramView, WordView
+from swarmtext.text.vectorizer import Vectorizer, fingerprints
 from swarmtext.text.words import Analyzer, Tokens
 
 
@@ -26,6 +25,7 @@ class Prepared:
     names: np.ndarray
     classes: np.ndarray
     groups: np.ndarray
+    views: int
 
 
 @dataclass
@@ -37,45 +37,44 @@ class Split:
     groups: np.ndarray
     test: np.ndarray
     names: np.ndarray
+    view_names: list[str]
+
+
+class _TokenVectorizer(Vectorizer):
+    """Takes documents that are already split into words. That learns nothing, so it is done once for all folds."""
+
+    def prepare(self, documents: Any) -> Tokens | TermCounts:
+        return documents
 
 
 @lru_cache(maxsize=1)
 def prepare(dataset: Dataset, paper: bool) -> Prepared:
-    source = dataset.documents
-    documents = source if isinstance(source, TermCounts) else Analyzer(paper=paper).tokenize(source)
-    links = [near_identical_pairs(WordView().fit_transform(documents))]
-    if isinstance(documents, Tokens):
-        links.append(equal_pairs(digests(documents.normalized)))
+    source, vectorizer = dataset.documents, _TokenVectorizer(Analyzer(paper=paper))
+    documents: Any = source if isinstance(source, TermCounts) else vectorizer.analyzer.tokenize(source)
+    views = vectorizer.fit_transform(documents)
+    groups = join(len(source), equal_pairs(fingerprints(source)), near_identical_pairs(views[vectorizer.finest]))
     names, classes = np.unique(dataset.labels, return_inverse=True)
-    return Prepared(documents, names, classes, join(len(classes), *links))
-
-
-def views_for(documents: Tokens | TermCounts, paper: bool) -> list[NgramView]:
-    return [WordView(paper)] if paper or isinstance(documents, TermCounts) else [WordView(), CharacterView()]
+    return Prepared(documents, names, classes, groups, len(views))
 
 
 @lru_cache(maxsize=1)
 def split(dataset: Dataset, settings: Settings, seed: int, fold: int) -> Split:
-    corpus = prepare(dataset, settings.paper)
+    corpus, vectorizer = prepare(dataset, settings.paper), _TokenVectorizer(Analyzer(paper=settings.paper))
     held = deal(corpus.classes, corpus.groups, FOLDS, seed) == fold
     train, test = np.flatnonzero(~held), np.flatnonzero(held)
-    seen, unseen = _take(corpus.documents, train), _take(corpus.documents, test)
-    matrices = [
-        sparse.vstack([view.fit_transform(seen), view.transform(unseen)], format="csr")
-        for view in views_for(corpus.documents, settings.paper)
-    ]
-    if not matrices[0].shape[1]:
-        raise InputError(f"A training fold of {dataset.name} has no words, once stop words are dropped.")
+    seen = vectorizer.fit_transform(_take(corpus.documents, train))
+    unseen = vectorizer.transform(_take(corpus.documents, test))
+    views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
     classes, backend = corpus.classes[np.concatenate([train, test])], choose_backend(settings.backend)
-    everything = Rows(matrices, classes, len(corpus.names), backend, unit_length=not settings.paper)
+    everything = Rows(views, classes, len(corpus.names), backend, unit_length=True)
     _ = everything.distances  # now, so that the subset shares the work and no method is timed with it
     training = everything.subset(np.arange(len(train)))
     everything.sizes = training.sizes  # class weights and ties must not know the test rows' labels
-    return Split(everything, training, corpus.groups[train], test, corpus.names)
+    return Split(everything, training, corpus.groups[train], test, corpus.names, vectorizer.names)
 
 
-def _take(documents: Tokens | TermCounts, rows: np.ndarray) -> Tokens | TermCounts:
-    """`rows` ascend. Splitting into words learns nothing from the corpus, so it is done once for all folds."""
+def _take(documents: Tokens | TermCounts, rows: np.ndarray) -> Any:
+    """`rows` ascend."""
     if isinstance(documents, TermCounts):
         return documents[rows]
     return replace(
