@@ -103,7 +103,7 @@ def _coverage_chart(summary: Summary) -> Markup | None:
         return None
     target, mark = summary["precision_target"], None
     if target and target["reached"]:
-        mark = (target["coverage"], target["precision"], f"Confidence of {target['threshold']:.2f} or more")
+        mark = (target["coverage"], target["precision"], f"Confidence of {target['threshold']:.3f} or more")
     line = ([point["coverage"] for point in curve], [point["precision"] for point in curve])
     x_label = "Coverage: the share routed automatically"
     return line_chart({"Router": line}, x_label=x_label, y_label="Precision", percent=True, mark=mark, width=520)

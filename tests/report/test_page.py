@@ -19,7 +19,7 @@ def test_router_report_has_every_section(router_result):
     page = router_report(*router_result(["billing", "物流", "Billing"]))
     assert all(figure in page for figure in ("87.3%", "85.1% and 89.4%", "76.4%", "80.2%", "since 2025-11"))
     assert "billing 41 81.0% 66% to 91% 72.0% 57% to 84% 76.0% 17 88.2%" in section(page, "classes")
-    assert "0.71 or more, the router takes 31.2% of the work and gets 96.3%" in section(page, "coverage")
+    assert "0.710 or more, the router takes 31.2% of the work and gets 96.3%" in section(page, "coverage")
     assert "物流 → billing: 9 (18%)" in section(page, "confusion")
     assert "text of billing" in section(page, "suspects")
     assert "3 rows left out: no text" in section(page, "notes")
@@ -52,8 +52,8 @@ def test_router_report_is_bounded_and_says_what_it_leaves_out(router_result):
 def test_topics_report_has_every_section(topics_result):
     page = topics_report(*topics_result(["late parcel", "重复扣费", "lost parcel"], ["parcel", "扣费"]))
     topics = section(page, "topics")
-    assert "2 documents (66.7%) · stability 0.93 parcel late parcel" in topics
-    assert "stability 0.43 may split or merge 扣费 重复扣费" in topics
+    assert "2 documents (66.7%) · stability 93% parcel late parcel" in topics
+    assert "stability 43% may split or merge 扣费 重复扣费" in topics
     assert '--ignore-words-from "parcel"' in section(page, "mirrors")
     assert "Chosen: 2" in section(page, "evidence")
     assert "扣费 12" in section(page, "months")

@@ -1,0 +1,133 @@
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from fastapi.testclient import TestClient
+
+from swarmtext.errors import InputError
+from swarmtext.serve.api import create_app
+from swarmtext.serve.schema import MOST_BYTES, MOST_TEXTS
+
+JSON = {"Content-Type": "application/json"}
+
+
+def connect(model, **options):
+    return TestClient(create_app(model, **options), base_url="http://127.0.0.1:8000")
+
+
+@pytest.fixture
+def client(router):
+    return connect(router)
+
+
+def test_one_text_and_many_get_the_model_s_answers(client, router, sample):
+    texts = [*sample.texts, *sample.texts, " "]  # more than one turn of the queue
+    routing = router.route(texts)
+    answers = client.post("/predict", json={"texts": [*texts, None]}).json()["predictions"]
+    assert [answer["predicted"] for answer in answers] == [*routing.predicted, ""]
+    assert [answer["confidence"] for answer in answers[:-2]] == pytest.approx(routing.confidence[:-1], abs=1e-4)
+    assert answers[-1] == answers[-2] == {"predicted": "", "confidence": None, "review": routing.review[-1]}
+    assert client.post("/predict", json={"text": texts[0]}).json() == answers[0]
+    assert client.post("/predict", json={"texts": []}).json() == {"predictions": []}
+
+
+def test_top_and_explain(client, router, sample):
+    answer = client.post("/predict", json={"text": sample.texts[0], "top": 100, "explain": True}).json()
+    assert answer["ranked"][0] == {"label": answer["predicted"], "confidence": answer["confidence"]}
+    assert {entry["label"] for entry in answer["ranked"]} == set(router.classes)
+    assert answer["words"] == router.route(sample.texts[:1], explain=True).words[0]
+
+
+def test_topics_are_served_too(topics, sample):
+    client = connect(topics)
+    answers = client.post("/predict", json={"texts": [*sample.texts, ""]}).json()["predictions"]
+    assert [answer["cluster"] for answer in answers] == [*topics.assign(sample.texts).cluster, None]
+    assert answers[0]["keywords"] == topics.keywords[answers[0]["cluster"]]
+    assert client.get("/health").json() == {"status": "ok", "kind": "topics"}
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("{}", "either"),
+        ('{"text": "private", "texts": ["private"]}', "either"),
+        ('{"text": NaN}', "string"),
+        ('{"texts": "private"}', "list"),
+        ('{"txt": "private"}', "txt"),
+        ('{"text": "private", "top": 0}', "top"),
+        ('{"text": "private', "JSON"),
+        pytest.param(json.dumps({"texts": ["private"] * (MOST_TEXTS + 1)}), str(MOST_TEXTS), id="too many"),
+    ],
+)
+def test_a_mistake_is_named_and_the_text_is_not_sent_back(client, body, cause):
+    response = client.post("/predict", content=body, headers=JSON)
+    assert response.status_code == 422
+    assert cause in response.text and "private" not in response.text
+
+
+def test_a_missing_content_type_is_explained(client):
+    assert "Content-Type" in client.post("/predict", content='{"text": "late"}').text
+
+
+def test_half_an_emoji_is_answered(client):
+    assert client.post("/predict", content=r'{"text": "late parcel \ud83d"}', headers=JSON).json()["predicted"]
+
+
+def test_a_body_past_the_limit_is_refused_declared_or_not(client):
+    declared = JSON | {"Content-Length": str(MOST_BYTES + 1)}
+    assert client.post("/predict", content=b"{}", headers=declared).status_code == 413
+    assert client.post("/predict", content=iter([b" " * MOST_BYTES, b"{}"]), headers=JSON).status_code == 413
+
+
+@pytest.mark.parametrize(("host", "status"), [("localhost:1", 200), ("[::1]:1", 200), ("desk.example", 400)])
+def test_without_a_token_only_loopback_names_are_answered(client, host, status):
+    assert client.post("/predict", json={"text": "late"}, headers={"Host": host}).status_code == status
+
+
+def test_a_token_is_checked_before_the_body(router):
+    client = connect(router, token="sesame")
+    for given in (b"", b"Bearer", b"Bearer sesam", b"Basic sesame", b"Bearer \xe9"):
+        assert client.post("/predict", content="{", headers=JSON | {"Authorization": given}).status_code == 401
+    headers = {"Authorization": "Bearer sesame", "Host": "desk.example"}
+    assert client.post("/predict", json={"text": "late"}, headers=headers).status_code == 200
+    for path in ("/", "/health", "/docs", "/openapi.json"):
+        page = client.get(path).raise_for_status().text
+        assert "sesame" not in page and not any(label in page for label in router.classes)
+    assert client.get("/openapi.json").json()["paths"]["/predict"]["post"]["security"]
+
+
+def test_the_documentation_needs_no_other_host(client):
+    assert "https://" not in client.get("/docs").text
+
+
+def test_a_failure_keeps_the_text_out_of_the_log(client, router, monkeypatch, caplog):
+    monkeypatch.setattr(type(router), "route", lambda self, texts, **options: {}[texts[0]])
+    response = client.post("/predict", json={"text": "card 4111"})
+    assert response.status_code == 500
+    assert "KeyError" in caplog.text and "4111" not in caplog.text + response.text
+
+
+def test_the_model_never_runs_in_two_threads_at_once(client, router, sample, monkeypatch):
+    route, running, overlaps = type(router).route, [], []
+    expected = router.route(sample.texts[:32]).predicted
+
+    def watched(self, texts, **options):
+        running.append(texts)
+        time.sleep(0.002)
+        overlaps.append(len(running))
+        routing = route(self, texts, **options)
+        running.pop()
+        return routing
+
+    monkeypatch.setattr(type(router), "route", watched)
+    with client, ThreadPoolExecutor(32) as pool:
+        replies = pool.map(lambda text: client.post("/predict", json={"text": text}).json(), sample.texts[:32])
+        assert [reply["predicted"] for reply in replies] == expected
+    assert overlaps == [1] * 32
+
+
+def test_a_model_of_term_counts_is_refused(router, monkeypatch):
+    monkeypatch.setattr(type(router), "takes_counts", property(lambda self: True), raising=False)
+    with pytest.raises(InputError, match="ARFF"):
+        create_app(router)
