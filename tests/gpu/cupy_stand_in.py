@@ -46,7 +46,7 @@ def _unwrap(value, host_allowed=False):
 def _on_device(function, real):
     def call(*arguments, **keywords):
         with suppress(ValueError):  # a compiled function may have no signature
-            if real is not None:
+            if real is not None and keywords:
                 inspect.signature(real).bind_partial(**keywords)
         with np.errstate(all="ignore"):
             result = function(*_unwrap(arguments), **{name: _unwrap(value) for name, value in keywords.items()})

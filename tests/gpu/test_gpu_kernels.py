@@ -109,3 +109,8 @@ def test_products_agree_with_scipy(gpu, monkeypatch, layouts, rows, columns):
     products = gpu.to_host(gpu.products(left, right))
     assert products.dtype == np.float32
     np.testing.assert_allclose(products, dense[0] @ dense[1].T, rtol=1e-5)
+
+
+def test_sparse_products_add_in_scipys_order_whichever_warp_runs_first(emulated_gpu):
+    left, right = (sparse.random(rows, 20, 0.7, "csr", np.float32, random_state=rows) for rows in (2, 150))
+    np.testing.assert_array_equal(emulated_gpu.products(left, right).get(), (left @ right.T).toarray())

@@ -1,0 +1,111 @@
+"""Whole jobs on the GPU backend, against the CPU's results.
+
+Without a GPU they run on the stand-in for CuPy, which finds host and device arrays mixed up anywhere in the engine.
+"""
+
+import csv
+from dataclasses import replace
+
+import cupy_stand_in
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.metrics import normalized_mutual_info_score
+from svm_cases import Case, trial
+from swarmtext.models.loading import load_model
+
+import swarmtext
+from swarmtext import backends
+from swarmtext.backends import choose_backend
+from swarmtext.backends.base import SvmSolution
+from swarmtext.backends.probe import cuml_problem
+from swarmtext.sample import SAMPLE
+
+with SAMPLE.open(encoding="utf-8", newline="") as file:
+    TEXTS, LABELS = map(list, zip(*list(csv.reader(file))[1:], strict=True))
+QUICK = {"population": 4, "iterations": 2}
+
+
+def borrow_cpu_kernels(gpu, monkeypatch):
+    """Emulating the kernels on this many rows would take hours."""
+    cpu = choose_backend("cpu")
+
+    def solve_svms(distances, classes, training, trials, *limits):
+        trials = [each if each.start is None else replace(each, start=each.start.get()) for each in trials]
+        solutions = cpu.solve_svms(distances.get(), classes.get(), training.get(), trials, *limits)
+        return [SvmSolution(*map(gpu.to_device, (s.multipliers, s.bias, s.values)), s.converged) for s in solutions]
+
+    monkeypatch.setattr(gpu, "solve_svms", solve_svms)
+    monkeypatch.setattr(gpu, "products", lambda left, right: gpu.to_device(cpu.products(left, right)))
+    monkeypatch.setattr(backends, "_open", lambda name: cpu if name == "cpu" else gpu)
+
+
+@pytest.fixture(params=["stand-in", "real"])
+def machine(request, monkeypatch, missing):
+    if request.param == "real":
+        request.getfixturevalue("real_gpu")
+        return missing(cuml_problem()) if cuml_problem() else None
+    gpu = request.getfixturevalue("emulated_gpu")
+    gpu._cuml = cupy_stand_in.cuml
+    return borrow_cpu_kernels(gpu, monkeypatch)
+
+
+@pytest.mark.parametrize(("solver", "preset"), [("batched", "default"), ("library", "default"), ("auto", "paper")])
+def test_a_router_matches_the_cpu_and_predicts_the_same_without_a_gpu(machine, solver, preset, tmp_path):
+    on_gpu, on_cpu = (
+        swarmtext.SwarmClassifier(solver=solver, preset=preset, backend=name, **QUICK).fit(TEXTS[:150], LABELS[:150])
+        for name in ("gpu", "cpu")
+    )
+    assert on_gpu.summary_["backend"] == "gpu"
+    assert on_gpu.summary_["scores"]["accuracy"] == pytest.approx(on_cpu.summary_["scores"]["accuracy"], abs=0.05)
+    assert np.mean(on_gpu.predict(TEXTS) == on_cpu.predict(TEXTS)) >= 0.9
+
+    on_gpu.save(tmp_path / "model.npz")
+    router = load_model(tmp_path / "model.npz")
+    router.backend = "cpu"
+    expected = router.route(TEXTS, explain=True)
+    router.backend = "gpu"
+    routed = router.route(TEXTS, explain=True)
+    assert routed.predicted == expected.predicted
+    np.testing.assert_allclose(routed.confidence, expected.confidence, atol=1e-3)
+
+
+@pytest.mark.parametrize(("k", "preset"), [(6, "default"), (None, "default"), (6, "paper")])
+def test_topics_are_assigned_the_same_without_a_gpu(machine, k, preset, tmp_path):
+    clusterer = swarmtext.SwarmClusterer(k, preset=preset, backend="gpu", **QUICK).fit(TEXTS)
+    assert clusterer.summary_["backend"] == "gpu"
+    clusterer.save(tmp_path / "model.npz")
+    topics = load_model(tmp_path / "model.npz")
+    for topics.backend in ("cpu", "gpu"):
+        np.testing.assert_array_equal(topics.assign(TEXTS).cluster, clusterer.labels_)
+
+
+def test_clear_topics_are_found_on_both_backends(machine):
+    rng = np.random.default_rng(0)
+    words = np.array([f"{a}{b}{c}x" for a in "bdgk" for b in "aeiou" for c in "lmnprt"]).reshape(4, -1)
+    truth = np.arange(120) % 4
+    texts = [" ".join(rng.choice(words[topic], 25)) for topic in truth]
+    for name in ("gpu", "cpu"):
+        labels = swarmtext.SwarmClusterer(4, backend=name, **QUICK).fit(texts).labels_
+        assert normalized_mutual_info_score(truth, labels) > 0.9
+
+
+@pytest.mark.parametrize("optimizer", ["mayfly", "genetic", "pso", "random"])
+def test_every_term_selector_runs_on_the_device(machine, optimizer):
+    counts = sparse.csr_matrix(np.random.default_rng(0).poisson(0.3, (40, 60)).astype(float))
+    selector = swarmtext.MayflySelector(optimizer=optimizer, backend="gpu", **QUICK).fit(counts)
+    assert 0 < selector.transform(counts).shape[1] < 60
+
+
+@pytest.mark.parametrize("rows", [700, 3000, 9500])
+def test_the_batched_solver_matches_the_cpu_at_full_size(real_gpu, rows):
+    case, cpu = Case(rows, classes=3, folds=5, views=2, dimensions=40), choose_backend("cpu")
+    trials = [trial([gamma, gamma / 2], [[c, 2 * c]] * 3) for c, gamma in [(0.25, 0.125), (8, 0.25), (1024, 2)]]
+    expected, cold = case.solve(cpu, trials), case.solve(real_gpu, trials)
+    warm = case.solve(real_gpu, [replace(setting, start=cold[0].multipliers) for setting in trials])
+    for solutions in (cold, warm):
+        for solution, reference in zip(solutions, expected, strict=True):
+            assert solution.converged
+            np.testing.assert_allclose(solution.values.get(), reference.values, atol=2e-2)
+    for first, second in zip(cold, case.solve(real_gpu, trials), strict=True):
+        np.testing.assert_array_equal(first.values.get(), second.values.get())
