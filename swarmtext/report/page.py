@@ -130,12 +130,10 @@ def _latest_months(by_month: Summary | None) -> dict[str, Any] | None:
     if not by_month or not by_month["months"]:
         return None
     counts = np.asarray(by_month["counts"][-MOST_MONTHS:])
-    totals = counts.sum(axis=1)
-    shares = counts / np.maximum(totals, 1)[:, None]
     return {
         "months": by_month["months"][-MOST_MONTHS:],
         "left_out": len(by_month["months"]) - len(counts),
-        "totals": totals.tolist(),
+        "totals": counts.sum(axis=1).tolist(),
         "counts": counts.T.tolist(),
-        "shades": (shares / (shares.max() or 1)).T.tolist(),
+        "shades": np.sqrt(counts / (counts.max() or 1)).T.tolist(),
     }
