@@ -261,6 +261,9 @@ def demo(
     out: Annotated[
         Path | None, option("--out", "DIR", "The folder for the results. Otherwise a new one in runs.")
     ] = None,
+    population: shared.Population = None,
+    iterations: shared.Iterations = None,
+    preset: shared.Preset = "default",
     backend: shared.Backend = "auto",
     seed: shared.Seed = 0,
     force: shared.Force = False,
@@ -277,7 +280,16 @@ def demo(
     from swarmtext.report import terminal
 
     with terminal.progress_bars() as progress:
-        summary = run_demo(out, force=force, progress=progress, backend=backend, random_state=seed)
+        summary = run_demo(
+            out,
+            force=force,
+            progress=progress,
+            population=population,
+            iterations=iterations,
+            preset=preset,
+            backend=backend,
+            random_state=seed,
+        )
     terminal.show(summary, as_json)
 
 

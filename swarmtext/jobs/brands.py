@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from sklearn.metrics import normalized_mutual_info_score
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.names import find_name
-from swarmtext.text.words import HAN, Analyzer
+from swarmtext.text.words import HAN, Analyzer, fold
 
 _SAMPLE = 20_000
 _FEWEST_ROWS = 20
 _MIRROR_NMI = 0.3  # beyond chance
+_UNIT = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})[^\W_])+")
 _BETWEEN_CHINESE = re.compile(f"(?<={HAN.pattern}) (?={HAN.pattern})")
 
 Words = tuple[str, ...]
@@ -47,41 +49,54 @@ def names_in_texts(corpus: Corpus, column: str) -> list[str]:
     """Stop words for a column's values: each whole value, and the parts of it that stand for it in the texts.
 
     People write "Bank of America" for "BANK OF AMERICA, NATIONAL ASSOCIATION", and "华为" for "华为技术有限公司". A
-    part goes if most texts that hold it belong to that value, so "Acme Credit" does not take "credit" with it.
+    part goes if the texts that hold it belong to that value at a rate over halfway from chance to always. So "Acme
+    Credit" does not take "credit" with it.
     """
     values = corpus.column(column)
     if corpus.counts is not None or find_name(corpus.text_columns, column) is not None:
         raise InputError(f"--ignore-words-from needs a column of names beside the text, and {column!r} is not one.")
-    analyzer = Analyzer()
-    names = {value: tuple(analyzer.tokens(value)) for value in set(values)}
-    parts = {value: _parts(name) for value, name in names.items()}
-    wanted = set().union(*parts.values())
+    analyzer, sizes = Analyzer(), Counter(values)
+    parts = {value: _parts(value, analyzer) for value in sizes}
+    owners = Counter[Words]()  # the rows whose value has each part
+    for value, size in sizes.items():
+        owners.update(dict.fromkeys(parts[value], size))
+    openings = {part[:length] for part in owners for length in range(1, len(part) + 1)}
     found, at_home = Counter[Words](), Counter[Words]()
     for text, value in zip(corpus.texts, values, strict=True):
-        mentioned = _mentions(tuple(analyzer.tokens(text)), wanted)
+        mentioned = _mentions(_units(text), owners, openings)
         found.update(mentioned)
         at_home.update(mentioned & parts[value])
-    whole = set(names.values())
-    ignored = {_spelled(part) for part, count in found.items() if part in whole or at_home[part] > count / 2}
-    # Beside other characters the segmenter may cut a Chinese name differently, until it is told the name.
-    unbroken = {spelled for name in whole if (spelled := _spelled(name)) and " " not in spelled}
-    return sorted(ignored | unbroken)
+    whole = set(map(_units, sizes))
+    return sorted(
+        _spelled(part)
+        for part, count in found.items()
+        if part in whole or at_home[part] / count > (1 + owners[part] / len(values)) / 2
+    )
 
 
-def _parts(name: Words) -> set[Words]:
-    """Each word, and each opening phrase. A lone character of a longer name is no name."""
-    parts = {name[:length] for length in range(1, len(name) + 1)} | {(word,) for word in name}
+def _units(text: str) -> Words:
+    """Words and single Chinese characters: a segmenter cuts a name that it does not know in a new way each time."""
+    return tuple(_UNIT.findall(fold(text)))
+
+
+def _parts(value: str, analyzer: Analyzer) -> set[Words]:
+    """The name, its opening phrases and its words. A lone character of a longer name is no name."""
+    name = _units(value)
+    parts = {name[:length] for length in range(1, len(name) + 1)} | set(map(_units, analyzer.tokens(value)))
     return {part for part in parts if part == name or len("".join(part)) > 1}
 
 
-def _mentions(words: Words, wanted: set[Words]) -> set[Words]:
-    mentioned = set()
-    for start in range(len(words)):
-        for end in range(start + 1, len(words) + 1):
-            if words[start:end] in wanted:
-                mentioned.add(words[start:end])
-            elif end > start + 1 or len(words[start]) > 1:  # openings nest, so no longer phrase can be wanted
-                break
+def _mentions(units: Words, parts: Container[Words], openings: set[Words]) -> set[Words]:
+    """The longest part at each place in a text."""
+    mentioned, start = set(), 0
+    while start < len(units):
+        end = longest = start
+        while end < len(units) and units[start : end + 1] in openings:
+            end += 1
+            longest = end if units[start:end] in parts else longest
+        if longest > start:
+            mentioned.add(units[start:longest])
+        start = max(longest, start + 1)
     return mentioned
 
 

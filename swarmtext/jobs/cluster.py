@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from swarmtext.engine.clustering.scores import cluster_scores
+from swarmtext.errors import InputError
 from swarmtext.estimators.clusterer import SwarmClusterer
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.output import added_columns
@@ -41,6 +42,11 @@ def find_topics(
     words = read_word_lists(lists)
     run.report("Reading")
     corpus = read_source(source, labels="optional")
+    if source.label_map and corpus.labels is None:
+        raise InputError(
+            "In cluster, --label-map renames the labels that score the topics, and this input has none. To name the "
+            "topics, fill in names.csv after the run and give it to train as its --label-map."
+        )
     dates = source_dates(source, corpus)
     for column in ignore_words_from:
         words["stop_words"] = [*words.get("stop_words", ()), *names_in_texts(corpus, column)]

@@ -10,7 +10,7 @@ from swarmtext.errors import InputError
 # Formats apply once the time of day is cut off and every separator has become a slash.
 _PLAIN_FORMATS = ("%Y/%m/%d", "%Y/%m", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%d/%b/%y", "%b/%Y", "%B/%Y")
 _RIVAL_FORMATS = {"day": ("%d/%m/%Y", "%d/%m/%y"), "month": ("%m/%d/%Y", "%m/%d/%y"), "year": ("%y/%m/%d",)}
-_TIME_OF_DAY = re.compile(r"(?<=[\d日号])[T,\s]+\D{0,3}\d{1,2}[:时点].*")
+_TIME_OF_DAY = re.compile(r"((?<=\d)[T,\s]|(?<=[日号]))\D{0,6}\d{1,2}[:时点].*")
 _SEPARATORS = re.compile(r"[-/.,\s年月日号]+")
 _COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)$")
 _MOST_UNREADABLE = 0.05  # a few entries such as "unknown" count as undated; more mean the wrong column or format
@@ -36,7 +36,7 @@ def read_dates(values: Sequence[str], column: str, date_format: str | None = Non
     unreadable = [value for value in filled if days[value] is None]
     if len(unreadable) > _MOST_UNREADABLE * len(filled):
         raise InputError(
-            f"{len(unreadable):,} values in the column {column!r} cannot be read as dates, such as "
+            f"The column {column!r} has values that are not dates, {len(unreadable):,} of {len(filled):,}, such as "
             f"{unreadable[0][:40]!r}. Name another column, or give the format, as in --date-format %d/%m/%Y."
         )
     return [days.get(value) for value in values]
@@ -56,7 +56,7 @@ def _settle_order(originals: dict[str, str], column: str) -> dict[str, date | No
     for text in dated:
         if len({days[text] for days in fitting.values()}) > 1:
             original = _day(originals[text])
-            choices = " or ".join(f"--date-format '{_format_like(original, first)}'" for first in fitting)
+            choices = " or ".join(f'--date-format "{_format_like(original, first)}"' for first in fitting)
             raise InputError(
                 f"The dates in the column {column!r} are ambiguous: {original!r} could start with the "
                 f"{' or the '.join(fitting)}. Add {choices}."

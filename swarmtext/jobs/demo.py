@@ -14,7 +14,9 @@ from swarmtext.sample import SAMPLE
 _NEW_TEXTS = ("My parcel still has not arrived after two weeks.", "同一笔订单被扣了两次款，请核对账单。")
 
 
-def run_demo(out: Path | None, *, force: bool = False, progress: Progress | None = None, **settings: Any) -> dict:
+def run_demo(
+    out: Path | None, *, force: bool = False, progress: Progress | None = None, **settings: Any
+) -> dict[str, Any]:
     """`settings` are those that both estimators take."""
     out = out or _unused_folder()
     topics_folder, router_folder = (Destination(out / name, force, progress=progress) for name in ("topics", "router"))

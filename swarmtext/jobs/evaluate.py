@@ -51,7 +51,7 @@ def evaluate_model(
     return {"job": "evaluate", "kind": model.kind, **describe_input(source, corpus), **result} | {
         "notes": [*corpus.notes, *result["notes"]],
         "backend": model.backend,
-        "seed": None,
+        "seed": model.settings.get("random_state"),
         "seconds": round(time.monotonic() - began, 2),
     }
 

@@ -83,7 +83,7 @@ def predict_file(
         "drift": list(filter(None, drift)),
         "notes": [*tally.notes, *renamed],
         "backend": model.backend,
-        "seed": None,
+        "seed": model.settings.get("random_state"),
         "seconds": round(time.monotonic() - began, 2),
     }
 

@@ -84,23 +84,21 @@ def _describe_cluster(summary: Summary) -> Lines:
     if "scores" in summary:
         yield _cluster_scores(summary)
     yield from _topic_table(summary)
-    mirrors = [
-        f"The topics largely mirror the column {mirror['column']!r} (NMI {mirror['nmi']:.2f})."
-        + (
-            ""
-            if mirror["column"] in summary["ignored_columns"]
-            else f" If it holds brands or names, try --ignore-words-from {shlex.quote(mirror['column'])}."
-        )
-        for mirror in summary["mirrors"]
-    ]
-    yield from _notes(summary, mirrors)
+    yield from _notes(summary, (_mirror(mirror, summary) for mirror in summary["mirrors"]))
     folder = Path(summary["out"])
     text = [word for column in summary["text_columns"] if column != "text" for word in ("--text", column)]
     names = ["--label", summary["cluster_column"], "--label-map", folder / "names.csv"]
     yield f"Open {folder / 'report.html'}. Each row's topic is in {folder / 'clusters.csv'}."
     if summary["text_columns"]:
         yield f"To make a router of the topics, name them in {folder / 'names.csv'}, then run:"
-        yield _command("train", folder / "clusters.csv", *text, *names, "--out", f"{folder}-router")
+        yield _command("train", folder / "clusters.csv", *text, *names, "--out", folder / "router")
+
+
+def _mirror(mirror: Summary, summary: Summary) -> str:
+    finding = f"The topics largely mirror the column {mirror['column']!r} (NMI {mirror['nmi']:.2f})."
+    if mirror["column"] in summary["ignored_columns"]:
+        return finding
+    return f"{finding} If it holds brands rather than subjects, try --ignore-words-from {_quoted(mirror['column'])}."
 
 
 def _topic_table(summary: Summary) -> Lines:
@@ -286,7 +284,14 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _command(*words: str | Path) -> str:
-    return "  swarmtext " + shlex.join(map(str, words))
+    return "  swarmtext " + " ".join(_quoted(str(word)) for word in words)
+
+
+def _quoted(word: str) -> str:
+    """No quotes, or double ones, where they will do: Windows does not know single ones."""
+    if re.fullmatch(r"[\w./:-]+", word):
+        return word
+    return shlex.quote(word) if re.search(r'["$`!]|\\(\\|$)', word) else f'"{word}"'
 
 
 _DESCRIBERS: dict[str, Callable[[Summary], Lines]] = {

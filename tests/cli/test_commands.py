@@ -4,6 +4,7 @@ Run this file with Python to write docs/commands.md again.
 """
 
 import inspect
+import json
 import re
 import shlex
 import subprocess
@@ -87,7 +88,7 @@ def test_doctor_names_the_backend_and_the_reason(desk):
 def test_the_demo_runs_both_jobs_and_keeps_an_earlier_demo(desk, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("runs/demo").mkdir(parents=True)
-    result = desk.run("demo")
+    result = desk.fit("demo")
     assert result.status == 0, result.err
     assert "model-written" in result.out and "accuracy" not in result.out
     assert all(Path("runs/demo-2", job, "report.html").is_file() for job in ("topics", "router"))
@@ -102,6 +103,12 @@ def test_serve_passes_on_its_options(desk, monkeypatch):
     assert calls == [(Path("desk"), {"host": "127.0.0.1", "port": 9000, "token": "for-this-test"})]
 
 
+def test_compare_is_mounted_and_prints_its_table(desk, tickets, tmp_path):
+    options = ("--text", "Body", "--label", "Team", "--seeds", 1, "--population", 4, "--evaluations", 8)
+    result = desk.run("compare", "cluster", tickets, *options, "--optimizer", "mayfly", "--out", tmp_path)
+    assert result.status == 0 and "mayfly" in result.out.lower() and "NMI" in result.out, result.err
+
+
 def test_a_terminal_gets_bars_on_standard_error_alone(capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
@@ -113,7 +120,8 @@ def test_a_terminal_gets_bars_on_standard_error_alone(capsys, monkeypatch):
 
 
 def test_a_label_cannot_steer_the_terminal(desk, router, tmp_path):
-    path = desk.write(tmp_path / "a.csv", ("Body", "Team"), [("late parcel", "red\x1b[31m")])
+    path = tmp_path / "a.jsonl"
+    path.write_text(json.dumps({"Body": "late parcel", "Team": "red\x1b[31m"}))
     printed = desk.run("evaluate", router, path).out
     assert "red" in printed and "\x1b" not in printed
 

@@ -40,7 +40,7 @@ def test_dates_are_read_rightly_or_the_message_offers_their_format(days, date_fo
     try:
         assert read_dates(typed, "When") == days
     except InputError as error:
-        assert f"--date-format '{date_format}'" in str(error)
+        assert f'--date-format "{date_format}"' in str(error)
         assert read_dates(typed, "When", date_format) == days
 
 
