@@ -71,4 +71,5 @@ def test_a_matrix_of_77_classes_stays_legible(page, show, router_result):
     rows = names.evaluate_all("names => names.map(name => name.getBoundingClientRect().toJSON())")
     assert len(rows) == 77
     assert all(below["top"] - above["top"] >= 10 for above, below in zip(rows, rows[1:], strict=False))
+    page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
