@@ -1,165 +1,241 @@
-"""Many two-class SVMs on one kernel matrix, by coordinate descent.
+"""Many two-class SVMs on one kernel matrix, by block coordinate descent.
 
 The unknowns are signed multipliers, beta = y * alpha, and the gradient is y - K beta. The stopping rule and the bias
 are LIBSVM's. SMO would spend most of each step choosing a pair that keeps the multipliers' sum at zero. Here an
-augmented Lagrangian keeps that sum, so all problems can visit the rows in one order and share each block of the
-kernel while it is in the cache. No problem's result depends on which others it is solved with.
+augmented Lagrangian keeps that sum, so all problems can visit the blocks of rows in one order and share each while it
+is in the cache. No problem's result depends on which others it is solved with.
+
+The compiled functions are plain loops, which compile in seconds where array expressions take half a minute. Their
+inner indices are unsigned, since the check for a negative index would stop a loop from vectorising.
 """
+
+from typing import NamedTuple
 
 import numba
 import numpy as np
+from numpy import float32, int32, uint64
 
-_compiled = numba.njit(nogil=True, cache=True, fastmath={"contract"}, error_model="numpy")
+_compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
-_BLOCK = 32  # rows that move between two updates of the whole gradient
+_BLOCK = 64  # rows that move between two updates of the whole gradient; a power of two
 _STRIP = 1024  # columns of those rows that fit in the cache together
 _CENTRE_ROWS = 128  # the kernel is centred on this many rows, which removes its one huge eigenvalue
-_PENALTY = 0.03  # on the multipliers' sum, relative to the centred kernel's diagonal
-_LEAST_GAP = 0.35  # of the tolerance: a row nearer than this to its optimum is not worth a pass over the gradient
+_PENALTY = 0.01  # on the multipliers' sum, relative to the centred kernel's diagonal
+# A row moves if its gap is this share of the tolerance, and this share of its problem's widest gap.
+_LEAST_GAP, _RELATIVE_GAP = 0.35, 0.1
 _EPSILON = 2.0**-24
+_ZERO, _FAR = float32(0), float32(1e30)
+
+
+class _Centring(NamedTuple):
+    """The kernel centred on some rows is K[i, j] - lean[i] - lean[j] - mean."""
+
+    lean: np.ndarray
+    mean: float
+    scale: float  # the mean of its diagonal
+    spread: float  # the largest lean
+    penalty: float
+
+
+class _Buffers(NamedTuple):
+    steps: np.ndarray  # (problems, _BLOCK)
+    sources: np.ndarray  # (problems, _BLOCK + 3): the rows that moved, padded to a multiple of four
+    factors: np.ndarray  # and by how much
+    counts: np.ndarray
+    local: np.ndarray  # (_BLOCK,): one block's gradient
+    gaps: np.ndarray
+    gap_bits: np.ndarray  # the same memory as integers, which order as non-negative floats do
 
 
 @_compiled
-def _subtract(gradient: np.ndarray, kernel: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> None:
-    """gradient -= steps.T @ kernel[rows], skipping zero steps, with four rows to each pass."""
+def _apply(gradient: np.ndarray, kernel: np.ndarray, first: int, buffers: _Buffers) -> None:
+    """gradient -= steps @ kernel[first:], skipping zero steps, with four rows to each pass. Clears the steps."""
+    steps, sources, factors, counts = buffers.steps, buffers.sources, buffers.factors, buffers.counts
     problems, size = gradient.shape
-    sources = np.zeros((problems, rows.size + 3), np.uint64)
-    factors = np.zeros((problems, rows.size + 3), np.float32)
-    counts = np.zeros(problems, np.int64)
-    for at in range(rows.size):
-        for p in range(problems):
-            sources[p, counts[p]], factors[p, counts[p]] = rows[at], steps[at, p]
-            counts[p] += steps[at, p] != 0
-    for first in range(0, size, _STRIP):
-        # Unsigned indices spare the check for negative ones, which would stop the loop from vectorising.
-        begin, end = np.uint64(first), np.uint64(min(first + _STRIP, size))
+    for p in range(problems):
+        if counts[p]:
+            count = 0
+            for at in range(_BLOCK):
+                sources[p, count], factors[p, count] = first + at, steps[p, at]
+                count += steps[p, at] != 0
+                steps[p, at] = 0
+            for at in range(count, count + 3):
+                sources[p, at], factors[p, at] = sources[p, 0] if count else first, 0
+            counts[p] = count
+    for strip in range(0, size, _STRIP):
+        begin, end = uint64(strip), uint64(min(strip + _STRIP, size))
         for p in range(problems):
             for at in range(0, counts[p], 4):
                 i, j, k, m = sources[p, at], sources[p, at + 1], sources[p, at + 2], sources[p, at + 3]
                 a, b, c, d = factors[p, at], factors[p, at + 1], factors[p, at + 2], factors[p, at + 3]
                 for t in range(begin, end):
                     gradient[p, t] -= a * kernel[i, t] + b * kernel[j, t] + c * kernel[k, t] + d * kernel[m, t]
+    for p in range(problems):
+        counts[p] = 0
+
+
+@_compiled
+def _subtract_product(gradient: np.ndarray, kernel: np.ndarray, beta: np.ndarray, buffers: _Buffers) -> None:
+    for first in range(0, len(kernel), _BLOCK):
+        for p in range(len(beta)):
+            buffers.counts[p] = 1
+            for at in range(min(_BLOCK, len(kernel) - first)):
+                buffers.steps[p, at] = beta[p, first + at]
+        _apply(gradient, kernel, first, buffers)
 
 
 @_compiled
 def _status(gradient: np.ndarray, beta: np.ndarray, edge: np.ndarray) -> tuple[float, float, float, int]:
     """The largest gradient that may rise, the least that may fall, the bias, and the number of free rows."""
-    top, bottom, total, free = -np.inf, np.inf, 0.0, 0
+    top, bottom, total, free = -_FAR, _FAR, 0.0, 0
     for t in range(beta.size):
-        rises, falls = beta[t] < max(edge[t], 0), beta[t] > min(edge[t], 0)
-        top = max(top, gradient[t] if rises else -np.inf)
-        bottom = min(bottom, gradient[t] if falls else np.inf)
-        total += gradient[t] if rises & falls else 0.0
+        value, rises, falls = gradient[t], beta[t] < max(edge[t], _ZERO), beta[t] > min(edge[t], _ZERO)
+        top = max(top, value if rises else -_FAR)
+        bottom = min(bottom, value if falls else _FAR)
+        total += value if rises & falls else _ZERO
         free += rises & falls
-    bias = total / free if free else (top + bottom) / 2
-    return top, bottom, bias if np.isfinite(bias) else 0.0, free
+    return float(top), float(bottom), total / free if free else float(top + bottom) / 2, free
 
 
 @_compiled
-def _start(kernel: np.ndarray, signs: np.ndarray, beta: np.ndarray) -> np.ndarray:
-    """The gradient of a warm start. One that overshoots, as after a jump in gamma, is first scaled down."""
-    gradient = np.zeros_like(beta)
-    for first in range(0, len(kernel), _BLOCK):
-        last = min(first + _BLOCK, len(kernel))
-        _subtract(gradient, kernel, np.arange(first, last), beta[:, first:last].T.copy())
+def _descend(
+    kernel: np.ndarray,
+    gradient: np.ndarray,
+    beta: np.ndarray,
+    edges: np.ndarray,
+    centring: _Centring,
+    buffers: _Buffers,
+    bias: np.ndarray,
+    excess: np.ndarray,
+    least_gaps: np.ndarray,
+    spent: np.ndarray,
+    first: int,
+) -> None:
+    """In each problem, moves the block's row with the widest gap, again and again. `excess` is the sum of beta."""
+    lean, local, gaps, bits = centring.lean, buffers.local, buffers.gaps, buffers.gap_bits
+    base, width = uint64(first), uint64(min(_BLOCK, len(kernel) - first))
     for p in range(len(beta)):
-        gain, curvature = (beta[p] * signs[p]).sum(), -(beta[p] * gradient[p]).sum()
-        shrink = np.float32(gain / curvature if curvature > gain else 1)
-        beta[p] *= shrink
-        gradient[p] = signs[p] + shrink * gradient[p]
-    return gradient
+        if least_gaps[p] >= _FAR:
+            continue
+        for at in range(width):
+            local[at] = gradient[p, base + at]
+        for _ in range(_BLOCK):
+            tilt, level = float32(excess[p]), float32(bias[p])
+            for at in range(width):
+                gap, value, edge = local[at] + lean[base + at] * tilt - level, beta[p, base + at], edges[p, base + at]
+                gaps[at] = abs(gap) if (value < max(edge, _ZERO) if gap > 0 else value > min(edge, _ZERO)) else _ZERO
+            widest = int32(0)
+            for at in range(width):
+                widest = max(widest, int32(bits[at] & -_BLOCK | int32(at)))  # an integer maximum finds the place too
+            best = uint64(widest & (_BLOCK - 1))
+            if gaps[best] <= least_gaps[p]:
+                break
+            i = base + best
+            wanted = (local[best] + lean[i] * tilt - level) / (centring.penalty - centring.mean - 2 * lean[i])
+            moved = min(max(float32(beta[p, i] + wanted), min(edges[p, i], _ZERO)), max(edges[p, i], _ZERO))
+            step = moved - beta[p, i]
+            beta[p, i] = moved
+            buffers.steps[p, best] += step
+            buffers.counts[p] = 1
+            excess[p] += step
+            bias[p] += step * (centring.penalty - centring.mean - lean[i])
+            spent[p] += 1
+            for at in range(width):
+                local[at] -= step * kernel[i, base + at]
 
 
 @_compiled
-def _exact_gradient(kernel: np.ndarray, signs: np.ndarray, beta: np.ndarray) -> np.ndarray:
-    gradient = signs.astype(np.float64)
-    for i in np.flatnonzero(beta):
-        row, weight = kernel[i], np.float64(beta[i])
-        for t in range(row.size):
-            gradient[t] -= weight * row[t]
-    return gradient
+def _sweep_until_solved(
+    kernel: np.ndarray,
+    gradient: np.ndarray,
+    beta: np.ndarray,
+    edges: np.ndarray,
+    centring: _Centring,
+    buffers: _Buffers,
+    bias: np.ndarray,
+    excess: np.ndarray,
+    least_gaps: np.ndarray,
+    spent: np.ndarray,
+    firsts: np.ndarray,
+    tolerance: float,
+    budget: int,
+) -> bool:
+    """A problem whose least gap is infinite is left alone, and each gets that mark when it is finished."""
+    converged, fresh, random = True, True, uint64(1)
+    while True:
+        going = False
+        for p in range(len(beta)):
+            if least_gaps[p] >= _FAR:
+                continue
+            top, bottom, best_bias, free = _status(gradient[p], beta[p], edges[p])
+            # How far what is left of the sum could move a decision value; the free rows share it out.
+            balanced = abs(excess[p]) * (centring.spread + 4 * centring.scale / max(free, 1)) <= tolerance
+            solved = balanced and top - bottom < tolerance
+            if solved or spent[p] >= budget:
+                bias[p], least_gaps[p], converged = best_bias, _FAR, converged and solved
+                continue
+            going = True
+            bias[p] = best_bias if fresh else bias[p] + centring.penalty * excess[p]
+            if not free and top <= bottom:
+                # Every row rests on a bound, so go straight to the bias at which one comes free.
+                bias[p] = max(bias[p], bottom) if excess[p] > 0 else min(bias[p], top)
+            least_gaps[p] = max(min(_LEAST_GAP * tolerance, (top - bottom) / 3), _RELATIVE_GAP * (top - bottom), 0.0)
+            spent[p] += 1 + len(kernel) // _BLOCK
+        if not going:
+            return converged
+        fresh = False
+        for at in range(firsts.size):  # in a new order, since a fixed one converges far more slowly on related rows
+            random = random * uint64(6364136223846793005) + uint64(1442695040888963407)
+            other = at + np.int64((random >> uint64(33)) % uint64(firsts.size - at))
+            firsts[at], firsts[other] = firsts[other], firsts[at]
+            _descend(kernel, gradient, beta, edges, centring, buffers, bias, excess, least_gaps, spent, firsts[at])
+            _apply(gradient, kernel, firsts[at], buffers)
 
 
-@_compiled
-def _shuffle(order: np.ndarray, sweep: int) -> None:
-    state = np.uint64(sweep + 1)
-    for at in range(order.size):
-        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        other = np.int64(((state >> np.uint64(32)) * np.uint64(at + 1)) >> np.uint64(32))
-        order[at], order[other] = order[other], order[at]
+def _centre(kernel: np.ndarray) -> _Centring:
+    chosen = slice(None, None, -(-len(kernel) // _CENTRE_ROWS))
+    means = kernel[chosen].mean(axis=0)
+    mean = float(means[chosen].mean())
+    scale = max(mean - 2 * float(means.mean()), 1e-9)
+    lean = means - float32(mean)
+    return _Centring(lean, mean, scale, float(abs(lean).max()), scale * max(_PENALTY, 2 / len(kernel)))
 
 
-@_compiled
+def _allocate(problems: int) -> _Buffers:
+    padded, gaps = (problems, _BLOCK + 3), np.zeros(_BLOCK, float32)
+    moves = np.zeros((problems, _BLOCK), float32), np.zeros(padded, uint64), np.zeros(padded, float32)
+    return _Buffers(*moves, np.zeros(problems, np.int64), np.zeros(_BLOCK, float32), gaps, gaps.view(int32))
+
+
 def solve(
     kernel: np.ndarray, signs: np.ndarray, edges: np.ndarray, beta: np.ndarray, tolerance: float, budget: int
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """Improves `beta` in place. Returns the decision values, the biases, and whether every problem converged.
 
     `kernel` is the RBF kernel less one, which keeps its precision when gamma is tiny. The other arrays are
-    (problems, rows), and a multiplier lies between zero and its edge.
+    (problems, rows) float32, and a multiplier lies between zero and its edge.
     """
-    problems, size = beta.shape
-    centre_rows = np.arange(0, size, -(-size // _CENTRE_ROWS))
-    means = np.zeros(size)
-    for i in centre_rows:
-        means += kernel[i]
-    means /= centre_rows.size
-    grand_mean = means[centre_rows].mean()
-    scale = max(grand_mean - 2 * means.mean(), 1e-9)
-    spread = np.abs(means - grand_mean).max()
-    penalty = scale * max(_PENALTY, 2 / size)
-    reach = 1 / (grand_mean - 2 * means + penalty)
+    centring, buffers, gradient = _centre(kernel), _allocate(len(beta)), np.zeros_like(beta)
+    _subtract_product(gradient, kernel, beta, buffers)
+    largest = abs(beta).sum(axis=1)
+    # A start that overshoots, as after a jump in gamma, is scaled to the best multiple of itself.
+    curvature = -(beta * gradient).sum(axis=1)
+    shrink = np.divide(largest, curvature, out=np.ones_like(largest), where=curvature > largest)[:, None]
+    beta *= shrink
+    gradient *= shrink
+    gradient += signs
+    bias, least_gaps, spent = np.zeros(len(beta)), np.zeros(len(beta), float32), np.zeros(len(beta), np.int64)
 
-    gradient = _start(kernel, signs, beta)
-    excess, travelled = beta.astype(np.float64).sum(axis=1), np.abs(beta).sum(axis=1)
-    bias, spent, least_gap = np.zeros(problems), np.zeros(problems, np.int64), np.zeros(problems)
-    live, order, converged = np.arange(problems), np.arange(size), True
-    steps, near = np.zeros((_BLOCK, problems), np.float32), np.empty((_BLOCK, _BLOCK), np.float32)
-    local, sweep = np.empty(_BLOCK, np.float32), 0
-    while True:
-        going = np.ones(live.size, np.bool_)
-        for slot, p in enumerate(live):
-            top, bottom, best_bias, free = _status(gradient[p], beta[p], edges[p])
-            # How far what is left of the sum could move a decision value; the free rows share it out.
-            balanced = abs(excess[p]) * (spread + 4 * scale / max(free, 1)) <= tolerance
-            if balanced and top - bottom < tolerance and travelled[p] * scale * _EPSILON > tolerance / 2:
-                gradient[p], travelled[p] = _exact_gradient(kernel, signs[p], beta[p]), 0  # float32 may have drifted
-                top, bottom, best_bias, free = _status(gradient[p], beta[p], edges[p])
-            solved = balanced and top - bottom < tolerance
-            going[slot] = not solved and spent[p] < budget
-            converged &= solved or going[slot]
-            bias[p] = bias[p] + penalty * excess[p] if going[slot] and sweep else best_bias
-            if going[slot] and not free and top <= bottom:
-                # Every row rests on a bound, so go straight to the bias at which one comes free.
-                bias[p] = max(bias[p], bottom) if excess[p] > 0 else min(bias[p], top)
-            least_gap[p] = _LEAST_GAP * tolerance if top - bottom >= tolerance else 0.0
-            spent[p] += 1 + size // 16
-        live = live[going]
-        if not live.size:
-            return signs - gradient + bias.astype(np.float32).reshape(problems, 1), bias, converged
+    def sweep() -> bool:
+        state = bias, beta.sum(axis=1, dtype=np.float64), least_gaps, spent, np.arange(0, len(kernel), _BLOCK)
+        return _sweep_until_solved(kernel, gradient, beta, edges, centring, buffers, *state, tolerance, budget)
 
-        _shuffle(order, sweep)  # a fixed order converges far more slowly on correlated rows
-        sweep += 1
-        for first in range(0, size, _BLOCK):
-            rows = np.sort(order[first : first + _BLOCK])
-            for a in range(rows.size):
-                for b in range(a + 1, rows.size):
-                    near[a, b] = kernel[rows[a], rows[b]]
-            steps[:] = 0
-            for p in live:
-                for a in range(rows.size):
-                    local[a] = gradient[p, rows[a]]
-                for a in range(rows.size):
-                    i = rows[a]
-                    gap = local[a] + (means[i] - grand_mean) * excess[p] - bias[p]
-                    moved = np.float32(min(max(beta[p, i] + gap * reach[i], min(edges[p, i], 0)), max(edges[p, i], 0)))
-                    step = moved - beta[p, i]
-                    if step != 0 and abs(gap) >= least_gap[p]:
-                        beta[p, i], steps[a, p] = moved, step
-                        excess[p] += step
-                        bias[p] += step * (penalty - means[i])
-                        travelled[p] += abs(step)
-                        spent[p] += 1
-                        for b in range(a + 1, rows.size):
-                            local[b] -= step * near[a, b]
-            _subtract(gradient, kernel, rows, steps)
+    converged = sweep()
+    # Large multipliers wear away the float32 gradient, so those problems recompute it in float64 and go on.
+    worn = np.flatnonzero((largest + abs(beta).sum(axis=1)) * centring.scale * _EPSILON > tolerance / 2)
+    if len(worn):
+        for p in worn:
+            gradient[p] = signs[p] - np.einsum("ij,j->i", kernel, beta[p], dtype=np.float64)
+        least_gaps[worn] = 0
+        converged &= sweep()
+    return signs - gradient + bias.astype(float32)[:, None], bias, converged

@@ -48,8 +48,8 @@ class Vectorizer:
             ngram_views += [CharacterView(), OpeningView() if long else PhraseView()]
         self.views = ngram_views + self.views
         matrices = [view.fit_transform(prepared) for view in self.views]
-        if not matrices[self.finest].nnz or (isinstance(prepared, Tokens) and not prepared.words):
-            raise InputError("No term is left after filtering: the texts hold only stop words or punctuation.")
+        if not matrices[0].nnz:
+            raise InputError("No term is left after filtering: the texts hold only stop words, numbers or punctuation.")
         return matrices
 
     def transform(self, prepared: Tokens | TermCounts) -> list[Any]:

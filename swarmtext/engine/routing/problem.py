@@ -81,7 +81,7 @@ class Rows:
         part.unit_length, part.spread = self.unit_length, self.spread
         if "distances" in vars(self):
             chosen = self.backend.to_device(rows)
-            part.distances = self.backend.xp.stack([view[chosen][:, chosen] for view in self.distances])
+            part.distances = self.backend.xp.stack([view[chosen[:, None], chosen] for view in self.distances])
         return part
 
 

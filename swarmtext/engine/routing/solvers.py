@@ -98,7 +98,7 @@ class LibrarySolver(Solver):
         for fold, training in enumerate(self.training):
             rows = np.flatnonzero(training)
             chosen = backend.to_device(rows)
-            block = backend.to_library(kernel[chosen][:, chosen])
+            block = backend.to_library(kernel[chosen[:, None], chosen])
             for problem, (rest, own) in enumerate(trial.costs(self.rows.sizes).tolist()):
                 if 0 < self.members[problem, fold] < len(rows):
                     settings = {"C": rest, "class_weight": {0: 1.0, 1: own / rest}, "tol": tolerance}

@@ -1,0 +1,106 @@
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from swarmtext.backends import choose_backend
+from swarmtext.backends.cpu_products import sparse_products
+from swarmtext.backends.memory import free_host_memory
+from swarmtext.errors import InputError
+from swarmtext.text.counts import count_stems, squared_lengths
+from swarmtext.text.encoder import EncoderView
+from swarmtext.text.ngrams import character_ngrams
+from swarmtext.text.views import CharacterView, PhraseView, WordView
+from swarmtext.text.words import HAN, Analyzer, fold
+
+
+def test_mixed_text_is_split_and_folded():
+    assert Analyzer().tokens("我的ＩＰｈｏｎｅ12壞了, can’t pay café") == [
+        "我",
+        "的",
+        "iphone12",
+        "坏",
+        "了",
+        "cant",
+        "pay",
+        "café",
+    ]
+
+
+def test_the_fast_segmenter_gives_jiebas_words():
+    text = "小区的路灯已经坏了一个月，物业公司一直没有派人来维修"
+    assert Analyzer().tokens(text) == Analyzer(paper=True).tokens(text)
+
+
+@pytest.mark.parametrize("paper", [False, True])
+def test_a_dictionary_keeps_words_whole_for_its_own_analyzer(paper):
+    assert "5g畅享套餐" in Analyzer(["5G暢享套餐"], paper=paper).tokens("我的5G畅享套餐太贵")
+    assert "5g畅享套餐" not in Analyzer(paper=paper).tokens("我的5G畅享套餐太贵")
+
+
+def test_stop_words_go_as_words_and_phrases_and_can_be_spared():
+    analyzer = Analyzer(stop_words=["Bank of Atlantis", "card", "星河银行", "-not"])
+    assert analyzer.tokens("BANK OF ATLANTIS bank card cardboard 星河银行扣款") == ["bank", "cardboard", "扣款"]
+    assert count_stems(analyzer.tokenize(["the bills are not fired 12"]))[0].terms == ["bill", "fire", "not"]
+
+
+@given(st.lists(st.text(st.characters(codec=None) | st.sampled_from("a 網'")), min_size=1, max_size=5))
+def test_any_text_gives_the_same_row_in_training_and_alone(texts):
+    analyzer = Analyzer()
+    for view in (WordView(), PhraseView(), CharacterView()):
+        rows = view.fit_transform(analyzer.tokenize(texts))
+        assert np.allclose(view.transform(analyzer.tokenize(texts[-1:])).toarray(), rows[-1].toarray(), atol=1e-6)
+
+
+@given(st.lists(st.text("ab 水电", max_size=14).map(fold), min_size=1, max_size=4))
+def test_character_ngrams_match_their_definition(texts):
+    def ngrams(text):
+        pieces = [
+            f" {word} "[at : at + n] for word in text.split() for n in range(1, 6) for at in range(len(word) + 3 - n)
+        ]
+        return Counter(piece for piece in pieces if len(piece) in ((1, 2) if HAN.search(piece) else (2, 3, 4, 5)))
+
+    expected, matrix = [ngrams(text) for text in texts], character_ngrams(texts).matrix
+    products = [[sum(left[piece] * right[piece] for piece in left) for right in expected] for left in expected]
+    assert (matrix @ matrix.T).toarray().tolist() == products
+
+
+def test_weights_match_scikit_learn_and_unknown_words_shorten_a_row():
+    texts, analyzer, view = ["leak leak pipe", "pipe bill", "bill tax tax tax"], Analyzer(), WordView()
+    rows, expected = (
+        view.fit_transform(analyzer.tokenize(texts)),
+        TfidfVectorizer(sublinear_tf=True).fit_transform(texts),
+    )
+    assert np.allclose((rows @ rows.T).toarray(), (expected @ expected.T).toarray())
+    assert squared_lengths(view.transform(analyzer.tokenize(["leak zebra"]))) == pytest.approx([0.5])
+
+
+def test_products_agree_with_scipy(backend):
+    left, right = (sparse.random(n, 80, 0.08, "csr", np.float32, random_state=n) for n in (300, 90))
+    expected = (left @ right.T).toarray()
+    assert np.allclose(backend.to_host(backend.products(left, right.tocsc())), expected, atol=1e-6)
+    assert np.allclose(sparse_products(left, right.T.tocsr()), expected, atol=1e-6)
+
+
+def test_a_containers_limit_bounds_the_free_memory(tmp_path):
+    for name, content in {"max": "1000", "current": "700", "stat": "anon 500\ninactive_file 200"}.items():
+        (tmp_path / f"memory.{name}").write_text(content)
+    assert free_host_memory(tmp_path) == 500
+    (tmp_path / "memory.max").write_text("max")
+    assert free_host_memory(tmp_path) > 1000
+
+
+def test_an_unknown_backend_is_refused():
+    with pytest.raises(InputError, match="auto, cpu, gpu"):
+        choose_backend("tpu")
+
+
+def test_a_missing_encoder_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(InputError, match='extra "encoder"'):
+        EncoderView("any-name").encode(["text"])
