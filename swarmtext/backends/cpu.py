@@ -12,6 +12,7 @@ from swarmtext.backends.memory import free_host_memory
 
 # Up to this many multiplications, SciPy is done before Numba has loaded.
 _SMALL_PRODUCT = 100_000_000
+_DENSE_ROWS = 512
 
 
 class CpuBackend(Backend):
@@ -30,7 +31,11 @@ class CpuBackend(Backend):
 
     def products(self, left: Array, right: Array) -> Array:
         if isinstance(left, np.ndarray):
-            return np.asarray(left @ right.T, np.float32)
+            # Summed in float64, since BLAS rounds a row differently in batches of different sizes.
+            out, wide = np.empty((len(left), len(right)), np.float32), right.astype(np.float64).T
+            for first in range(0, len(left), _DENSE_ROWS):
+                out[first : first + _DENSE_ROWS] = left[first : first + _DENSE_ROWS] @ wide
+            return out
         left, by_term = (sparse.csr_matrix(matrix, dtype=np.float32) for matrix in (left, right.T))
         multiplications = (by_term.indptr[left.indices + 1] - by_term.indptr[left.indices]).sum(dtype=np.int64)
         if multiplications + left.shape[0] * right.shape[0] <= _SMALL_PRODUCT:

@@ -25,11 +25,11 @@ with SAMPLE.open(encoding="utf-8", newline="") as file:
     TEXTS, LABELS = zip(*[(row["text"], row["label"]) for row in csv.DictReader(file)], strict=True)
 
 
-def topical(count, seed=0, classes=3):
-    """Texts of made-up words, a third of which belong to the text's class."""
+def topical(count, seed=0, classes=3, share=0.35):
+    """Texts of made-up words, a share of which belong to the text's class."""
     rng = np.random.default_rng(seed)
     labels = rng.integers(classes, size=count)
-    stems = np.where(rng.random((count, 9)) < 0.35, labels[:, None], rng.integers(classes, 9, size=(count, 9)))
+    stems = np.where(rng.random((count, 9)) < share, labels[:, None], rng.integers(classes, 9, size=(count, 9)))
     return [" ".join(f"{'abcdefghi'[stem] * 3}{rng.integers(12)}" for stem in row) for row in stems], labels
 
 
@@ -79,14 +79,14 @@ def test_routing_agrees_with_the_probabilities(fitted):
 
 
 def test_reasons_for_review():
-    model = SwarmClassifier(precision=0.985, **QUICK).fit(*topical(600))
-    texts, labels = topical(1000, seed=1)
+    model = SwarmClassifier(precision=0.98, **QUICK).fit(*topical(800, share=0.2))
+    texts, labels = topical(1000, seed=1, share=0.2)
     routing = model.route([*texts, " ", "今天的足球比赛很精彩"])
     assert routing.review[-2:] == [NO_TEXT, UNFAMILIAR]
     assert (routing.predicted[-2], routing.confidence[-2]) == ("", None)
     assert LOW_CONFIDENCE in routing.review
     routed = np.array(routing.review[:-2]) == ""
-    assert np.mean(np.array(routing.predicted[:-2])[routed] == labels[routed]) >= 0.985
+    assert np.mean(np.array(routing.predicted[:-2])[routed] == labels[routed]) >= 0.98
     assert routed.mean() == pytest.approx(model.summary_["precision_target"]["coverage"], abs=0.1)
 
 

@@ -43,17 +43,23 @@ def reference(rows, trial, training):
     distances = [euclidean_distances(view.astype(np.float64), squared=True) for view in rows.views]
     kernel = np.expm1(-np.tensordot(trial.gammas, distances, 1))
     values = np.empty((rows.class_count, *training.shape))
+    pinned = np.empty((rows.class_count, len(training), 1), bool)
     for problem, costs in enumerate(trial.costs(rows.sizes).tolist()):
         for fold, chosen in enumerate(training):
             model = SVC(kernel="precomputed", class_weight=dict(enumerate(costs)), tol=1e-7)
             model.fit(kernel[chosen][:, chosen], (rows.classes[chosen] == problem).astype(int))
             values[problem, fold] = model.decision_function(kernel[:, chosen])
-    return values
+            shares = model.dual_coef_ / np.where(model.dual_coef_ > 0, costs[1], -costs[0])
+            pinned[problem, fold] = ((shares > 1e-3) & (shares < 1 - 1e-3)).any()
+    return values, pinned
 
 
 def error(rows, trial, training, solution):
     assert solution.converged
-    return abs(rows.backend.to_host(solution.values) - reference(rows, trial, training)).max()
+    expected, pinned = reference(rows, trial, training)
+    gaps = rows.backend.to_host(solution.values) - expected
+    # With every multiplier on a bound, as exactly balanced weights allow, a whole interval of biases is optimal.
+    return abs(gaps - np.where(pinned, 0, gaps.mean(axis=2, keepdims=True))).max()
 
 
 @pytest.mark.parametrize("exponent", [0, 1])

@@ -9,6 +9,7 @@ from swarmtext.engine.routing.problem import Parameters
 # In powers of two, for rows of unit length. Below the least product, decision values are all but ties.
 C_RANGE, GAMMA_RANGE, LEAST_PRODUCT = (-2, 10), (-10, 1), -5
 _MOST_LIFT = 0.15
+_LEAST_WORD_WEIGHT = 0.02  # explanations are read from the first view, so it always has a say
 # Points are rounded to this many steps a side, so that all but equal trials are solved once.
 _STEPS = 64
 
@@ -45,7 +46,8 @@ class Space:
         if self.paper:
             return Parameters(c, gamma, (1 / self.views,) * self.views)
         *shares, exponent, lift = point[2:].tolist()
-        weights: list[float] = []
-        for share in [*shares, 1.0]:
+        first, *later = [*shares, 1.0]
+        weights = [max(first, _LEAST_WORD_WEIGHT)]
+        for share in later:
             weights.append(share * (1 - sum(weights)))
         return Parameters(c, gamma, tuple(weights), exponent, lift * _MOST_LIFT)
