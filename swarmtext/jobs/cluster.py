@@ -97,8 +97,9 @@ def _tables(corpus: Corpus, clusters: np.ndarray, summary: dict[str, Any]) -> di
             ([*row, cluster if cluster >= 0 else None] for row, cluster in records),
         ),
         # A label map for the analyst to fill in.
+        # It has no commas in its cells, so that it survives being saved with semicolons.
         "names.csv": (
             ("cluster", "name", "size", "keywords"),
-            [(topic["cluster"], "", topic["size"], ", ".join(topic["keywords"])) for topic in summary["clusters"]],
+            [(topic["cluster"], "", topic["size"], " ".join(topic["keywords"])) for topic in summary["clusters"]],
         ),
     }

@@ -29,6 +29,7 @@ def test_the_printed_command_makes_a_router_of_named_topics(desk, tickets, topic
     blank = desk.read(topics / "names.csv")
     named = [{**row, "name": "Money" if row["cluster"] == clusters[0] else "Operations"}.values() for row in blank]
     names = desk.write(tmp_path / "names.csv", blank[0], named)
+    names.write_text(names.read_text().replace(",", ";"))  # as Excel saves it in much of Europe
     command = shlex.split((topics / "printed.txt").read_text().splitlines()[-1])[1:]
     assert desk.fit(*command, "--label-map", names, "--out", tmp_path / "run").status == 0
     routed = desk.run("predict", tmp_path / "run", tickets).rows
