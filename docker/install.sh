@@ -1,0 +1,33 @@
+#!/bin/sh
+# Installs swarmtext into a new virtual environment and warms its compiled CPU kernels.
+# Usage: NUMBA_CACHE_DIR=FOLDER sh install.sh SOURCE ENVIRONMENT EXTRAS
+set -eu
+source=$(realpath "$1")
+environment=$(realpath -m "$2")
+extras=$3
+: "${NUMBA_CACHE_DIR:?must name the folder for the compiled kernels}"
+
+python3 -m venv "$environment"
+"$environment/bin/pip" install --no-cache-dir "${source}[$extras]"
+
+# The Numba that cuML pins checks its cache against the sources' exact times, and a layer keeps only whole seconds.
+touch -d "@$(date +%s)" "$environment"/lib/python3*/site-packages/swarmtext/backends/*.py
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+"$environment/bin/swarmtext" demo --backend cpu --out demo
+# The sample is too small to reach the kernel for large sparse products.
+"$environment/bin/python" - <<'PYTHON'
+import numpy as np
+from scipy import sparse
+
+from swarmtext.backends.cpu_products import sparse_products
+
+identity = sparse.eye(2, format="csr", dtype=np.float32)
+sparse_products(identity, identity)
+PYTHON
+"$environment/bin/swarmtext" doctor
+
+# Whichever user runs the image must be able to add kernels for another processor.
+chmod -R a+rwX "$NUMBA_CACHE_DIR"
