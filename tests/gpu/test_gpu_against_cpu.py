@@ -12,13 +12,13 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import normalized_mutual_info_score
 from svm_cases import Case, trial
-from swarmtext.models.loading import load_model
 
 import swarmtext
 from swarmtext import backends
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import SvmSolution
 from swarmtext.backends.probe import cuml_problem
+from swarmtext.models.loading import load_model
 from swarmtext.sample import SAMPLE
 
 with SAMPLE.open(encoding="utf-8", newline="") as file:
