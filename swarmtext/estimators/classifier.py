@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.routing.confidence import precision_threshold, suspect_rows
+from swarmtext.engine.routing.familiarity import Familiarity
 from swarmtext.engine.routing.fitness import judged_classes
 from swarmtext.engine.routing.folds import equal_pairs, join, near_identical_pairs
 from swarmtext.engine.routing.problem import Rows
@@ -25,9 +26,6 @@ from swarmtext.models.router import Router, Routing
 from swarmtext.text.encoder import EncoderView
 from swarmtext.text.vectorizer import Vectorizer, fingerprints
 from swarmtext.text.words import Analyzer
-
-# A text is unfamiliar below this share of the training texts, and always if next to none of it is known.
-_UNFAMILIAR_SHARE, _LEAST_FAMILIARITY = 0.01, 0.05
 
 
 class SwarmClassifier(ClassifierMixin, BaseEstimator):
@@ -104,21 +102,20 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         tuned = training.tune()
         likelihoods = training.audit()
         fit = training.fit(tuned.parameters)
-        familiarity = vectorizer.familiarity(views, training=True)
-        audit = Audit(likelihoods, classes, judged_classes(classes, related, len(names)), familiarity)
-        least_familiarity = max(float(np.quantile(familiarity, _UNFAMILIAR_SHARE)), _LEAST_FAMILIARITY)
+        familiarity, unfamiliar = Familiarity.fit(views[0], classes, backend)
+        audit = Audit(likelihoods, classes, judged_classes(classes, related, len(names)), unfamiliar)
         threshold = None
         if self.precision is not None:
             # Copies of a text are not independent evidence, so the bound counts each once.
             counted = np.unique(join(len(used), *alike), return_index=True)[1]
-            counted = counted[familiarity[counted] >= least_familiarity]
+            counted = counted[~unfamiliar[counted]]
             threshold = precision_threshold(audit.confidence[counted], audit.right[counted], self.precision)
         router = Router(
             vectorizer,
             fit.machine,
             names.tolist(),
             training.calibrate(tuned.parameters),
-            least_familiarity,
+            familiarity,
             self.precision,
             threshold,
             trained_on=np.unique(prints),
@@ -128,7 +125,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
             settings=self._stored_settings(),
             backend=backend.name,
         )
-        router.review_rate = float(np.mean(router.reasons(audit.confidence, familiarity) != ""))
+        router.review_rate = float(np.mean(router.reasons(audit.confidence, unfamiliar) != ""))
 
         self.model_, self.classes_, self.history_, self.trials_ = router, names, tuned.history, tuned.trials
         self.conflicts_ = [used[members].tolist() for members in conflicting_rows(prints, classes)]

@@ -20,7 +20,7 @@ class Audit:
     likelihoods: np.ndarray
     classes: np.ndarray
     judged: np.ndarray  # by class
-    familiarity: np.ndarray
+    unfamiliar: np.ndarray
 
     def __post_init__(self) -> None:
         self.predicted, self.confidence = self.likelihoods.argmax(axis=1), self.likelihoods.max(axis=1)
@@ -71,9 +71,9 @@ def describe_search(training: Training, router: Router, converged: bool) -> dict
 
 def describe_scores(audit: Audit, router: Router) -> dict[str, Any]:
     names = np.array([str(name) for name in router.classes], object)
-    scores, small = class_scores(names[audit.classes], names[audit.predicted]), set(names[~audit.judged])
+    scores, unjudged = class_scores(names[audit.classes], names[audit.predicted]), set(names[~audit.judged])
     for entry in scores["classes"]:
-        entry["too_small"] |= entry["label"] in small
+        entry["too_small"] |= entry["label"] in unjudged
     notes = []
     if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
         notes.append(
@@ -89,7 +89,7 @@ def describe_scores(audit: Audit, router: Router) -> dict[str, Any]:
 
 
 def _precision_target(audit: Audit, router: Router, names: np.ndarray) -> dict[str, Any]:
-    routed = router.reasons(audit.confidence, audit.familiarity) == ""
+    routed = router.reasons(audit.confidence, audit.unfamiliar) == ""
     counts, hits = (np.bincount(audit.predicted[rows], minlength=len(names)) for rows in (routed, routed & audit.right))
     return {
         "target": router.precision,

@@ -5,22 +5,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from swarmtext.errors import InputError
 from swarmtext.files.arrays import DAMAGE, read_arrays, write_arrays
 
 FORMAT_VERSION = 1
 MODEL_NAME = "model.npz"
-ARRAY_MARK = "$array"
+ARRAY_MARK, SPARSE_MARK = "$array", "$csc"
 
 
 def write_model(path: str | Path, state: dict[str, Any]) -> None:
-    """`state` nests dicts with string keys, lists, JSON values and NumPy arrays. Tuples come back as lists."""
+    """`state` nests dicts with string keys, lists, JSON values, arrays and CSC matrices. Tuples come back as lists."""
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(value: object) -> object:
         if isinstance(value, np.generic):
             return value.item()
+        if isinstance(value, sparse.csc_matrix):
+            return {SPARSE_MARK: [value.data, value.indices, value.indptr, value.shape]}
         if not isinstance(value, np.ndarray):
             raise TypeError(f"A model cannot hold a {type(value).__name__}.")
         name = f"array{len(arrays)}"
@@ -45,6 +48,11 @@ def read_model(path: str | Path) -> dict[str, Any]:
         arrays = read_arrays(path)
 
         def put_back(value: dict[str, Any]) -> object:
+            if isinstance(value.get(SPARSE_MARK), list):
+                *parts, shape = value[SPARSE_MARK]
+                matrix = sparse.csc_matrix(tuple(parts), tuple(shape))
+                matrix.check_format()  # compiled code trusts the indices
+                return matrix
             return arrays[value[ARRAY_MARK][0]] if isinstance(value.get(ARRAY_MARK), list) else value
 
         document = json.loads(arrays["json"].tobytes(), object_hook=put_back)

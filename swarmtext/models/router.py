@@ -8,7 +8,8 @@ import numpy as np
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.routing.confidence import probabilities
-from swarmtext.engine.routing.machines import Machine, machine_from_state, machine_state
+from swarmtext.engine.routing.familiarity import Familiarity
+from swarmtext.engine.routing.machines import MACHINES, Machine
 from swarmtext.errors import check_count
 from swarmtext.files.model_file import write_model
 from swarmtext.models.inputs import Documents, TermCounts, has_text, take
@@ -41,7 +42,7 @@ class Router:
     machine: Machine
     classes: list[Any]
     sharpness: float
-    least_familiarity: float
+    familiarity: Familiarity
     precision: float | None  # the precision asked for, if any
     threshold: float | None  # the confidence that reaches it, if any does
     trained_on: np.ndarray  # fingerprints
@@ -59,7 +60,7 @@ class Router:
 
     def route(self, documents: Documents, top: int = 1, explain: bool = False) -> Routing:
         check_count("top", top, 1)
-        likelihoods, familiarity, words = self.judge(documents, explain)
+        likelihoods, unfamiliar, words = self.judge(documents, explain)
         order = np.argsort(-likelihoods, axis=1, kind="stable")[:, :top]
         chances = np.take_along_axis(likelihoods, order, axis=1)
         filled = has_text(documents)
@@ -70,37 +71,37 @@ class Router:
         return Routing(
             predicted=[row[0][0] if row else "" for row in ranked],
             confidence=[row[0][1] if row else None for row in ranked],
-            review=np.where(filled, self.reasons(chances[:, 0], familiarity), NO_TEXT).tolist(),
+            review=np.where(filled, self.reasons(chances[:, 0], unfamiliar), NO_TEXT).tolist(),
             ranked=ranked,
             words=words if explain else None,
         )
 
     def judge(self, documents: Documents, explain: bool = False) -> tuple[np.ndarray, np.ndarray, list[list[str]]]:
-        """Each document's class probabilities, its familiarity and, with `explain`, the words that speak for it."""
+        """Each document's class probabilities, whether it is unfamiliar and, with `explain`, its telling words."""
         backend, count = choose_backend(self.backend), len(documents)
         for view in self.vectorizer.views:
             if isinstance(view, EncoderView):
                 view.on_cpu = backend.name == "cpu"
-        likelihoods, familiarity, words = np.empty((count, len(self.classes))), np.empty(count), []
+        likelihoods, unfamiliar, words = np.empty((count, len(self.classes))), np.empty(count, bool), []
         for first in range(0, count, _ROWS_AT_ONCE):
             rows = np.arange(first, min(first + _ROWS_AT_ONCE, count))
             prepared = self.vectorizer.prepare(take(documents, rows))
             views = self.vectorizer.transform(prepared)
             likelihoods[rows] = probabilities(self.machine.values(views, backend), self.sharpness)
-            familiarity[rows] = self.vectorizer.familiarity(views)
+            unfamiliar[rows] = self.familiarity.is_unfamiliar(views[0], backend)
             if explain:
                 words += self._words(
                     prepared, self.machine.word_pulls(views, likelihoods[rows].argmax(axis=1), backend)
                 )
-        return likelihoods, familiarity, words
+        return likelihoods, unfamiliar, words
 
-    def reasons(self, confidence: np.ndarray, familiarity: np.ndarray) -> np.ndarray:
+    def reasons(self, confidence: np.ndarray, unfamiliar: np.ndarray) -> np.ndarray:
         """Why a person should look at each row, or an empty string."""
         if self.threshold is None:
             doubt = np.array("" if self.precision is None else OUT_OF_REACH)
         else:
             doubt = np.where(confidence < self.threshold, LOW_CONFIDENCE, "")
-        return np.where(familiarity < self.least_familiarity, UNFAMILIAR, doubt)
+        return np.where(unfamiliar, UNFAMILIAR, doubt)
 
     def seen(self, documents: Documents) -> np.ndarray:
         """Whether the router was trained on each document."""
@@ -124,18 +125,20 @@ class Router:
         return explanations
 
     def state(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name != "backend"}
-        return fields | {
+        return {name: value for name, value in vars(self).items() if name != "backend"} | {
             "kind": self.kind,
             "vectorizer": self.vectorizer.state(),
-            "machine": machine_state(self.machine),
+            "machine": {"method": self.machine.kind, "arrays": vars(self.machine)},
+            "familiarity": vars(self.familiarity),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         fields = {name: value for name, value in state.items() if name != "kind"}
-        fields |= {"vectorizer": Vectorizer.from_state(state["vectorizer"])}
-        return cls(**fields | {"machine": machine_from_state(state["machine"])})
+        fields["vectorizer"] = Vectorizer.from_state(state["vectorizer"])
+        fields["machine"] = MACHINES[state["machine"]["method"]](**state["machine"]["arrays"])
+        fields["familiarity"] = Familiarity(**state["familiarity"])
+        return cls(**fields)
 
     def save(self, path: str | Path) -> None:
         write_model(path, self.state())

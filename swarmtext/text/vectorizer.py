@@ -6,7 +6,6 @@ import numpy as np
 
 from swarmtext.errors import InputError
 from swarmtext.models.inputs import Documents, TermCounts
-from swarmtext.text.counts import squared_lengths
 from swarmtext.text.encoder import EncoderView
 from swarmtext.text.ngrams import digests
 from swarmtext.text.views import OPENING_BYTES, CharacterView, OpeningView, PhraseView, WordView
@@ -54,15 +53,6 @@ class Vectorizer:
 
     def transform(self, prepared: Tokens | TermCounts) -> list[Any]:
         return [view.transform(prepared) for view in self.views]
-
-    def familiarity(self, matrices: list[Any], training: bool = False) -> np.ndarray:
-        """The share of each document, by weight, that lies in words and characters known from other documents."""
-        shares = []
-        for matrix in matrices[: self.finest + 1]:
-            if training:
-                matrix = matrix[:, np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1]
-            shares.append(squared_lengths(matrix))
-        return np.mean(shares, axis=0)
 
     def state(self) -> dict[str, Any]:
         views = [view.state() for view in self.views]

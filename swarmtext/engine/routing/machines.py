@@ -70,24 +70,4 @@ class LinearMachine:
 
 
 Machine = KernelMachine | LinearMachine
-
-
-def machine_state(machine: Machine) -> dict[str, Any]:
-    state = {"kind": machine.kind, **vars(machine)}
-    if isinstance(machine, KernelMachine):
-        state["support"] = [
-            {"arrays": [view.data, view.indices, view.indptr], "shape": view.shape} if sparse.issparse(view) else view
-            for view in machine.support
-        ]
-    return state
-
-
-def machine_from_state(state: dict[str, Any]) -> Machine:
-    fields = {name: value for name, value in state.items() if name != "kind"}
-    if state["kind"] == LinearMachine.kind:
-        return LinearMachine(**fields)
-    fields["support"] = [
-        sparse.csc_matrix(tuple(view["arrays"]), tuple(view["shape"])) if isinstance(view, dict) else view
-        for view in fields["support"]
-    ]
-    return KernelMachine(**fields)
+MACHINES = {KernelMachine.kind: KernelMachine, LinearMachine.kind: LinearMachine}

@@ -46,8 +46,8 @@ class Space:
         if self.paper:
             return Parameters(c, gamma, (1 / self.views,) * self.views)
         *shares, exponent, lift = point[2:].tolist()
-        first, *later = [*shares, 1.0]
-        weights = [max(first, _LEAST_WORD_WEIGHT)]
-        for share in later:
+        shares.append(1.0)
+        weights = [max(shares[0], _LEAST_WORD_WEIGHT)]
+        for share in shares[1:]:
             weights.append(share * (1 - sum(weights)))
         return Parameters(c, gamma, tuple(weights), exponent, lift * _MOST_LIFT)
