@@ -239,10 +239,7 @@ def serve(
     model: shared.Model,
     port: Annotated[int, option("--port", "N", "The port to listen on.", min=0, max=65535)] = 8000,
     host: Annotated[str, option("--host", "ADDRESS", "Any but a loopback address needs a token.")] = "127.0.0.1",
-    token: Annotated[
-        str | None,
-        option("--token", "SECRET", "The bearer token. Safer in SWARMTEXT_TOKEN.", envvar="SWARMTEXT_TOKEN"),
-    ] = None,
+    token: Annotated[str | None, option("--token", "SECRET", "The bearer token. Safer in SWARMTEXT_TOKEN.")] = None,
 ) -> None:
     """Answer predictions over HTTP. Needs the serve extra.
 

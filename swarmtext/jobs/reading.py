@@ -38,7 +38,7 @@ def _reader_options(source: Source, labels: Literal["required", "optional", "ign
     )
 
 
-def read_word_lists(lists: WordLists) -> dict[str, list[str]]:
+def read_word_lists(lists: WordLists) -> dict[str, Any]:
     """The estimators' `dictionary` and `stop_words`, where given."""
     return {name: read_word_list(path) for name, path in asdict(lists).items() if path}
 

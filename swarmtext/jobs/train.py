@@ -57,15 +57,14 @@ def train_router(
             for suspect in classifier.suspects_
         ]
         conflicts = [[rows[row] for row in conflict] for conflict in classifier.conflicts_]
-        summary = run.finish(
-            {"job": "train", **describe_input(source, corpus), **classifier.summary_}
-            | {
-                "notes": [*corpus.notes, *classifier.summary_["notes"], *latest_notes],
-                "latest_period": latest,
-                "suspects": len(suspects),
-                "conflicts": len(conflicts),
-            }
-        )
+        summary: dict[str, Any] = {"job": "train", **describe_input(source, corpus), **classifier.summary_}
+        summary |= {
+            "notes": [*corpus.notes, *summary["notes"], *latest_notes],
+            "latest_period": latest,
+            "suspects": len(suspects),
+            "conflicts": len(conflicts),
+        }
+        summary = run.finish(summary)
         tables: dict[str, Table] = {
             "suspects.csv": (_SUSPECT_COLUMNS, ([suspect[name] for name in _SUSPECT_COLUMNS] for suspect in suspects)),
             "conflicts.csv": _conflict_table(corpus, conflicts),

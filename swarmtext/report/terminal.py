@@ -62,19 +62,15 @@ def progress_bars(enabled: bool = True) -> Iterator[Progress]:
         yield draw
 
 
-def print_json(summary: Summary) -> None:
-    sys.stdout.write(summary_json(summary, ascii_only=True))  # ASCII survives any console and any pipe
-    sys.stdout.flush()
-
-
 def show(summary: Summary, as_json: bool = False) -> None:
     if as_json:
-        return print_json(summary)
+        sys.stdout.write(summary_json(summary, ascii_only=True))  # ASCII survives any console and any pipe
+        return
     rows_took_stdout = summary["job"] == "predict" and not summary["out"]
     stream = sys.stderr if rows_took_stdout else sys.stdout
     text = "\n".join(_CONTROLS.sub(" ", line).rstrip() for line in _DESCRIBERS[summary["job"]](summary))
     encoding = stream.encoding or "utf-8"
-    return print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
 
 
 def _describe_cluster(summary: Summary) -> Lines:

@@ -98,8 +98,7 @@ def test_the_demo_runs_both_jobs_and_keeps_an_earlier_demo(desk, tmp_path, monke
 def test_serve_passes_on_its_options(desk, monkeypatch):
     calls = []
     monkeypatch.setattr("swarmtext.serve.app.serve", lambda model, **options: calls.append((model, options)))
-    monkeypatch.setenv("SWARMTEXT_TOKEN", "for-this-test")
-    assert desk.run("serve", "desk", "--port", 9000).status == 0
+    assert desk.run("serve", "desk", "--port", 9000, "--token", "for-this-test").status == 0
     assert calls == [(Path("desk"), {"host": "127.0.0.1", "port": 9000, "token": "for-this-test"})]
 
 
