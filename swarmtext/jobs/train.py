@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from swarmtext.errors import InputError
 from swarmtext.estimators.classifier import SwarmClassifier
 from swarmtext.files.corpus import Corpus
-from swarmtext.files.names import name_key
+from swarmtext.files.lists import read_label_map
+from swarmtext.files.names import name_key, shorten
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
 from swarmtext.jobs.reading import (
     describe_input,
@@ -41,6 +43,8 @@ def train_router(
         rows = [row for row in rows if row not in corrected]
         corpus.skipped["relabelled in a later file"] = len(corrected)
     data, labels = documents(corpus, rows), labels_of(corpus, rows)
+    if source.label_map:
+        _check_map_applied(source.label_map, labels)
     groups = _groups(corpus, group, rows) if group else None
     dates = source_dates(source, corpus)
     period = split_by_date(dates, rows, groups) if dates else None
@@ -71,6 +75,15 @@ def train_router(
         }
         run.write(classifier, corpus, summary, router_report(summary, classifier.history_, suspects), tables)
     return summary
+
+
+def _check_map_applied(path: Path, labels: list[str]) -> None:
+    label_map = read_label_map(path)
+    if set(map(name_key, label_map.values())).isdisjoint(map(name_key, set(labels))):
+        raise InputError(
+            f"The label map {path} matches no label: it names {shorten(next(iter(label_map)))!r}, and the labels are "
+            f"like {shorten(labels[0])!r}. Check --label, and that the map's first column holds the old labels."
+        )
 
 
 def _corrected_rows(corpus: Corpus, rows: list[int]) -> set[int]:

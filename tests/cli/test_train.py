@@ -43,6 +43,12 @@ def test_a_later_file_corrects_an_earlier_one(desk, tickets, tmp_path):
     assert (summary["documents"], summary["skipped"]["relabelled in a later file"], summary["conflicts"]) == (91, 1, 0)
 
 
+def test_a_label_map_that_matches_nothing_is_refused(desk, tickets, tmp_path):
+    names = desk.write(tmp_path / "names.csv", ("cluster", "name"), [("0", "Money")])
+    result = desk.fit("train", tickets, *COLUMNS, "--label-map", names, "--out", tmp_path / "run")
+    assert "matches no label" in result.refusal()
+
+
 def test_the_latest_period_is_scored_by_a_router_that_never_saw_it(desk, tmp_path):
     old = [(*row, f"2024-01-{1 + number % 28:02d}") for number, row in enumerate(desk.complaints(80))]
     new = [(text, "new team", "2024-06-01") for text, _ in desk.complaints(20, seed=1, labels=["billing"])]
