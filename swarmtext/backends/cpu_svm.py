@@ -15,7 +15,8 @@ import numba
 import numpy as np
 from numpy import float32, int32, uint64
 
-_compiled = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+# No reordering of sums: with it, freshly compiled code and cached code round differently.
+_compiled = numba.njit(nogil=True, cache=True, fastmath={"nnan", "ninf", "nsz", "contract"}, error_model="numpy")
 
 _BLOCK = 64  # rows that move between two updates of the whole gradient; a power of two
 _STRIP = 1024  # columns of those rows that fit in the cache together
