@@ -90,7 +90,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         rows = sample.rows[sample.fitted[dots]]
         evidence = fit.first.k_evidence
 
-        self.model_, self.labels_, self.history_ = model, labels, fit.found.search.history
+        self.model_, self.labels_, self.history_ = model, labels, fit.search.history
         self.map_ = rows, islands(backend.to_host(fit.found.points)[dots], labels[rows])
         self.summary_ = {
             "documents": model.documents,
@@ -100,7 +100,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
             "k": len(sizes),
             "terms_total": len(sample.words),
             "terms_kept": len(model.terms),
-            "stopped": fit.found.search.stopped,
+            "stopped": fit.search.stopped,
             "settings": model.settings,
             "k_evidence": evidence and [{"k": k, "score": score} for k, score in evidence.items()],
             "k_evidence_measure": choice.MEASURE,

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from swarmtext.backends import choose_backend
 from swarmtext.engine.clustering.paper import paper_search
 from swarmtext.engine.clustering.pipeline import SAMPLE, distinct_rows, first_vote, sharpening_masks
+from swarmtext.engine.clustering.rule import vocabulary
 from swarmtext.engine.watch import Watch
 from swarmtext.estimators.swarm_settings import check_k, checked_swarm
 
@@ -19,7 +20,7 @@ from swarmtext.estimators.swarm_settings import check_k, checked_swarm
 class MayflySelector(SelectorMixin, BaseEstimator):
     """Selects, without labels, the columns of a document-term matrix that set its topics apart.
 
-    `X` holds term weights such as TF-IDF, dense or sparse. By default 15% of the columns are kept. With
+    `X` holds term weights such as TF-IDF, dense or sparse. By default a quarter of the columns is kept. With
     `preset="paper"` the search maximises MAD from random masks, and keeps as many as it ends with.
     `n_clusters` is the number of topics to expect; the other settings are those of `SwarmClusterer`.
 
@@ -61,7 +62,7 @@ class MayflySelector(SelectorMixin, BaseEstimator):
             check_k(self.n_clusters, weights.shape[0])
             first = first_vote(weights, None, self.n_clusters, swarm, backend, watch)
             masks, result = sharpening_masks(first, swarm, watch)
-            self.support_ = masks[-1]
+            self.support_ = np.isin(np.arange(X.shape[1]), vocabulary(weights, first.labels, masks[-1]))
         self.fitness_, self.history_ = result.score, result.history
         return self
 

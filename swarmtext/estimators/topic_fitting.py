@@ -8,8 +8,9 @@ from sklearn.preprocessing import normalize
 from swarmtext.backends.base import Backend
 from swarmtext.engine.clustering import paper, rule
 from swarmtext.engine.clustering.algebra import with_data
-from swarmtext.engine.clustering.pipeline import Clusters, FirstVote, first_vote, second_vote
+from swarmtext.engine.clustering.pipeline import Clusters, FirstVote, first_vote, second_vote, sharpening_masks
 from swarmtext.engine.clustering.selection import Swarm
+from swarmtext.engine.search import SearchResult
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.topic_sample import Sample
@@ -23,6 +24,7 @@ from swarmtext.text.words import Analyzer
 class TopicFit:
     model: Topics
     first: FirstVote
+    search: SearchResult
     found: Clusters
 
 
@@ -34,13 +36,14 @@ def fit_topics(
     # The paper has no way to choose k, to draw a map or to judge stability, so its preset takes those from this vote.
     first = first_vote(weights, encoded, k, swarm, backend, watch)
     if analyzer.paper:
-        found = _paper_clusters(sample, first, swarm, watch)
-        labels, kept = _largest_first(found.labels), np.flatnonzero(found.masks[-1])
+        result, found = _paper_clusters(sample, first, swarm, watch)
+        labels, kept = _largest_first(found.labels), np.flatnonzero(backend.to_host(result.best))
         term_weights, bias = rule.nearest_centre_rule(normalize(weights[:, kept]), labels, first.k)
     else:
-        found = second_vote(first, swarm, watch)
+        masks, result = sharpening_masks(first, swarm, watch)
+        found = second_vote(first, masks, watch)
         labels = _largest_first(found.labels)
-        kept = rule.vocabulary(weights, labels, found.masks[-1])
+        kept = rule.vocabulary(weights, labels, masks[-1])
         dense = np.empty((len(labels), 0), np.float32) if encoded is None else encoded
         term_weights, bias = rule.fitted_rule(normalize(weights[:, kept]), dense, labels, first.k)
     model = Topics(
@@ -54,10 +57,10 @@ def fit_topics(
         None if encoder else spelling_centres(take(sample.documents, sample.fitted), labels, first.k, analyzer),
         backend=backend.name,
     )
-    return TopicFit(model, first, found)
+    return TopicFit(model, first, result, found)
 
 
-def _paper_clusters(sample: Sample, first: FirstVote, swarm: Swarm, watch: Watch) -> Clusters:
+def _paper_clusters(sample: Sample, first: FirstVote, swarm: Swarm, watch: Watch) -> tuple[SearchResult, Clusters]:
     backend, counts = first.ballot.backend, sample.counts.matrix[sample.fitted]
     weights = with_data(counts, (counts.data * sample.idf[counts.indices]).astype(np.float32))
     result = paper.paper_search(weights, swarm, backend, watch)
@@ -65,7 +68,7 @@ def _paper_clusters(sample: Sample, first: FirstVote, swarm: Swarm, watch: Watch
     if not mask.any():
         raise InputError("No term is left after the search: the documents are too short for MAD to tell masks apart.")
     labels = paper.paper_kmeans(weights[:, mask], first.k, backend, swarm.seed)
-    return Clusters(labels, mask[None], first.views, first.points, result)
+    return result, Clusters(labels, first.views, first.points)
 
 
 def _largest_first(labels: np.ndarray) -> np.ndarray:

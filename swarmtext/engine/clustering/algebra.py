@@ -7,7 +7,7 @@ from swarmtext.backends.base import Array, Backend
 
 SPARE_DIMENSIONS = 8
 NEGLIGIBLE = 1e-7  # of the largest eigenvalue: below this, float32 products hold only rounding noise
-RIDGE_STEPS = 12
+RIDGE_STEPS = 16
 
 
 def with_data(matrix: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:

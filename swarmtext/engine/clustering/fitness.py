@@ -6,7 +6,8 @@ from scipy import sparse
 from swarmtext.backends.base import Array, Backend
 from swarmtext.engine.clustering.algebra import column_sums, entry_rows, one_hot, with_data
 
-BLOCK_ENTRIES = 4096  # a block of a small population stays in the CPU's cache; a large one keeps a GPU busy
+# MAD works on blocks of entries. A small population's stay in a CPU's cache, and a large one's fill a GPU.
+BLOCK_ENTRIES, LARGE_POPULATION, LARGE_BLOCK_CELLS = 4096, 512, 2**26
 LEAST_ENERGY = 1e-3  # a document with no selected term scores 0
 
 
@@ -27,8 +28,9 @@ class MeanAbsoluteDifference:
         shares = 1 / xp.maximum(self.present @ selected, 1)
         means = (self.weights @ selected) * shares
         total = xp.zeros(len(masks))
-        for first in range(0, len(self.rows), BLOCK_ENTRIES):
-            block = slice(first, first + BLOCK_ENTRIES)
+        step = BLOCK_ENTRIES if len(masks) < LARGE_POPULATION else LARGE_BLOCK_CELLS // len(masks)
+        for first in range(0, len(self.rows), step):
+            block = slice(first, first + step)
             rows = self.rows[block]
             differences = xp.abs(self.weights.data[block, None] - means[rows])
             differences *= shares[rows]
@@ -41,7 +43,7 @@ class ClusterContrast:
     """How much better a document's selected terms fit the rest of its cluster than the corpus, on average.
 
     With `x` a document, `c` the mean of its cluster without it and `m` the mean of all, the document scores
-    `sum(x * (c - m)) / sum(x * x)` over the selected terms. Leaving it out of `c` gives no credit to its own rare words.
+    `sum(x * (c - m)) / sum(x * x)` over the selected terms. Left out of `c`, its own rare words earn nothing.
     """
 
     def __init__(self, weights: sparse.csr_matrix, labels: np.ndarray, backend: Backend) -> None:

@@ -9,7 +9,7 @@ from swarmtext.backends.base import Backend
 NEIGHBOURS = 18
 SHORTLIST = 3  # times as many as are kept
 HUB_DISCOUNT = 0.75
-ENCODER_SHARE = 1.0  # of a similarity, beside the words' 1
+ENCODER_SHARE = 2.0  # of a similarity, beside the words' 1
 BLOCK_CELLS = 2**22
 
 
@@ -21,6 +21,8 @@ def neighbour_graph(
     wanted = int(np.clip(documents // (2 * k), 1, NEIGHBOURS))  # no more than a small cluster can supply
     listed = min(SHORTLIST * wanted, documents)
     by_term, step = weights.tocsc(), max(1, BLOCK_CELLS // documents)
+    if encoded is not None:
+        encoded = normalize(encoded - encoded.mean(axis=0))  # what all documents share makes no two of them neighbours
     shortlists, similarities = [], []
     for first in range(0, documents, step):
         block = backend.products(weights[first : first + step], by_term)

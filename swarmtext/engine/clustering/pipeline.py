@@ -17,6 +17,7 @@ from swarmtext.engine.search import SearchResult
 from swarmtext.engine.watch import Watch
 
 GAIN_POWER = 0.25
+FLATTENING = 0.6  # a power of each weight, so that no few terms make up a document
 LEAST_GAIN = 1e-4
 FIRST_VOTERS = 3
 FIRST_STARTS = 3
@@ -41,10 +42,8 @@ class FirstVote:
 @dataclass
 class Clusters:
     labels: np.ndarray  # (documents,)
-    masks: np.ndarray  # (voters, terms) bool, the best last
     views: list[Array]
     points: Array
-    search: SearchResult
 
 
 def distinct_rows(weights: sparse.csr_matrix, encoded: np.ndarray | None = None) -> np.ndarray:
@@ -74,7 +73,7 @@ def first_vote(
     watch.report("Finding neighbours", 1, 1)
 
     emphasis = (np.maximum(gains, LEAST_GAIN) ** GAIN_POWER).astype(np.float32)
-    weights = normalize(with_data(weights, weights.data * emphasis[weights.indices]))
+    weights = normalize(with_data(weights, (weights.data * emphasis[weights.indices]) ** FLATTENING))
     ballot = Ballot(weights, encoded, backend.to_device(smoothing), rng, backend)
     voters, evidence = starting_masks(gains, FIRST_VOTERS, rng), None
     if k is None:
@@ -93,11 +92,11 @@ def sharpening_masks(first: FirstVote, swarm: Swarm, watch: Watch) -> tuple[np.n
     return search_masks(ballot.weights, first.gains, first.labels, first.start, swarm, ballot.backend, watch)
 
 
-def second_vote(first: FirstVote, swarm: Swarm, watch: Watch) -> Clusters:
-    ballot, (masks, result) = first.ballot, sharpening_masks(first, swarm, watch)
+def second_vote(first: FirstVote, masks: np.ndarray, watch: Watch) -> Clusters:
+    ballot = first.ballot
     watch.report("Voting", 0, 1)
     views = ballot.views(masks, first.k)
     points = ballot.points(views, first.k)
     labels = ballot.clusters(points, first.k)
     watch.report("Voting", 1, 1)
-    return Clusters(labels, masks, views, points, result)
+    return Clusters(labels, views, points)

@@ -7,7 +7,7 @@ from swarmtext.engine.clustering.algebra import entry_rows, one_hot, ridge
 from swarmtext.engine.clustering.gains import cluster_gains
 
 KEPT_SHARE = 0.25
-PENALTY = 2.0
+PENALTY = 1.0
 
 
 def vocabulary(weights: sparse.csr_matrix, labels: np.ndarray, mask: np.ndarray) -> np.ndarray:

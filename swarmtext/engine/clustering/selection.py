@@ -14,7 +14,7 @@ from swarmtext.engine.search import Objective, SearchResult, search
 from swarmtext.engine.watch import Watch
 
 POPULATION = 20
-ITERATIONS = 30
+ITERATIONS = 60
 MASK_SHARE = 0.15
 RANK_NOISE = 0.7  # on the logarithm of a term's rank by gain
 RANK_OFFSET = 0.02  # of the terms: even the best are missing from some masks

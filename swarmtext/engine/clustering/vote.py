@@ -14,9 +14,9 @@ JOINT_AXES, FINAL_AXES = 4.0, 3.0
 AXES_LIMIT = 160
 SMOOTHINGS = 2
 OWN_SHARE = 0.5  # of a document's own position, beside its neighbourhood's 1
-ENCODER_SHARE = 1.0  # beside the words' 1
+ENCODER_SHARE = 2.5  # beside the words' 1
 KMEANS_STARTS = 6
-REFINEMENTS = 10
+REFINEMENTS = 6
 SHRINKAGE = 0.3  # of the mean variance, added to the clusters' shared covariance
 
 
@@ -37,6 +37,8 @@ class Ballot:
     def views(self, masks: np.ndarray, k: int) -> list[Array]:
         """The documents as each mask sees them, in a few dimensions."""
         widths = [axes(k, share) for share in np.linspace(FEWEST_AXES, MOST_AXES, len(masks))]
+        if masks[0].sum() < widths[-1]:  # too few terms to span the clusters, as in a tiny corpus
+            masks = np.ones_like(masks)
         return [
             unit_rows(sparse_components(normalize(self.weights[:, mask]), width, self.rng, self.backend), self.backend)
             for mask, width in zip(masks, widths, strict=True)
@@ -64,8 +66,9 @@ class Ballot:
 
 
 def refined(points: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
-    """A few steps of a Gaussian mixture with one covariance, which unlike K-means lets clusters differ in size.
+    """A few steps of a Gaussian mixture with one covariance, which discounts directions that vary inside clusters.
 
+    Its parts have equal weight: left free, one grows into a catch-all for short texts.
     The points are centred. The labels stay as they are if a cluster would be lost.
     """
     spread = points.T @ points / len(points)
@@ -75,7 +78,7 @@ def refined(points: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
         sizes = shares.sum(axis=1, keepdims=True) + 1e-6
         centres = shares @ points / sizes
         directions = np.linalg.solve(spread - (sizes * centres).T @ centres / len(points) + floor, centres.T).T
-        scores = directions @ points.T + np.log(sizes) - (directions * centres).sum(axis=1, keepdims=True) / 2
+        scores = directions @ points.T - (directions * centres).sum(axis=1, keepdims=True) / 2
         shares = np.exp(np.maximum(scores - scores.max(axis=0), -30))  # denormal numbers are slow
         shares /= shares.sum(axis=0)
     moved = shares.argmax(axis=0)

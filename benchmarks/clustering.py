@@ -1,0 +1,175 @@
+"""The quality of the clusters beside their peers', as Markdown tables of NMI.
+
+python benchmarks/clustering.py [words] [ablation] [encoder] [--seeds 3] [--vectors FOLDER]
+"""
+
+import argparse
+from collections import defaultdict
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from tempfile import mkdtemp
+from unittest.mock import patch
+
+import numpy as np
+from corpora import load
+from scipy import stats
+from sib import SIB
+from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import normalized_mutual_info_score as nmi
+
+from swarmtext import SwarmClusterer
+from swarmtext.backends import choose_backend
+from swarmtext.engine.clustering import pipeline, selection
+from swarmtext.engine.clustering.fitness import ClusterContrast
+from swarmtext.engine.optimizers.mayfly import Mayfly
+from swarmtext.engine.watch import Watch
+from swarmtext.estimators.topic_sample import draw_sample, first_copies
+from swarmtext.models.topics import read_terms
+from swarmtext.text.encoder import EncoderView
+from swarmtext.text.words import Analyzer
+
+DEVELOPMENT = ["tr11", "wap", "cstr", "complaints-zh", "dmoz-health"]
+CONFIRMATION = ["tr12", "tr41", "oh15", "fudan5"]
+ENGLISH = ["cstr", "dmoz-health", "banking77-test", "cfpb"]
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ROWS = 4000
+STARTS = 10
+
+
+@cache
+def corpus(name):
+    documents, labels = load(name, ROWS)
+    return documents, labels, len(set(labels))
+
+
+def peer_counts(documents):
+    """The peers get the same words and stems as swarmtext, and all of those that two documents share."""
+    counts = read_terms(documents, Analyzer(), None, "cpu")[0].matrix
+    return counts[:, counts.getnnz(axis=0) >= 2]
+
+
+def sib_clusters(counts, k, seed, jobs=1):
+    filled, clusters = counts.getnnz(axis=1) > 0, np.zeros(counts.shape[0], int)  # sIB takes no empty rows
+    clusters[filled] = SIB(k, n_init=STARTS, n_jobs=jobs, random_state=seed).fit(counts[filled].astype(int)).labels_
+    return clusters
+
+
+def words(name, seed):
+    documents, labels, k = corpus(name)
+    counts = peer_counts(documents)
+    known, chosen = (SwarmClusterer(n, random_state=seed).fit(documents) for n in (k, None))
+    kmeans = KMeans(k, n_init=STARTS, random_state=seed).fit(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+    return {
+        "TF-IDF, K-means++": nmi(labels, kmeans.labels_),
+        "sIB": nmi(labels, sib_clusters(counts, k, seed)),
+        "swarmtext": nmi(labels, known.labels_),
+        "swarmtext, k chosen": nmi(labels, chosen.labels_),
+        "classes": k,
+        "k chosen": chosen.summary_["k"],
+        "share of terms kept": known.summary_["terms_kept"] / known.summary_["terms_total"],
+    }
+
+
+def ablation(name, seed):
+    """Each way of finding masks follows the same first vote, and is scored by the second vote that it leads to."""
+    documents, labels, k = corpus(name)
+    backend, swarm, rng = choose_backend("cpu"), selection.Swarm(Mayfly, seed=seed), np.random.default_rng([seed, 1])
+    sample = draw_sample(documents, first_copies(documents), k, Analyzer(), None, "cpu", seed)
+    first = pipeline.first_vote(sample.weights[sample.fitted], None, k, swarm, backend, Watch())
+    found, result = pipeline.sharpening_masks(first, swarm, Watch())
+    fitness = ClusterContrast(first.ballot.weights, first.labels, backend)
+
+    def best_drawn(draw):
+        batches = result.history[-1].evaluations // len(first.start)
+        masks = np.concatenate([draw() for _ in range(batches)])
+        return masks[np.argsort(np.concatenate([fitness(part) for part in np.split(masks, batches)]))[-len(found) :]]
+
+    voters = {
+        "mayfly": found,
+        "its starting masks": first.start[: len(found)],
+        "best of as many starting masks": best_drawn(
+            lambda: selection.starting_masks(first.gains, len(first.start), rng)
+        ),
+        "best of as many random masks": best_drawn(lambda: rng.permuted(first.start, axis=1)),
+    }
+    truth = labels[sample.rows[sample.fitted]]
+    return {way: nmi(truth, pipeline.second_vote(first, masks, Watch()).labels) for way, masks in voters.items()}
+
+
+def encoder(name, seed):
+    documents, labels, k = corpus(name)
+    vectors = EncoderView(ENCODER).transform(Analyzer().tokenize(documents))
+    return {
+        "encoder, K-means++": nmi(labels, KMeans(k, n_init=STARTS, random_state=seed).fit_predict(vectors)),
+        "swarmtext with the encoder": nmi(
+            labels, SwarmClusterer(k, encoder=ENCODER, random_state=seed).fit_predict(documents)
+        ),
+    }
+
+
+def encoding_once(folder):
+    """The encoder takes minutes and has no seed, so keep each text's vector."""
+    encode, path = EncoderView.encode, Path(folder) / "vectors.npz"
+    known = {}
+    if path.exists():
+        with np.load(path) as stored:
+            known = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
+
+    def remembered(view, texts):
+        keys = [sha256(text.encode()).hexdigest() for text in texts]
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
+            known.update(zip(new, encode(view, list(new.values())), strict=True))
+            np.savez(path, keys=list(known), vectors=list(known.values()))
+        return np.array([known[key] for key in keys])
+
+    return patch.object(EncoderView, "encode", remembered)
+
+
+def measure(study, names, seeds):
+    """For each row of the table, an array of shape (corpora, seeds)."""
+    values = defaultdict(list)
+    for name in names:
+        for seed in range(seeds):
+            for row, value in study(name, seed).items():
+                values[row].append(value)
+    return {row: np.reshape(cells, (len(names), seeds)) for row, cells in values.items()}
+
+
+def print_table(results, names, groups):
+    print("\n| |", " | ".join([*names, *groups]), "|\n" + "|---" * (len(names) + len(groups) + 1) + "|")
+    for row, cells in results.items():
+        means = [*cells.mean(axis=1), *(cells[part].mean() for part in groups.values())]
+        print(f"| {row} |", " | ".join(f"{mean:.3f}" if mean < 1 else f"{mean:.1f}" for mean in means), "|", flush=True)
+
+
+def print_differences(results, groups):
+    print("\n| The mayfly's gain over |", " | ".join(groups), "|\n" + "|---" * (len(groups) + 1) + "|")
+    for row in list(results)[1:]:
+        by_seed = [(results["mayfly"] - results[row])[part].mean(axis=0) for part in groups.values()]
+        cells = [f"{gain.mean():+.3f} ± {stats.t.ppf(0.975, len(gain) - 1) * stats.sem(gain):.3f}" for gain in by_seed]
+        print(f"| {row} |", " | ".join(cells), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", default=["words", "ablation", "encoder"])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--vectors", help="a folder that keeps the encoder's vectors between runs")
+    options = parser.parse_args()
+    nine, split = DEVELOPMENT + CONFIRMATION, len(DEVELOPMENT)
+    groups = {"development": slice(split), "confirmation": slice(split, None), "mean": slice(None)}
+    if "words" in options.studies:
+        print_table(measure(words, nine, options.seeds), nine, groups)
+    if "ablation" in options.studies:
+        results = measure(ablation, nine, options.seeds)
+        print_table(results, nine, groups)
+        print_differences(results, groups)
+    if "encoder" in options.studies:
+        with encoding_once(options.vectors or mkdtemp()):
+            print_table(measure(encoder, ENGLISH, options.seeds), ENGLISH, {"mean": slice(None)})
+
+
+if __name__ == "__main__":
+    main()
