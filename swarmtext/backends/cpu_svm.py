@@ -93,7 +93,7 @@ def _status(gradient: np.ndarray, beta: np.ndarray, edge: np.ndarray) -> tuple[f
         value, rises, falls = gradient[t], beta[t] < max(edge[t], _ZERO), beta[t] > min(edge[t], _ZERO)
         top = max(top, value if rises else -_FAR)
         bottom = min(bottom, value if falls else _FAR)
-        total += value if rises & falls else _ZERO
+        total += float(value if rises & falls else _ZERO)
         free += rises & falls
     return float(top), float(bottom), total / free if free else float(top + bottom) / 2, free
 

@@ -63,9 +63,11 @@ def solve_trials(
 
         def run_share(first: int) -> bool:
             share = slice(first, None, shares)
-            arrays = [np.ascontiguousarray(array[share]) for array in (signs, edges, beta)]
-            values[share], bias[share], converged = solve(kernel, *arrays, tolerance, steps_per_row * rows)
-            beta[share] = arrays[-1]
+            sides, limits, moving = (np.ascontiguousarray(array[share]) for array in (signs, edges, beta))
+            values[share], bias[share], converged = solve(
+                kernel, sides, limits, moving, tolerance, steps_per_row * rows
+            )
+            beta[share] = moving
             return converged
 
         converged = all(list(spread(run_share, range(min(shares, len(edges))))))
