@@ -125,8 +125,8 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
 
     @classmethod
     def from_model(cls, model: Topics) -> Self:
-        lists = {"dictionary": model.analyzer.dictionary or None, "stop_words": model.analyzer.stop_words or None}
-        clusterer = cls(**model.settings | lists)
+        words = model.analyzer
+        clusterer = cls(dictionary=words.dictionary or None, stop_words=words.stop_words or None, **model.settings)
         clusterer.model_ = model
         return clusterer
 
@@ -146,7 +146,8 @@ def _place_all(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Gives every document its cluster by the model's own rule. A cluster that wins no document leaves the model."""
     labels, bare = np.full(len(documents), -1), np.zeros(len(documents), bool)
-    for model.spelling_always in (False, True):
+    for spelling_always in (False, True):
+        model.spelling_always = spelling_always
         placed, bare[sample.rows] = model.place_counted(sample.documents, sample.counts, sample.encoded)
         used, labels[sample.rows] = np.unique(placed, return_inverse=True)
         if len(used) == len(model.bias):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from swarmtext.engine.clustering.algebra import one_hot
 from swarmtext.models.inputs import Documents, TermCounts
 from swarmtext.text.counts import inverse_frequency, weigh
 from swarmtext.text.ngrams import character_ngrams
@@ -21,7 +22,7 @@ def spelling_centres(documents: Documents, labels: np.ndarray, k: int, analyzer:
     length = int(np.clip(TRAINING_CHARACTERS // len(documents), SHORTEST_OPENING, OPENING))
     counts = _bucket_counts(_openings(documents, analyzer, length))
     idf = inverse_frequency(counts.getnnz(axis=0), len(documents))
-    centres = weigh(counts, idf).T @ np.eye(k, dtype=np.float32)[labels]
+    centres = weigh(counts, idf).T @ one_hot(labels, k)
     centres = np.sqrt(centres)  # or else the commonest n-grams decide
     return (centres * idf[:, None] / np.maximum(np.linalg.norm(centres, axis=0), 1e-9)).astype(np.float16)
 

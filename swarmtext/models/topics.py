@@ -104,8 +104,8 @@ class Topics:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        stored = {name: value for name, value in state.items() if name != "kind"}
-        return cls(**stored | {"analyzer": Analyzer(**state["analyzer"])})
+        stored = {name: value for name, value in state.items() if name not in ("kind", "analyzer")}
+        return cls(Analyzer(**state["analyzer"]), **stored)
 
     def save(self, path: str | Path) -> None:
         write_model(path, self.state())

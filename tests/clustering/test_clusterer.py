@@ -208,3 +208,9 @@ def test_it_works_in_a_pipeline_on_a_pandas_column(fitted, planted):
 def test_quality_on_real_documents(corpora):
     corpus = read_corpus(corpora / "tr11.arff")
     assert nmi(corpus.labels, SwarmClusterer(9).fit_predict(TermCounts(corpus.counts, corpus.terms))) > 0.65
+
+
+def test_a_population_too_large_for_memory_is_refused(planted, backend, monkeypatch):
+    monkeypatch.setattr(backend, "free_memory", lambda: 10**6)
+    with pytest.raises(InputError, match="smaller population"):
+        SwarmClusterer(4, population=1000, backend=backend.name).fit(planted[0])

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 from swarmtext.engine.clustering import algebra, fitness
 from swarmtext.engine.clustering.gains import neighbour_gains
-from swarmtext.engine.clustering.graph import averaging, modularity, neighbour_graph
+from swarmtext.engine.clustering.graph import averaging, largest, modularity, neighbour_graph
 from swarmtext.engine.clustering.layout import islands
 from swarmtext.engine.clustering.paper import paper_weights
 from swarmtext.engine.clustering.scores import cluster_scores
@@ -100,3 +100,11 @@ def test_the_maps_islands_do_not_overlap():
     places = islands(np.random.default_rng(0).normal(size=(300, 5)), labels)
     centres = np.array([places[labels == cluster].mean(axis=0) for cluster in range(6)])
     assert (np.linalg.norm(places[:, None] - centres, axis=2).argmin(axis=1) == labels).mean() > 0.98
+
+
+@given(st.integers(1, 300), st.integers(1, 20))
+def test_the_grouped_search_finds_the_largest_values(columns, count):
+    block, count = np.random.default_rng(columns).integers(0, 50, (4, columns)), min(count, columns)
+    found = largest(np, block, count)
+    assert (np.sort(np.take_along_axis(block, found, axis=1)) == np.sort(block)[:, -count:]).all()
+    assert all(len(set(row)) == count for row in found)

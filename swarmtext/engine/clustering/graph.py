@@ -1,10 +1,12 @@
 """The graph of each document's nearest neighbours."""
 
+from types import ModuleType
+
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from swarmtext.backends.base import Backend
+from swarmtext.backends.base import Array, Backend
 
 NEIGHBOURS = 18
 SHORTLIST = 3  # times as many as are kept
@@ -30,7 +32,7 @@ def neighbour_graph(
             block += ENCODER_SHARE * backend.products(encoded[first : first + step], encoded)
         own = xp.arange(len(block))
         block[own, first + own] = 0
-        nearest = xp.argpartition(block, documents - listed, axis=1)[:, -listed:]
+        nearest = largest(xp, block, listed)
         shortlists.append(backend.to_host(nearest.astype(xp.int32)))
         similarities.append(backend.to_host(xp.take_along_axis(block, nearest, axis=1)))
     shortlist, similarity = np.concatenate(shortlists), np.maximum(np.concatenate(similarities), 0)
@@ -40,6 +42,19 @@ def neighbour_graph(
     ends = np.nonzero(linked)[0], np.take_along_axis(shortlist, chosen, axis=1)[linked]
     links = sparse.csr_matrix((np.ones(linked.sum(), np.float32), ends), shape=(documents, documents))
     return links + links.T
+
+
+def largest(xp: ModuleType, block: Array, count: int) -> Array:
+    """The columns of each row's largest values. They lie in the groups of columns with the largest maxima."""
+    rows, columns = block.shape
+    depth = int((columns / count) ** 0.5)
+    groups = columns // depth
+    maxima = block[:, : depth * groups].reshape(rows, depth, groups).max(axis=1)
+    best = xp.argpartition(maxima, groups - count, axis=1)[:, -count:]
+    grouped = (best[:, None, :] + groups * xp.arange(depth)[:, None]).reshape(rows, -1)
+    candidates = xp.hstack([grouped, xp.tile(xp.arange(depth * groups, columns), (rows, 1))])
+    order = xp.argpartition(xp.take_along_axis(block, candidates, axis=1), candidates.shape[1] - count, axis=1)
+    return xp.take_along_axis(candidates, order[:, -count:], axis=1)
 
 
 def averaging(links: sparse.csr_matrix) -> sparse.csr_matrix:

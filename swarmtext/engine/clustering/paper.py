@@ -7,13 +7,15 @@ from sklearn.preprocessing import normalize
 from swarmtext.backends.base import Backend
 from swarmtext.engine.clustering.algebra import with_data
 from swarmtext.engine.clustering.fitness import MeanAbsoluteDifference
-from swarmtext.engine.clustering.selection import STAGE, Swarm, resumable
+from swarmtext.engine.clustering.selection import STAGE, Swarm, check_room, resumable
 from swarmtext.engine.search import SearchResult, search
 from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError
 
 POPULATION = 40
 ITERATIONS = 500
 KMEANS_STARTS = 10
+KMEANS_BYTES_AN_ENTRY = 12  # the dense float32 rows, and the library's copies
 
 
 def paper_idf(counts: sparse.csr_matrix) -> np.ndarray:
@@ -26,6 +28,7 @@ def paper_weights(counts: sparse.csr_matrix) -> sparse.csr_matrix:
 
 def paper_search(weights: sparse.csr_matrix, swarm: Swarm, backend: Backend, watch: Watch) -> SearchResult:
     population, iterations = swarm.population or POPULATION, swarm.iterations or ITERATIONS
+    check_room(population, weights.shape[1], backend)
     optimizer = swarm.optimizer(weights.shape[1], population, iterations, seed=swarm.seed, xp=backend.xp, paper=True)
     fitness = resumable(MeanAbsoluteDifference(weights, backend), watch, backend)
     return search(optimizer, fitness, watch=watch, stage=STAGE)
@@ -33,5 +36,10 @@ def paper_search(weights: sparse.csr_matrix, swarm: Swarm, backend: Backend, wat
 
 def paper_kmeans(weights: sparse.csr_matrix, k: int, backend: Backend, seed: int) -> np.ndarray:
     """K-means++ on rows of unit length. The paper names no distance; without this, long documents form the clusters."""
+    if KMEANS_BYTES_AN_ENTRY * weights.shape[0] * weights.shape[1] > backend.free_memory():
+        raise InputError(
+            f"The paper's K-means++ on {weights.shape[0]:,} documents and {weights.shape[1]:,} terms does not fit in "
+            "the free memory. Use the default preset."
+        )
     points = backend.to_device(normalize(weights).astype(np.float32).toarray())
     return backend.to_host(backend.kmeans(points, k, KMEANS_STARTS, seed))

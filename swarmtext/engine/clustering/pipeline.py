@@ -11,7 +11,7 @@ from swarmtext.engine.clustering import choice
 from swarmtext.engine.clustering.algebra import with_data
 from swarmtext.engine.clustering.gains import neighbour_gains
 from swarmtext.engine.clustering.graph import averaging, neighbour_graph
-from swarmtext.engine.clustering.selection import POPULATION, Swarm, search_masks, starting_masks
+from swarmtext.engine.clustering.selection import POPULATION, Swarm, check_room, search_masks, starting_masks
 from swarmtext.engine.clustering.vote import Ballot
 from swarmtext.engine.search import SearchResult
 from swarmtext.engine.watch import Watch
@@ -66,6 +66,7 @@ def first_vote(
 ) -> FirstVote:
     """`weights` has rows of unit length. Without `k`, it is chosen here."""
     rng, rough_k = np.random.default_rng(swarm.seed), k or choice.TYPICAL_K
+    check_room(swarm.population or POPULATION, weights.shape[1], backend)
     watch.report("Finding neighbours", 0, 1)
     links = neighbour_graph(weights, encoded, k or choice.TYPICAL_K // 4, backend)
     smoothing = averaging(links)

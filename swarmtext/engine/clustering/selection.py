@@ -12,6 +12,7 @@ from swarmtext.engine.clustering.fitness import ClusterContrast
 from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.search import Objective, SearchResult, search
 from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError
 
 POPULATION = 20
 ITERATIONS = 60
@@ -19,6 +20,7 @@ MASK_SHARE = 0.15
 RANK_NOISE = 0.7  # on the logarithm of a term's rank by gain
 RANK_OFFSET = 0.02  # of the terms: even the best are missing from some masks
 VOTERS = 4
+BYTES_A_BIT = 48  # masks, velocities, random draws and their temporaries
 STAGE = "Selecting terms"
 
 
@@ -30,6 +32,15 @@ class Swarm:
     population: int | None = None
     iterations: int | None = None
     seed: int = 0
+
+
+def check_room(population: int, terms: int, backend: Backend) -> None:
+    needed, free = BYTES_A_BIT * population * terms, backend.free_memory()
+    if needed > free:
+        raise InputError(
+            f"A population of {population:,} on {terms:,} terms needs about {needed / 1e9:.1f} GB, "
+            f"and {free / 1e9:.1f} GB is free. Choose a smaller population."
+        )
 
 
 def starting_masks(gains: np.ndarray, masks: int, rng: np.random.Generator) -> np.ndarray:
@@ -70,7 +81,7 @@ def search_masks(
     """Masks that set these clusters apart: the leaders of generations spread over the search, the best last."""
     xp, size = backend.xp, int(start[0].sum())
     by_gain = np.argsort(-gains, kind="stable")
-    pool = by_gain[start.any(axis=0)[by_gain]]
+    pool = by_gain[start[:, by_gain].any(axis=0)]
     contrast = resumable(ClusterContrast(weights[:, pool], labels, backend), watch, backend)
     leaders = []
 
