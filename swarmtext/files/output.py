@@ -17,13 +17,14 @@ from swarmtext.files.atomic import atomic_path
 from swarmtext.files.formulas import protect
 from swarmtext.files.names import added_columns
 
-__all__ = ["added_columns", "check_table_path", "write_table"]
+__all__ = ["added_columns", "check_table_path", "shown_confidence", "write_table"]
 
 Cell = str | int | float | None
 Rows = Iterator[Sequence[Cell]]
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 PARQUET_GROUP_ROWS = 20_000
+CONFIDENCE_DIGITS = 4
 
 
 def write_table(path: str | Path | None, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -43,6 +44,11 @@ def write_table(path: str | Path | None, columns: Sequence[str], rows: Iterable[
 def check_table_path(path: str | Path) -> None:
     if Path(path).suffix.lower() not in WRITERS:
         raise InputError(f"Cannot tell which format to write {path} in. End its name with one of {', '.join(WRITERS)}.")
+
+
+def shown_confidence(confidence: float | None) -> float | None:
+    """Files and the service give the same digits."""
+    return None if confidence is None else round(confidence, CONFIDENCE_DIGITS)
 
 
 def _plain(cell: Any) -> Cell:

@@ -9,14 +9,12 @@ from typing import Any
 
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
-from swarmtext.files.output import added_columns, check_table_path, write_table
+from swarmtext.files.output import added_columns, check_table_path, shown_confidence, write_table
 from swarmtext.jobs.applying import AppliedModel
 from swarmtext.jobs.drift import mix_drift, review_drift
 from swarmtext.jobs.reading import describe_input, documents, stream_source
 from swarmtext.jobs.request import Progress, Source
 from swarmtext.jobs.run_folder import check_writable, is_among
-
-_CONFIDENCE_DIGITS = 4
 
 
 def predict_file(
@@ -110,9 +108,9 @@ class _RouterAnswers:
         for row, predicted in enumerate(routing.predicted):
             cells = [None, None, routing.review[row]]
             if predicted != "":
-                cells[:2] = str(predicted), round(routing.confidence[row], _CONFIDENCE_DIGITS)
+                cells[:2] = str(predicted), shown_confidence(routing.confidence[row])
                 for label, probability in routing.ranked[row][1:]:
-                    cells += [str(label), round(probability, _CONFIDENCE_DIGITS)]
+                    cells += [str(label), shown_confidence(probability)]
                 if self._explain:
                     cells.append(", ".join(routing.words[row]))
             rows.append(cells + [None] * (len(self.columns) - len(cells)))

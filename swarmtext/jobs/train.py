@@ -10,6 +10,7 @@ from swarmtext.estimators.classifier import SwarmClassifier
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import name_key, shorten
+from swarmtext.files.output import shown_confidence
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
 from swarmtext.jobs.reading import (
     describe_input,
@@ -57,7 +58,7 @@ def train_router(
 
         run.report("Writing")
         suspects = [
-            suspect | _located(corpus, rows[suspect["row"]]) | {"confidence": round(suspect["confidence"], 4)}
+            suspect | _located(corpus, rows[suspect["row"]]) | {"confidence": shown_confidence(suspect["confidence"])}
             for suspect in classifier.suspects_
         ]
         conflicts = [[rows[row] for row in conflict] for conflict in classifier.conflicts_]

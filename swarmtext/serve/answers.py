@@ -4,11 +4,11 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from swarmtext.files.output import shown_confidence
 from swarmtext.models.router import Router
 from swarmtext.models.topics import Topics
 
 _TEXTS_A_TURN = 256
-_DIGITS = 4  # as in the files that `predict` writes
 
 Answer = dict[str, Any]
 
@@ -51,15 +51,13 @@ def _route(model: Router, texts: list[str], top: int, explain: bool) -> list[Ans
     routing = model.route(texts, top=min(top, len(model.classes)), explain=explain)
     answers: list[Answer] = []
     for row, predicted in enumerate(routing.predicted):
-        confidence = _rounded(routing.confidence[row])
+        confidence = shown_confidence(routing.confidence[row])
         answer: Answer = {"predicted": str(predicted), "confidence": confidence, "review": routing.review[row]}
         if top > 1:
-            answer["ranked"] = [{"label": str(label), "confidence": _rounded(p)} for label, p in routing.ranked[row]]
+            answer["ranked"] = [
+                {"label": str(label), "confidence": shown_confidence(p)} for label, p in routing.ranked[row]
+            ]
         if routing.words is not None:
             answer["words"] = routing.words[row]
         answers.append(answer)
     return answers
-
-
-def _rounded(confidence: float | None) -> float | None:
-    return None if confidence is None else round(confidence, _DIGITS)
