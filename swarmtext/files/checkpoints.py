@@ -9,13 +9,19 @@ from swarmtext.errors import InputError
 from swarmtext.files.arrays import DAMAGE, read_arrays, write_arrays
 from swarmtext.files.atomic import atomic_path
 
+STAMP_NAME = "fingerprint"
+
+
+def holds_unfinished_run(folder: Path) -> bool:
+    return (folder / STAMP_NAME).is_file()
+
 
 class FolderCheckpoints:
     """`fingerprint` stands for the data and the settings. Without `resume`, earlier pieces are discarded."""
 
     def __init__(self, folder: str | Path, fingerprint: str, resume: bool) -> None:
         self.folder = Path(folder)
-        self._stamp = self.folder / "fingerprint"
+        self._stamp = self.folder / STAMP_NAME
         if resume and self._stamp.is_file():
             if self._stamp.read_bytes() != fingerprint.encode():
                 raise InputError(

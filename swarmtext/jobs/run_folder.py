@@ -13,7 +13,7 @@ from swarmtext.engine.search import Generation
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path
-from swarmtext.files.checkpoints import FolderCheckpoints
+from swarmtext.files.checkpoints import FolderCheckpoints, holds_unfinished_run
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.output import write_table
 from swarmtext.jobs.request import Destination
@@ -57,7 +57,7 @@ class RunFolder:
 
     def _check_nothing_is_lost(self) -> None:
         # A run that left checkpoints passed this check when it began, and may have written some of its results.
-        if self._destination.force or (self._destination.resume and self._checkpoint_folder.is_dir()):
+        if self._destination.force or (self._destination.resume and holds_unfinished_run(self._checkpoint_folder)):
             return
         if found := [name for name in RESULTS if (self.folder / name).exists()]:
             raise InputError(

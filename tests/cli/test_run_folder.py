@@ -21,6 +21,12 @@ def test_earlier_results_stop_a_run_before_it_reads_anything(desk, router, job):
     assert (router / "model.npz").read_bytes() == before
 
 
+def test_resume_does_not_take_any_checkpoints_folder_for_an_unfinished_run(desk, router, tickets, tmp_path):
+    folder = shutil.copytree(router, tmp_path / "run")
+    (folder / "checkpoints").mkdir()
+    assert "--force" in desk.fit("train", tickets, *JOBS["train"], "--out", folder, "--resume").refusal()
+
+
 def test_force_removes_stale_results_but_not_the_input(desk, topics, tmp_path):
     folder = shutil.copytree(topics, tmp_path / "run")
     assert desk.fit("train", folder / "clusters.csv", *JOBS["train"], "--out", folder, "--force").status == 0
