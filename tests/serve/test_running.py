@@ -1,8 +1,12 @@
 """The real command, on a free loopback port."""
 
+import json
+import re
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -44,6 +48,29 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 def test_a_port_in_use_is_one_clear_message(model_file):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="another --port"):
         serve(model_file, port=taken.getsockname()[1])
+
+
+def test_the_default_service_needs_no_token_logs_no_text_and_stops_cleanly(model_file, router):
+    command = [sys.executable, "-m", "swarmtext", "serve", model_file, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            port = int(re.match(r"Serving at http://127\.0\.0\.1:(\d+)", process.stderr.readline())[1])
+            with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+
+                def ask(method, path, body=None):
+                    connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
+                    response = connection.getresponse()
+                    return response.status, response.read()
+
+                assert [ask("GET", path)[0] for path in ("/", "/health", "/docs", "/openapi.json")] == [200] * 4
+                texts = ["My parcel is late.", "", "话费被多扣了"]
+                answers = json.loads(ask("POST", "/predict", {"texts": texts})[1])["predictions"]
+                assert [answer["predicted"] for answer in answers] == router.route(texts).predicted
+                assert ask("POST", "/predict", {"body": texts[0]})[0] == 422
+        finally:
+            process.terminate()
+        assert process.communicate(timeout=60) == ("", "")
+    assert process.returncode == (1 if sys.platform == "win32" else 0)  # Windows has no polite kill
 
 
 def test_32_clients_get_the_command_line_s_answers(model_file):
