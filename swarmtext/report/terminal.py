@@ -75,7 +75,7 @@ def show(summary: Summary, as_json: bool = False) -> None:
 
 def _describe_cluster(summary: Summary) -> Lines:
     chosen = " (chosen from the data; set it with -k)" if summary.get("k_evidence") else ""
-    yield f"Found {summary['k']} topics{chosen} in {_work(summary)}."
+    yield f"Found {_counted(summary['k'], 'topic')}{chosen} in {_work(summary)}."
     yield f"Kept {summary['terms_kept']:,} of {summary['terms_total']:,} terms."
     if "scores" in summary:
         yield _cluster_scores(summary)
