@@ -69,4 +69,5 @@ def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int | None]
         advice = f"Choose one with {option}, for example: {option} {quote(likeliest)}"
     if len(table.columns) == 1 and option == "--text":
         advice += "\nIf the file has no header, add a first line that says: text"
-    return InputError(f"{missing_column(table.name, wanted, table.columns, rows)}\n{advice}")
+    # The notes may hold the real cause: another sheet, a title row or an encoding.
+    return InputError("\n".join([missing_column(table.name, wanted, table.columns, rows), advice, *table.notes]))

@@ -76,7 +76,8 @@ def read_corpus(paths: str | Path | Iterable[str | Path], **options: Unpack[Read
     paths = [paths] if isinstance(paths, str | Path) else list(paths)
     if not paths:
         raise InputError("No input was given.")
-    parts = [part for path in paths for part in _read_parts(path, options, whole=True)]
+    parts = list(_read_parts(paths[0], options, whole=True))
+    parts += (part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options), whole=True))
     return _finish(parts[0] if len(parts) == 1 else _merge(parts), _classes(options), options)
 
 
@@ -85,6 +86,18 @@ def stream_corpus(path: str | Path, **options: Unpack[ReadOptions]) -> Iterator[
     classes = _classes(options)
     for part in _read_parts(path, options, whole=False):
         yield _finish(part, classes, options)
+
+
+def _for_later_inputs(options: ReadOptions) -> ReadOptions:
+    """Corrections, such as a mended suspects.csv, may have the columns text and label in place of the named ones."""
+    if options.get("labels") != "required":
+        return options
+    text = options.get("text") or options.get("usual_text") or ()
+    usual_text, usual_label = (
+        [text] if isinstance(text, str) else text,
+        options.get("label") or options.get("usual_label"),
+    )
+    return {**options, "text": (), "label": None, "usual_text": usual_text, "usual_label": usual_label}
 
 
 def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator[Corpus]:

@@ -15,8 +15,10 @@ from swarmtext.files.table import Row, Table, is_blank
 
 SAMPLE_CHARACTERS = 2**20
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)  # Excel's own way to name the separator
+QUOTED = re.compile(r'"[^"]*"')
+DELIMITERS = ",\t;|"
 DIALECTS: list[dict[str, Any]] = [
-    *({"delimiter": delimiter} for delimiter in ",\t;|"),
+    *({"delimiter": delimiter} for delimiter in DELIMITERS),
     *({"delimiter": delimiter, "skipinitialspace": True} for delimiter in ",;"),
     {"delimiter": "\t", "quoting": csv.QUOTE_NONE},  # databases write tabs and leave quotes as they are
 ]
@@ -29,6 +31,7 @@ class Layout(NamedTuple):
     header: Row
     names_found: int
     even_share: float  # of the rows, those as wide as a header of several columns
+    under_a_title: bool = False
 
     def merit(self) -> tuple[int, float, int]:
         return self.names_found, self.even_share, len(self.header)
@@ -64,9 +67,17 @@ def split_rows(source: Source, dialect: dict[str, Any]) -> Iterator[Row]:
         raise InputError(f"{source.name}: the row that starts on line {last_line + 1:,} has {problem}.") from error
 
 
-def find_layout(source: Source, wanted: Collection[str]) -> Layout:
+def commonest_delimiters(source: Source) -> str:
+    """The delimiter that stands outside quotes on most lines, or those that tie."""
+    lines = QUOTED.sub("", "".join(_sample_lines(source))).splitlines()
+    counts = {delimiter: sum(delimiter in line for line in lines) for delimiter in DELIMITERS}
+    return "".join(delimiter for delimiter, count in counts.items() if count == max(counts.values()) > 0)
+
+
+def find_layout(source: Source, wanted: Collection[str], delimiters: str = DELIMITERS) -> Layout:
     sample = _sample_lines(source)
-    dialects = sorted(DIALECTS, key=lambda dialect: source.suffix in (".tsv", ".tab") and dialect["delimiter"] != "\t")
+    dialects = [dialect for dialect in DIALECTS if dialect["delimiter"] in delimiters]
+    dialects.sort(key=lambda dialect: source.suffix in (".tsv", ".tab") and dialect["delimiter"] != "\t")
     if sample and (named := SEPARATOR_LINE.fullmatch(sample[0])):
         dialects = [{"delimiter": named[1]}]
     return max((_try_dialect(sample, dialect, wanted) for dialect in dialects), key=Layout.merit)
@@ -109,4 +120,4 @@ def _try_dialect(sample: list[str], dialect: dict[str, Any], wanted: Collection[
     start, header = find_header(head, wanted)
     widths = [len(row) for row in rows[start:] if not is_blank("".join(row))]
     even_share = widths.count(len(header)) / len(widths) if len(header) > 1 else 0.0
-    return Layout(dialect, header, names_found(header, wanted), even_share - broken / 2)
+    return Layout(dialect, header, names_found(header, wanted), even_share - broken / 2, start > head[0][0])

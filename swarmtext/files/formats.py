@@ -120,8 +120,7 @@ def _read_text(source: Source, request: Request) -> Table:
 def _looks_like_table(source: Source, layout: Layout, opening: list[str]) -> bool:
     """Sentences have commas too, but not the same number on every line with no space after them."""
     if layout.names_found:
-        comes_first = name_key(opening[0]).lstrip('"').startswith(name_key(layout.header[0]))
-        return comes_first or layout.names_found > 1 or layout.even_share == 1
+        return not layout.under_a_title or layout.names_found > 1 or layout.even_share == 1
     if source.suffix == ".txt" and layout.dialect["delimiter"] != "\t":  # tabs are Excel's "Unicode Text"
         return False
     spaced = layout.dialect.get("skipinitialspace") or any(cell.startswith(" ") for cell in layout.header)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from statistics import median_high
 
 from swarmtext.errors import InputError
@@ -30,17 +30,12 @@ def find_header(head: Head, wanted: Collection[str]) -> tuple[int, Row]:
     """The row with the most wanted names, or failing that the first that is as full as the records."""
     filled = [sum(not is_blank(cell) for cell in row) for _, row in head]
     best, best_found = None, 0
-    for position, (number, row) in enumerate(head):
+    for position, (_, row) in enumerate(head):
         found = names_found(row, wanted)
-        # One name is weak evidence: a record's channel may be "text". So the rows above must look like a title.
-        under_a_title = (
-            position == 0
-            or max(filled[:position]) < filled[position]
-            or head[position - 1][0] < number - 1
-            or max(filled) == 1
-        )
         wider = best is not None and filled[best] == 1 < filled[position]
-        if (found > best_found or (found == best_found and wider)) and (found > 1 or under_a_title):
+        better = found > best_found or (found == best_found and wider)
+        # One name is weak evidence: a record's channel may be "text".
+        if better and (found > 1 or position == 0 or _is_header_under_title(head, filled, position, wanted)):
             best, best_found = position, found
     if best is None:
         usual = median_high(filled)
@@ -48,6 +43,25 @@ def find_header(head: Head, wanted: Collection[str]) -> tuple[int, Row]:
         if filled[0] > 1 and 2 * filled[0] > usual:  # a header may leave a column or two unnamed
             best = 0
     return head[best]
+
+
+def _is_header_under_title(head: Head, filled: list[int], position: int, wanted: Collection[str]) -> bool:
+    if max(filled) == 1:
+        return True
+    number, row = head[position]
+    records = [other for _, other in head[position + 1 :] if other != row]
+    heads_numbers = False
+    for cell, below in zip(row, zip_longest(*records, fillvalue=""), strict=False):
+        numbers = _starts_with_digit(below)
+        if (numbers and _starts_with_digit([cell])) or names_found(below, {name_key(cell)}.intersection(wanted)):
+            return False  # a name is unlike the values under it
+        heads_numbers |= numbers and not is_blank(cell) and not _starts_with_digit([cell])
+    return heads_numbers or max(filled[:position]) < filled[position] or head[position - 1][0] < number - 1
+
+
+def _starts_with_digit(cells: Iterable[str]) -> bool:
+    """Whether all of them do, as ids and dates tend to."""
+    return all(cell[:1].isdigit() for cell in cells)
 
 
 def table_from_grid(name: str, grid: Callable[[], Iterable[Row]], wanted: Collection[str]) -> Table:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from swarmtext.errors import InputError
-from swarmtext.files.delimited import find_layout, split_rows
+from swarmtext.files.delimited import commonest_delimiters, find_layout, split_rows
 from swarmtext.files.formats import is_workbook
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.records import parse_json
@@ -76,5 +76,16 @@ def _rows(source: Source) -> list[Row]:
     if is_workbook(source):
         rows = sheet_rows(load_sheets(source, None)[0])
     else:
-        rows = split_rows(source, find_layout(source, ()).dialect)
+        rows = split_rows(source, find_layout(source, (), _delimiter(source)).dialect)
     return [row for row in rows if not is_blank("".join(row))]
+
+
+def _delimiter(source: Source) -> str:
+    """Labels hold commas and semicolons, and a map needs no header, so the widest split may well be wrong."""
+    delimiters = commonest_delimiters(source) or ","
+    if "\t" in delimiters:
+        return "\t"
+    if len(delimiters) > 1:
+        headers = " or ".join(f"old{delimiter}new" for delimiter in delimiters)
+        raise InputError(f"The label map {source.name} can be split in two ways. Add a first line that says {headers}")
+    return delimiters

@@ -18,12 +18,13 @@ FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]')
 
 
 def read_workbook(source: Source, sheet: str | None, wanted: Collection[str]) -> Table:
-    """Without `sheet`, the first visible one whose header has the most wanted names."""
+    """Without `sheet`, the first visible one whose header has the most wanted names, or else the fullest."""
     sheets = load_sheets(source, sheet)
 
-    def merit(candidate: Any) -> int:
+    def merit(candidate: Any) -> tuple[int, int]:
         head = read_head(sheet_rows(candidate))
-        return names_found(find_header(head, wanted)[1], wanted) if head else -1
+        found = names_found(find_header(head, wanted)[1], wanted) if head else -1
+        return found, 0 if found else candidate.height * candidate.width
 
     chosen = max(sheets, key=merit)
     name = source.name if sheet is None and len(sheets) == 1 else f"{source.name} (sheet '{chosen.name}')"

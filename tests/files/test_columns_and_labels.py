@@ -123,6 +123,38 @@ def test_label_map_files(table, tmp_path):
             read_label_map(table(*rows))
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "cluster;name;size;keywords\n0;Cards, loans;3;a, b, c, d\n1;;2;a, b, c, d, e\n",
+        "Alt;Neu\n0;Cards, loans\n",
+        '0;"Cards, loans"\n',
+        "0\tCards, loans\n",
+        'old, new\n0, "Cards, loans"\n',
+    ],
+)
+def test_a_label_map_is_not_split_inside_its_cells(tmp_path, content):
+    (tmp_path / "map.csv").write_text(content)
+    assert read_label_map(tmp_path / "map.csv")["0"] == "Cards, loans"
+
+
+def test_a_label_map_that_splits_two_ways_is_refused(tmp_path):
+    (tmp_path / "map.csv").write_text("A12,B7;Billing\n")
+    with pytest.raises(InputError, match="old,new or old;new"):
+        read_label_map(tmp_path / "map.csv")
+
+
+def test_corrections_may_have_the_plain_column_names(table):
+    year = table(("Subject", "Body", "Team"), ("late", "again", "Post"))
+    mended = table(("label", "text"), ("Billing", "late\nagain"), name="suspects.csv")
+    named = {"text": ["Subject", "Body"], "label": "Team", "labels": "required"}
+    corpus = read_corpus([year, mended], **named)
+    assert (corpus.texts, corpus.labels) == (["late\nagain"] * 2, ["Post", "Billing"])
+    assert (corpus.text_columns, corpus.label_column) == (["Subject", "Body"], "Team")
+    with pytest.raises(InputError, match="no column 'Subject'"):
+        read_corpus([year, table(("Note", "Team"), ("late", "Post"), name="other.csv")], **named)
+
+
 def test_several_files_match_their_columns_by_name(table):
     first = table(("id", "text", "label"), (1, "a", "Post"), (2, "b", "Post"))
     second = table(("LABEL", "Text", "note"), ("post", "c", "fixed"), name="b.csv")

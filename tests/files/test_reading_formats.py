@@ -111,6 +111,9 @@ def test_encoding_option(save):
         ("a.txt", "text\tlabel\nlate\tx\n".encode("utf-16"), ["late"]),
         ("a.txt", 'late, again\r\n\r\n"lost", too\r\n', ["late, again", '"lost", too']),
         ("a.txt", "lost\nno call, text\nlate\n", ["lost", "no call, text", "late"]),
+        ("a.txt", "text me\nlate\ntext\nlost\n", ["text me", "late", "text", "lost"]),
+        ("a.csv", "Exported,2025-03-01\nid,text\n1,late\n2,lost\n", ["late", "lost"]),
+        ("a.csv", "Report\nid,text,2024\n1,late,5\n2,lost,6\n", ["late", "lost"]),
         ("a.txt", "PAR1234 is late\n", ["PAR1234 is late"]),
         ("a.csv.gz", gzip.compress(b"text,label\nlate,x\n"), ["late"]),
         ("a.zip", zipped({"export/a.csv": "text,label\nlate,x\n", "__MACOSX/._a.csv": "x"}), ["late"]),
@@ -122,6 +125,25 @@ def test_encoding_option(save):
 )
 def test_layouts(save, name, content, texts):
     assert read_corpus(save(name, content)).texts == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",Channel,Body\n0,text,late\n1,call,lost\n",
+        "Id,Channel,Body\n1,call,late\n\n2,text,lost\n3,call,slow\n",
+        "Name,Channel,Body\nAnn,call,late\n\nBo,text,lost\nCy,text,slow\n",
+    ],
+)
+def test_a_record_that_says_text_is_no_header(save, content):
+    with pytest.raises(InputError, match="Body: late"):
+        read_corpus(save("a.csv", content))
+
+
+def test_a_missing_column_describes_the_fullest_sheet(save):
+    path = save("a.xlsx", workbook(Cover=[["Read me"]], Tickets=[["Id", "Body"], [1, "late"]]))
+    with pytest.raises(InputError, match=r"(?s)sheet 'Tickets'.*--text Body.*--sheet chooses from 'Cover'"):
+        read_corpus(path)
 
 
 def test_titles_blank_rows_and_huge_cells(save):
