@@ -240,6 +240,7 @@ def serve(
     port: Annotated[int, option("--port", "N", "The port to listen on.", min=0, max=65535)] = 8000,
     host: Annotated[str, option("--host", "ADDRESS", "Any but a loopback address needs a token.")] = "127.0.0.1",
     token: Annotated[str | None, option("--token", "SECRET", "The bearer token. Safer in SWARMTEXT_TOKEN.")] = None,
+    backend: Annotated[str, option("--backend", "auto|cpu|gpu", "auto is the CPU, since requests are small.")] = "auto",
 ) -> None:
     """Answer predictions over HTTP. Needs the serve extra.
 
@@ -250,7 +251,7 @@ def serve(
     """
     from swarmtext.serve.app import serve as serve_model
 
-    serve_model(model, host=host, port=port, token=token)
+    serve_model(model, host=host, port=port, token=token, backend=backend)
 
 
 @app.command()

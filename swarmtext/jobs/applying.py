@@ -1,4 +1,4 @@
-"""What `predict` and `evaluate` share: a saved model, and where it runs."""
+"""What `predict`, `evaluate` and `serve` share: a saved model, and where it runs."""
 
 from pathlib import Path
 from typing import Any

@@ -9,12 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from swarmtext.errors import InputError
-from swarmtext.models.loading import load_model
+from swarmtext.jobs.applying import AppliedModel
 
 TOKEN_VARIABLE = "SWARMTEXT_TOKEN"
 
 
-def serve(model_path: str | Path, host: str = "127.0.0.1", port: int = 8000, token: str | None = None) -> None:
+def serve(
+    model_path: str | Path, host: str = "127.0.0.1", port: int = 8000, token: str | None = None, backend: str = "auto"
+) -> None:
     """Answers until it is interrupted. Port 0 takes any free port; the address is printed on stderr."""
     try:
         import uvicorn
@@ -33,7 +35,7 @@ def serve(model_path: str | Path, host: str = "127.0.0.1", port: int = 8000, tok
     if token is None and not ipaddress.ip_address(address).is_loopback:
         raise InputError(f"Other machines could reach {host}, so a token is required: set {TOKEN_VARIABLE} or --token.")
     name = f"[{host}]" if ":" in host else host
-    app = create_app(load_model(model_path), token=token, host=name)
+    app = create_app(AppliedModel(Path(model_path), backend).model, token=token, host=name)
     try:
         listener = socket.create_server((address, port), family=family)
     except OSError as error:

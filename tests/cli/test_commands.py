@@ -99,7 +99,7 @@ def test_serve_passes_on_its_options(desk, monkeypatch):
     calls = []
     monkeypatch.setattr("swarmtext.serve.app.serve", lambda model, **options: calls.append((model, options)))
     assert desk.run("serve", "desk", "--port", 9000, "--token", "for-this-test").status == 0
-    assert calls == [(Path("desk"), {"host": "127.0.0.1", "port": 9000, "token": "for-this-test"})]
+    assert calls == [(Path("desk"), {"host": "127.0.0.1", "port": 9000, "token": "for-this-test", "backend": "auto"})]
 
 
 def test_compare_is_mounted_and_prints_its_table(desk, tickets, tmp_path):

@@ -45,13 +45,18 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
         serve(tmp_path / "absent", port=0)
 
 
+def test_the_backend_is_checked_before_listening(model_file):
+    with pytest.raises(InputError, match="backend must be one of"):
+        serve(model_file, port=0, backend="tpu")
+
+
 def test_a_port_in_use_is_one_clear_message(model_file):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="another --port"):
         serve(model_file, port=taken.getsockname()[1])
 
 
 def test_the_default_service_needs_no_token_logs_no_text_and_stops_cleanly(model_file, router):
-    command = [sys.executable, "-m", "swarmtext", "serve", model_file, "--port", "0"]
+    command = [sys.executable, "-m", "swarmtext", "serve", model_file, "--port", "0", "--backend", "cpu"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             port = int(re.match(r"Serving at http://127\.0\.0\.1:(\d+)", process.stderr.readline())[1])
