@@ -67,7 +67,7 @@ def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int | None]
     if free:
         likeliest = shorten(table.columns[max(free, key=likeliness)])
         advice = f"Choose one with {option}, for example: {option} {quote(likeliest)}"
-    if len(table.columns) == 1 and option == "--text":
+    if len(table.columns) == 1 and option == "--text" and find_name(table.columns, "text") is None:
         advice += "\nIf the file has no header, add a first line that says: text"
     # The notes may hold the real cause: another sheet, a title row or an encoding.
     return InputError("\n".join([missing_column(table.name, wanted, table.columns, rows), advice, *table.notes]))
