@@ -40,7 +40,6 @@ class Backend(ABC):
     name: str  # "cpu" or "gpu"
     library: str  # whose estimators `kmeans` and `svc` use: "scikit-learn" or "cuML"
     xp: ModuleType
-    sparse: ModuleType
 
     @abstractmethod
     def to_device(self, array: Array) -> Array: ...

@@ -19,7 +19,6 @@ class CpuBackend(Backend):
     name = "cpu"
     library = "scikit-learn"
     xp = np
-    sparse = sparse
 
     def to_device(self, array: Array) -> Array:
         return array

@@ -19,7 +19,6 @@ from swarmtext.backends.probe import cuml_problem
 class GpuBackend(Backend):
     name = "gpu"
     xp = cp
-    sparse = device_sparse
     _host = CpuBackend()
 
     @cached_property

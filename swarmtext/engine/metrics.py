@@ -20,15 +20,24 @@ def class_rates(hits: Any, predicted: Any, actual: Any) -> dict[str, Any]:
     }
 
 
-def wilson_interval(hits: int, count: int) -> list[float]:
+def wilson_interval(hits: float, count: float) -> list[float]:
     if not count:
         return [0.0, 1.0]
     centre, half = hits + _Z**2 / 2, _Z * (hits * (count - hits) / count + _Z**2 / 4) ** 0.5
     return [max(0.0, (centre - half) / (count + _Z**2)), min(1.0, (centre + half) / (count + _Z**2))]
 
 
-def class_scores(true_labels: Sequence | np.ndarray, predicted_labels: Sequence | np.ndarray) -> dict[str, Any]:
-    """The macro averages run over every class that is true or predicted, as scikit-learn's do."""
+def class_scores(
+    true_labels: Sequence | np.ndarray, predicted_labels: Sequence | np.ndarray, distinct_share: float = 1.0
+) -> dict[str, Any]:
+    """The macro averages run over every class that is true or predicted, as scikit-learn's do.
+
+    Copies of a text are no new evidence, so the intervals count only the `distinct_share` of the rows.
+    """
+
+    def interval(hits: int, count: int) -> list[float]:
+        return wilson_interval(int(hits) * distinct_share, int(count) * distinct_share)
+
     both = np.concatenate([np.asarray(true_labels, object), np.asarray(predicted_labels, object)]).astype(str)
     names, codes = np.unique(both, return_inverse=True)
     confusion = np.zeros((len(names), len(names)), np.int64)
@@ -37,15 +46,15 @@ def class_scores(true_labels: Sequence | np.ndarray, predicted_labels: Sequence 
     rates = class_rates(hits, predicted, actual)
     return {
         "accuracy": float(hits.sum() / actual.sum()),
-        "accuracy_interval": wilson_interval(int(hits.sum()), int(actual.sum())),
+        "accuracy_interval": interval(hits.sum(), actual.sum()),
         **{f"macro_{name}": float(values.mean()) for name, values in rates.items()},
         "classes": [
             {
                 "label": label,
                 "rows": int(actual[at]),
                 **{name: float(values[at]) for name, values in rates.items()},
-                "precision_interval": wilson_interval(int(hits[at]), int(predicted[at])),
-                "recall_interval": wilson_interval(int(hits[at]), int(actual[at])),
+                "precision_interval": interval(hits[at], predicted[at]),
+                "recall_interval": interval(hits[at], actual[at]),
                 "too_small": bool(actual[at] < LEAST_ROWS_TO_JUDGE),
             }
             for at, label in enumerate(names.tolist())

@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from swarmtext.backends import choose_backend
+from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE
 from swarmtext.engine.routing.confidence import precision_threshold, suspect_rows
 from swarmtext.engine.routing.familiarity import Familiarity
-from swarmtext.engine.routing.fitness import judged_classes
+from swarmtext.engine.routing.fitness import large_classes
 from swarmtext.engine.routing.folds import equal_pairs, join, near_identical_pairs
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.space import Space
@@ -21,17 +21,17 @@ from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents, is_missing
 from swarmtext.estimators.router_summary import Audit, conflicting_rows, describe_scores, describe_search
 from swarmtext.estimators.svm_settings import check_settings, encode_classes, group_links, start_training
+from swarmtext.estimators.text_settings import analyzer_of, stored_settings
 from swarmtext.models.inputs import Documents, has_text, take
 from swarmtext.models.router import Router, Routing
 from swarmtext.text.encoder import EncoderView
 from swarmtext.text.vectorizer import Vectorizer, fingerprints
-from swarmtext.text.words import Analyzer
 
 
 class SwarmClassifier(ClassifierMixin, BaseEstimator):
     """Routes Chinese, English or mixed texts with an RBF SVM that a swarm tunes.
 
-    metric: what to tune for: "macro_f1", "accuracy", "macro_precision" or "macro_recall".
+    metric: "macro_f1" (the default), "accuracy", "macro_precision" (the paper preset's default) or "macro_recall".
     precision: if given, rows below the confidence that reaches this precision are marked for review.
     optimizer: a name, or a subclass of `Optimizer`.
     population, iterations: the swarm's size and length. By default the search stops when it has levelled off.
@@ -49,7 +49,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        metric: str = "macro_f1",
+        metric: str | None = None,
         precision: float | None = None,
         optimizer: Any = "ifoa",
         population: int | None = None,
@@ -88,7 +88,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
 
         watch.report("Preparing the texts", 0, 1)
         encoder = EncoderView(str(self.encoder), backend.name == "cpu") if self.encoder else None
-        vectorizer = Vectorizer(Analyzer(self.dictionary or (), self.stop_words or (), paper), encoder)
+        vectorizer = Vectorizer(analyzer_of(self), encoder)
         views, prints = vectorizer.fit_transform(documents), fingerprints(documents)
         alike = equal_pairs(prints), near_identical_pairs(views[vectorizer.finest])
         shared = group_links(groups, len(given))
@@ -102,27 +102,25 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         tuned = training.tune()
         likelihoods = training.audit()
         fit = training.fit(tuned.parameters)
-        familiarity, unfamiliar = Familiarity.fit(views[0], classes, backend)
-        audit = Audit(likelihoods, classes, judged_classes(classes, related, len(names)), unfamiliar)
-        threshold = None
-        if self.precision is not None:
-            # Copies of a text are not independent evidence, so the bound counts each once.
-            counted = np.unique(join(len(used), *alike), return_index=True)[1]
-            counted = counted[~unfamiliar[counted]]
-            threshold = precision_threshold(audit.confidence[counted], audit.right[counted], self.precision)
+        copies, precision = join(len(used), *alike), None if self.precision is None else float(self.precision)
+        familiarity, unfamiliar = Familiarity.fit(views[0], classes, copies, backend)
+        audit = Audit(likelihoods, classes, large_classes(classes, related, len(names)), copies, unfamiliar)
+        known, threshold = ~unfamiliar, None
+        if precision:
+            threshold = precision_threshold(audit.confidence[known], audit.right[known], copies[known], precision)
         router = Router(
             vectorizer,
             fit.machine,
             names.tolist(),
             training.calibrate(tuned.parameters),
             familiarity,
-            self.precision,
+            precision,
             threshold,
             trained_on=np.unique(prints),
             class_shares=np.bincount(audit.predicted, minlength=len(names)) / len(used),
             review_rate=0.0,
             documents=len(used),
-            settings=self._stored_settings(),
+            settings=stored_settings(self),
             backend=backend.name,
         )
         router.review_rate = float(np.mean(router.reasons(audit.confidence, unfamiliar) != ""))
@@ -136,7 +134,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
                 "label": router.classes[classes[suspect["row"]]],
                 "suggested": router.classes[suspect["suggested"]],
             }
-            for suspect in suspect_rows(likelihoods, classes, audit.judged)
+            for suspect in suspect_rows(likelihoods, classes, training.teachers() >= LEAST_ROWS_TO_JUDGE)
         ]
         search, scores = describe_search(training, router, fit.converged), describe_scores(audit, router)
         blank = [f"Rows left out for a blank text or label: {len(given) - len(used):,}."] * (len(used) < len(given))
@@ -172,14 +170,6 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         classifier.model_, classifier.classes_ = model, np.array(model.classes)
         return classifier
 
-    def _stored_settings(self) -> dict[str, Any]:
-        """Those that JSON can hold, less the word lists, which the analyzer stores, and the machine's backend."""
-        return {
-            name: value
-            for name, value in self.get_params().items()
-            if name not in ("dictionary", "stop_words", "backend") and isinstance(value, str | int | float | None)
-        }
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
@@ -196,6 +186,6 @@ def _usable_rows(documents: Documents, y: Any) -> tuple[np.ndarray, np.ndarray]:
     if not len(used):
         raise InputError("No row has both a text and a label, so there is nothing to train on.")
     labels = np.array([cells[row] for row in used])
-    if labels.dtype.kind != "U":
-        check_classification_targets(labels)
+    if labels.dtype.kind not in "Ubiu" and not (labels.dtype.kind == "f" and (labels % 1 == 0).all()):
+        raise InputError(f"Labels must be text or whole numbers; got values such as {labels.tolist()[-1]!r}.")
     return used, labels

@@ -12,6 +12,8 @@ from swarmtext.engine.routing.training import Training
 from swarmtext.estimators.svm_settings import describe_parameters
 from swarmtext.models.router import Router
 
+_DOMINANT_GROUP = 0.3
+
 
 @dataclass
 class Audit:
@@ -20,6 +22,7 @@ class Audit:
     likelihoods: np.ndarray
     classes: np.ndarray
     judged: np.ndarray  # by class
+    copies: np.ndarray  # equal for near-identical texts
     unfamiliar: np.ndarray
 
     def __post_init__(self) -> None:
@@ -46,6 +49,11 @@ def describe_search(training: Training, router: Router, converged: bool) -> dict
         )
     if training.search_rows < router.documents:
         notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
+    if (largest := np.bincount(training.groups).max() / router.documents) > _DOMINANT_GROUP:
+        notes.append(
+            f"One group, or one text's copies, holds {largest:.0%} of the rows. It is scored by an SVM trained without "
+            "it, so the scores describe unrelated groups, and understate how more rows of that group would fare."
+        )
     if not converged:
         notes.append("The final fit reached the solver's step limit, so its decision values are approximate.")
     cut_short = any(search.stopped == "time limit" for search in training.searches)
@@ -71,14 +79,15 @@ def describe_search(training: Training, router: Router, converged: bool) -> dict
 
 def describe_scores(audit: Audit, router: Router) -> dict[str, Any]:
     names = np.array([str(name) for name in router.classes], object)
-    scores, unjudged = class_scores(names[audit.classes], names[audit.predicted]), set(names[~audit.judged])
+    distinct_share, unjudged = len(np.unique(audit.copies)) / len(audit.copies), set(names[~audit.judged])
+    scores = class_scores(names[audit.classes], names[audit.predicted], distinct_share)
     for entry in scores["classes"]:
         entry["too_small"] |= entry["label"] in unjudged
     notes = []
     if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
         notes.append(
-            f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge "
-            f"or to tune for: {'; '.join(small)}."
+            f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge"
+            f"{' or to tune for' if audit.judged.sum() >= 2 else ''}: {'; '.join(small)}."
         )
     return {
         "scores": scores,

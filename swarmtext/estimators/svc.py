@@ -30,7 +30,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        metric: str = "macro_f1",
+        metric: str | None = None,
         optimizer: Any = "ifoa",
         population: int | None = None,
         iterations: int | None = None,

@@ -18,7 +18,8 @@ from swarmtext.estimators.inputs import as_seed, as_texts
 
 
 def check_settings(estimator: Any) -> None:
-    check_choice("metric", estimator.metric, METRICS)
+    if estimator.metric is not None:
+        check_choice("metric", estimator.metric, METRICS)
     check_choice("solver", estimator.solver, ("auto", *SOLVERS))
     check_choice("preset", estimator.preset, ("default", "paper"))
     check_count("population", estimator.population, 2)
@@ -34,8 +35,7 @@ def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space,
         find_optimizer(estimator.optimizer, binary=False),
         estimator.population,
         estimator.iterations,
-        # The paper's fitness is precision; a metric that the user chose still stands.
-        metric="macro_precision" if space.paper and estimator.metric == "macro_f1" else estimator.metric,
+        metric=estimator.metric or ("macro_precision" if space.paper else "macro_f1"),
         solver="batched" if automatic else estimator.solver,
         seed=as_seed(estimator.random_state),
         watch=watch or Watch(),

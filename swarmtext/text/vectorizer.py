@@ -71,6 +71,6 @@ def fingerprints(documents: Documents) -> np.ndarray:
     if not isinstance(documents, TermCounts):
         return digests(map(fold, documents))
     matrix = documents.matrix
-    entries = digests(documents.terms)[matrix.indices] * (matrix.data * 1024).astype(np.uint64)
+    entries = digests(documents.terms)[matrix.indices] * matrix.data.astype(np.float32).view(np.uint32)
     totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
     return np.diff(totals[matrix.indptr])

@@ -159,6 +159,8 @@ def test_term_counts_are_matched_by_name():
         (["", None], ["a", "b"], {}, "nothing to train on"),
         (["bill"], ["a", "b"], {}, "1 texts but 2 labels"),
         (["bill", "leak"], ["a", "b"], {"precision": 95}, "between 0 and 1"),
+        (["bill", "leak"], [0.0, 0.5], {}, "whole numbers"),
+        (["bill", "leak"], ["a", "b"], {"stop_words": "english"}, "list of words"),
         (["bill", "leak"], ["a", "b"], {"metric": "auc"}, "macro_f1"),
     ],
 )
@@ -195,3 +197,30 @@ def test_accuracy_on_the_fudan_articles(corpora):
     texts, labels = np.array(corpus.texts, object), np.array(corpus.labels)
     unseen = np.arange(len(texts)) % 3 == 0
     assert SwarmClassifier().fit(texts[~unseen], labels[~unseen]).score(texts[unseen], labels[unseen]) >= 0.96
+
+
+def test_copies_in_training_are_not_more_evidence():
+    (texts, labels), unseen = topical(100), topical(200, seed=1)[0]
+    once, often = (SwarmClassifier(**QUICK).fit(texts * times, np.tile(labels, times)) for times in (1, 4))
+    assert often.route(unseen).review.count(UNFAMILIAR) < 10
+    widths = [np.ptp(model.summary_["scores"]["accuracy_interval"]) for model in (once, often)]
+    assert widths[1] > 0.7 * widths[0]
+
+
+def test_a_repeated_error_counts_against_the_precision():
+    texts, labels = topical(300)
+    model = SwarmClassifier(precision=0.95, **QUICK).fit(texts + ["aaa1 aaa2 aaa3 aaa4"] * 80, [*labels, *[1] * 80])
+    target = model.summary_["precision_target"]
+    assert not target["reached"] or target["precision"] >= 0.95
+
+
+def test_a_dominant_group_is_named_and_accuses_no_label():
+    model = SwarmClassifier(**QUICK).fit(*topical(150), groups=["one"] * 142 + list("abcdefgh"))
+    assert any("95% of the rows" in note for note in model.summary_["notes"])
+    assert [suspect for suspect in model.suspects_ if suspect["row"] < 142] == []
+
+
+@pytest.mark.parametrize(("metric", "used"), [(None, "macro_precision"), ("macro_f1", "macro_f1")])
+def test_the_paper_preset_tunes_for_precision_unless_told_otherwise(metric, used):
+    model = SwarmClassifier(preset="paper", metric=metric, **QUICK).fit(*topical(40))
+    assert model.summary_["settings"]["metric"] == used

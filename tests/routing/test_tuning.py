@@ -117,10 +117,12 @@ def test_calibration_recovers_the_true_sharpness():
 
 
 def test_a_precision_threshold_needs_evidence_and_holds_on_new_rows():
-    assert precision_threshold(np.linspace(0.5, 1, 20), np.ones(20, bool), 0.95) is None
+    assert precision_threshold(np.linspace(0.5, 1, 20), np.ones(20, bool), np.arange(20), 0.95) is None
     rng, precisions = np.random.default_rng(0), []
     for _ in range(50):
         confidence = rng.uniform(0.5, 1, 2000)
-        precisions.append((precision_threshold(confidence, rng.random(2000) < confidence, 0.9) + 1) / 2)
+        precisions.append(
+            (precision_threshold(confidence, rng.random(2000) < confidence, np.arange(2000), 0.9) + 1) / 2
+        )
     assert np.mean(np.array(precisions) >= 0.9) >= 0.9
     assert np.mean(precisions) < 0.93

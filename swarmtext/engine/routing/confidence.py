@@ -32,23 +32,28 @@ def fit_sharpness(values: np.ndarray, classes: np.ndarray) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=_LOG_SHARPNESS_RANGE, method="bounded").x))
 
 
-def _by_threshold(confidence: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each distinct confidence, descending, with the rows at or above it and how many of those are right."""
+def _by_threshold(confidence: np.ndarray, *amounts: np.ndarray | None) -> list[np.ndarray]:
+    """Each distinct confidence, descending, then each amount's total at or above it. None counts the rows."""
     levels, level_of = np.unique(-confidence, return_inverse=True)
-    return -levels, np.bincount(level_of).cumsum(), np.bincount(level_of, right).cumsum()
+    return [-levels, *(np.bincount(level_of, amount).cumsum() for amount in amounts)]
 
 
-def precision_threshold(confidence: np.ndarray, right: np.ndarray, target: float) -> float | None:
-    """The least confidence at which the Clopper-Pearson lower bound on precision reaches the target."""
+def precision_threshold(confidence: np.ndarray, right: np.ndarray, copies: np.ndarray, target: float) -> float | None:
+    """The least confidence at which the Clopper-Pearson lower bound on precision reaches the target.
+
+    Rows with equal `copies` are one text: each counts towards the precision, but together they are one observation.
+    """
     from scipy.special import betaincinv
 
-    levels, routed, hits = _by_threshold(confidence, right)
-    reached = np.flatnonzero((hits > 0) & (betaincinv(hits, routed - hits + 1, _RISK) >= target))
+    shares = 1 / np.bincount(copies)[copies]
+    levels, rows, rows_right, texts, texts_right = _by_threshold(confidence, None, right, shares, shares * right)
+    hits = np.minimum(texts_right, texts * rows_right / rows)
+    reached = np.flatnonzero((hits > 0) & (betaincinv(hits, texts - hits + 1, _RISK) >= target))
     return float(levels[reached[-1]]) if len(reached) else None
 
 
 def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[dict[str, float]]:
-    levels, routed, hits = _by_threshold(confidence, right)
+    levels, routed, hits = _by_threshold(confidence, None, right)
     shown = np.unique(np.searchsorted(routed, np.linspace(0, len(right), _CURVE_POINTS + 1)[1:]))
     return [
         {"confidence": levels[at].item(), "coverage": routed[at].item() / len(right), "precision": precision}
@@ -56,10 +61,10 @@ def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[dict[str, 
     ]
 
 
-def suspect_rows(likelihoods: np.ndarray, classes: np.ndarray, judged: np.ndarray) -> list[dict[str, Any]]:
-    """Rows whose label looks wrong, worst first. A class too small to judge is too small to accuse."""
+def suspect_rows(likelihoods: np.ndarray, classes: np.ndarray, taught: np.ndarray) -> list[dict[str, Any]]:
+    """Rows whose label looks wrong, worst first. Only a row whose class the SVM was `taught` can be accused."""
     lead = likelihoods.max(axis=1) - likelihoods[np.arange(len(classes)), classes]
-    rows = np.flatnonzero((lead >= _SUSPECT_LEAD) & judged[classes])
+    rows = np.flatnonzero((lead >= _SUSPECT_LEAD) & taught)
     return [
         {"row": row, "suggested": int(likelihoods[row].argmax()), "confidence": float(likelihoods[row].max())}
         for row in rows[np.argsort(-lead[rows], kind="stable")].tolist()

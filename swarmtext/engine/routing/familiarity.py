@@ -22,15 +22,19 @@ class Familiarity:
     least: float
 
     @classmethod
-    def fit(cls, words: sparse.csr_matrix, classes: np.ndarray, backend: Backend) -> tuple[Self, np.ndarray]:
-        """Also says which training rows would be unfamiliar if they were new."""
-        chosen = sample(classes, _REFERENCE_ROWS, seed=0)
-        own_place = np.full(len(classes), -1)
+    def fit(
+        cls, words: sparse.csr_matrix, classes: np.ndarray, copies: np.ndarray, backend: Backend
+    ) -> tuple[Self, np.ndarray]:
+        """Also says which training rows would be unfamiliar if they were new. Equal `copies` mark one text."""
+        # A text's own copies would make it look familiar, and every new text strange.
+        _, originals, original_of = np.unique(copies, return_index=True, return_inverse=True)
+        words, chosen = words[originals], sample(classes[originals], _REFERENCE_ROWS, seed=0)
+        own_place = np.full(len(originals), -1)
         own_place[chosen] = np.arange(len(chosen))
         familiarity = cls(words[chosen].tocsc(), 0.0)
         closeness = familiarity._closeness(words, backend, own_place)
         familiarity.least = max(float(np.quantile(closeness, _UNFAMILIAR_SHARE)), _LEAST_CLOSENESS)
-        return familiarity, closeness < familiarity.least
+        return familiarity, closeness[original_of] < familiarity.least
 
     def is_unfamiliar(self, words: sparse.csr_matrix, backend: Backend) -> np.ndarray:
         return self._closeness(words, backend, np.full(words.shape[0], -1)) < self.least

@@ -9,11 +9,15 @@ from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE, class_rates
 _SOFTNESS = 0.1
 
 
+def large_classes(classes: np.ndarray, groups: np.ndarray, class_count: int) -> np.ndarray:
+    """Which classes have enough unrelated rows to be judged."""
+    return np.bincount(np.unique(np.stack([classes, groups]), axis=1)[0], minlength=class_count) >= LEAST_ROWS_TO_JUDGE
+
+
 def judged_classes(classes: np.ndarray, groups: np.ndarray, class_count: int) -> np.ndarray:
-    """Which classes have enough unrelated rows to be scored. If under two have, every class present is."""
-    unrelated = np.bincount(np.unique(np.stack([classes, groups]), axis=1)[0], minlength=class_count)
-    enough = unrelated >= LEAST_ROWS_TO_JUDGE
-    return enough if enough.sum() >= 2 else unrelated > 0
+    """The classes that a search tunes for: the large ones or, if there are under two, all that are present."""
+    large = large_classes(classes, groups, class_count)
+    return large if large.sum() >= 2 else np.bincount(classes, minlength=class_count) > 0
 
 
 class Fitness:

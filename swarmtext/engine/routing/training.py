@@ -63,6 +63,12 @@ class Training:
             likelihoods[scored] = probabilities(values, fit_sharpness(values, self.rows.classes[scored]))
         return likelihoods
 
+    def teachers(self) -> np.ndarray:
+        """For each row, how many rows of its class the SVM that audits it is trained on."""
+        held = np.zeros((self.fitter.audit_folds, self.rows.class_count), np.int64)
+        np.add.at(held, (self.fold, self.rows.classes), 1)
+        return (self.rows.sizes - held)[self.fold, self.rows.classes]
+
     def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
         chosen = among[sample(self.rows.classes[among], most, self.tuning.seed)]
         self.searches.append(tune(self.rows.subset(chosen), self.groups[chosen], self.tuning, stage))
