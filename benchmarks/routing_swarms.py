@@ -10,11 +10,11 @@ from sklearn.metrics import f1_score
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.registry import find_optimizer
-from swarmtext.engine.routing.fitting import KernelFitter
 from swarmtext.engine.routing.folds import join, near_identical_pairs
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.space import Space
-from swarmtext.engine.routing.tuning import Tuning, tune
+from swarmtext.engine.routing.training import Training
+from swarmtext.engine.routing.tuning import Tuning
 from swarmtext.text.vectorizer import Vectorizer
 from swarmtext.text.words import Analyzer
 
@@ -32,9 +32,11 @@ def run(name, seed):
     groups = join(len(rows), near_identical_pairs(views[vectorizer.finest]))
     for search, candidates in SEARCHES.items():
         optimizer = find_optimizer(search if candidates > 1 else "random", binary=False)
-        tuned = tune(rows, groups, Tuning(Space(len(views)), optimizer, evaluations=candidates, seed=seed))
-        machine = KernelFitter(rows, "batched").fit(tuned.parameters).machine
-        predicted = names[machine.values(unseen, backend).argmax(axis=1)]
+        space = Space(len(views), profiles=True)
+        training = Training(rows, groups, Tuning(space, optimizer, evaluations=candidates, seed=seed))
+        tuned = training.tune()
+        parts = training.fit(tuned.parameters).machine, training.fit_profiles(tuned.parameters)
+        predicted = names[sum(part.values(unseen, backend) for part in parts).argmax(axis=1)]
         yield tuned.score, f1_score(truth, predicted, average="macro"), np.mean(predicted == truth)
 
 

@@ -114,8 +114,13 @@ def train(
         option("--precision", "SHARE", "Marks rows for review until the rest are this precise, such as 0.95."),
     ] = None,
     metric: Annotated[
-        str, option("--metric", "NAME", "What to tune for: macro_f1, accuracy, macro_precision or macro_recall.")
-    ] = "macro_f1",
+        str | None,
+        option(
+            "--metric",
+            "NAME",
+            "What to tune for: macro_f1 (default), accuracy, macro_precision (paper preset) or macro_recall.",
+        ),
+    ] = None,
     dictionary: shared.Dictionary = None,
     stop_words: shared.StopWords = None,
     encoder: shared.Encoder = None,

@@ -98,7 +98,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         watch.report("Preparing the texts", 1, 1)
 
         rows = Rows(views, classes, len(names), backend, unit_length=True)
-        training = start_training(self, rows, related, Space(len(views), paper), watch)
+        training = start_training(self, rows, related, Space(len(views), paper, profiles=not paper), watch)
         tuned = training.tune()
         likelihoods = training.audit()
         fit = training.fit(tuned.parameters)
@@ -111,6 +111,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         router = Router(
             vectorizer,
             fit.machine,
+            training.fit_profiles(tuned.parameters),
             names.tolist(),
             training.calibrate(tuned.parameters),
             familiarity,

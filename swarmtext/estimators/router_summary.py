@@ -54,6 +54,8 @@ def describe_search(training: Training, router: Router, converged: bool) -> dict
             f"One group, or one text's copies, holds {largest:.0%} of the rows. It is scored by an SVM trained without "
             "it, so the scores describe unrelated groups, and understate how more rows of that group would fare."
         )
+    if not training.teachers().any():
+        notes.append("Each class lies in one group, so holding it out leaves nothing to learn from: the scores are 0.")
     if not converged:
         notes.append("The final fit reached the solver's step limit, so its decision values are approximate.")
     cut_short = any(search.stopped == "time limit" for search in training.searches)

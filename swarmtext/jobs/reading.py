@@ -25,16 +25,17 @@ def stream_source(source: Source, model: Any) -> Iterator[Corpus]:
 
 
 def _reader_options(source: Source, labels: Literal["required", "optional", "ignored"], model: Any) -> ReadOptions:
+    router = model if model and model.kind == "router" else None
     return ReadOptions(
         text=source.text,
         label=source.label,
         labels=labels,
         sheet=source.sheet,
         encoding=source.encoding,
-        label_map=source.label_map,
+        label_map=source.label_map or (router.label_map if router else None),
         usual_text=model.text_columns if model else (),
         usual_label=model.label_column if model else None,
-        classes=[str(name) for name in model.classes] if model and model.kind == "router" else (),
+        classes=[str(name) for name in router.classes] if router else (),
     )
 
 

@@ -57,6 +57,7 @@ def train_router(
         latest, latest_notes = score_latest_period(classifier, corpus, period, watch) if period else (None, [])
 
         run.report("Writing")
+        classifier.model_.label_map = read_label_map(source.label_map) if source.label_map else {}
         suspects = [
             suspect | _located(corpus, rows[suspect["row"]]) | {"confidence": shown_confidence(suspect["confidence"])}
             for suspect in classifier.suspects_

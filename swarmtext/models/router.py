@@ -10,6 +10,7 @@ from swarmtext.backends import choose_backend
 from swarmtext.engine.routing.confidence import probabilities
 from swarmtext.engine.routing.familiarity import Familiarity
 from swarmtext.engine.routing.machines import MACHINES, Machine
+from swarmtext.engine.routing.profiles import Profiles
 from swarmtext.errors import check_count
 from swarmtext.files.model_file import write_model
 from swarmtext.models.inputs import Documents, TermCounts, has_text, take
@@ -40,6 +41,7 @@ class Router:
     kind: ClassVar[str] = "router"
     vectorizer: Vectorizer
     machine: Machine
+    profiles: Profiles | None
     classes: list[Any]
     sharpness: float
     familiarity: Familiarity
@@ -52,6 +54,7 @@ class Router:
     settings: dict[str, Any] = field(default_factory=dict)
     text_columns: list[str] = field(default_factory=list)
     label_column: str | None = None
+    label_map: dict[str, str] = field(default_factory=dict)
     backend: str = "cpu"  # where this copy predicts; not stored
 
     @property
@@ -87,7 +90,10 @@ class Router:
             rows = np.arange(first, min(first + _ROWS_AT_ONCE, count))
             prepared = self.vectorizer.prepare(take(documents, rows))
             views = self.vectorizer.transform(prepared)
-            likelihoods[rows] = probabilities(self.machine.values(views, backend), self.sharpness)
+            values = self.machine.values(views, backend) + (
+                self.profiles.values(views, backend) if self.profiles else 0
+            )
+            likelihoods[rows] = probabilities(values, self.sharpness)
             unfamiliar[rows] = self.familiarity.is_unfamiliar(views[0], backend)
             if explain:
                 words += self._words(
@@ -129,6 +135,7 @@ class Router:
             "kind": self.kind,
             "vectorizer": self.vectorizer.state(),
             "machine": {"method": self.machine.kind, "arrays": vars(self.machine)},
+            "profiles": self.profiles and vars(self.profiles),
             "familiarity": vars(self.familiarity),
         }
 
@@ -137,6 +144,7 @@ class Router:
         fields = {name: value for name, value in state.items() if name != "kind"}
         fields["vectorizer"] = Vectorizer.from_state(state["vectorizer"])
         fields["machine"] = MACHINES[state["machine"]["method"]](**state["machine"]["arrays"])
+        fields["profiles"] = state["profiles"] and Profiles(**state["profiles"])
         fields["familiarity"] = Familiarity(**state["familiarity"])
         return cls(**fields)
 

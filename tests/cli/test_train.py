@@ -104,3 +104,11 @@ def test_a_mistake_gives_one_message_and_leaves_nothing(desk, tmp_path, content,
     (tmp_path / "a.csv").write_text(content)
     assert cause in desk.fit("train", tmp_path / "a.csv", *options, "--out", tmp_path / "run").refusal()
     assert not (tmp_path / "run").exists()
+
+
+def test_evaluate_applies_the_label_map_of_training(desk, tmp_path):
+    old, new = (desk.write(tmp_path / f"{seed}.csv", ("text", "label"), desk.complaints(60, seed)) for seed in (1, 2))
+    names = desk.write(tmp_path / "names.csv", ("old", "new"), [("billing", "Office"), ("delivery", "Office")])
+    assert desk.fit("train", old, "--label-map", names, "--out", tmp_path / "run").status == 0
+    scores = desk.run("evaluate", tmp_path / "run", new, "--json").summary["scores"]
+    assert (scores["confusion"]["labels"], scores["accuracy"]) == (["Office", "network"], 1)

@@ -20,6 +20,7 @@ class Parameters(NamedTuple):
     view_weights: tuple[float, ...] = (1.0,)  # they sum to one
     class_weight_exponent: float = 0.0  # 0 leaves the classes as they are, and 1 balances them
     rare_class_lift: float = 0.0  # added to a class's decision value for each factor of e that it is rarer
+    profile_weight: float = 0.0  # of the class profiles' values, beside the SVM's
 
     @property
     def gammas(self) -> np.ndarray:

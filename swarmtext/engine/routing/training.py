@@ -8,6 +8,7 @@ from swarmtext.engine.routing.confidence import fit_sharpness, probabilities
 from swarmtext.engine.routing.fitting import Fit, Fitter, KernelFitter, LinearFitter, kernel_rows
 from swarmtext.engine.routing.folds import deal, sample
 from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.profiles import ProfileFitter, Profiles
 from swarmtext.engine.routing.tuning import Tuned, Tuning, tune
 
 # The best settings hardly move past this many rows, while a trial's cost grows with their square.
@@ -33,6 +34,7 @@ class Training:
         self.tuning = replace(tuning, space=self.fitter.narrow(tuning.space))
         # Dealt apart from the search's own folds.
         self.fold = deal(rows.classes, groups, self.fitter.audit_folds, tuning.seed + 1)
+        self.profiles = ProfileFitter(rows) if tuning.space.profiles else None
         self.searches: list[Tuned] = []
 
     def tune(self) -> Tuned:
@@ -44,10 +46,13 @@ class Training:
         self.tuning.watch.report("Fitting", 1, 1)
         return fit
 
+    def fit_profiles(self, parameters: Parameters) -> Profiles | None:
+        return self.profiles and self.profiles.fit(np.ones(len(self.rows), bool), parameters.profile_weight)
+
     def calibrate(self, parameters: Parameters) -> float:
         """The softmax's sharpness for these settings, from as many folds as hold enough rows."""
         folds = np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
-        values = self.fitter.held_out(parameters, self.fold, folds)
+        values = self._held_out(parameters, folds)
         return fit_sharpness(values, self.rows.classes[np.isin(self.fold, folds)])
 
     def audit(self) -> np.ndarray:
@@ -59,7 +64,7 @@ class Training:
         for half in (0, 1):
             scored = self.fold % 2 == half
             tuned = self._tune(np.flatnonzero(~scored), self.search_rows // 2, f"Checking half {half + 1}")
-            values = self.fitter.held_out(tuned.parameters, self.fold, folds[folds % 2 == half])
+            values = self._held_out(tuned.parameters, folds[folds % 2 == half])
             likelihoods[scored] = probabilities(values, fit_sharpness(values, self.rows.classes[scored]))
         return likelihoods
 
@@ -68,6 +73,12 @@ class Training:
         held = np.zeros((self.fitter.audit_folds, self.rows.class_count), np.int64)
         np.add.at(held, (self.fold, self.rows.classes), 1)
         return (self.rows.sizes - held)[self.fold, self.rows.classes]
+
+    def _held_out(self, parameters: Parameters, folds: np.ndarray) -> np.ndarray:
+        values = self.fitter.held_out(parameters, self.fold, folds)
+        return (
+            values + parameters.profile_weight * self.profiles.held_out(self.fold, folds) if self.profiles else values
+        )
 
     def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
         chosen = among[sample(self.rows.classes[among], most, self.tuning.seed)]

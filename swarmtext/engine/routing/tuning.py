@@ -13,6 +13,7 @@ from swarmtext.engine.optimizers.ifoa import ImprovedFruitFly
 from swarmtext.engine.routing.fitness import Fitness, judged_classes
 from swarmtext.engine.routing.folds import deal
 from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.profiles import ProfileFitter
 from swarmtext.engine.routing.solvers import SOLVERS, Start
 from swarmtext.engine.routing.space import Space
 from swarmtext.engine.search import Generation, search
@@ -73,6 +74,9 @@ class CrossValidation:
         self.solver = SOLVERS[tuning.solver](rows, fold != np.arange(fold.max() + 1)[:, None])
         judged = judged_classes(rows.classes, groups, rows.class_count)
         self.fitness = Fitness(tuning.metric, rows.classes, judged, self.backend, soft=not tuning.space.paper)
+        self.profile_values = None
+        if tuning.space.profiles:
+            self.profile_values = self.backend.to_device(ProfileFitter(rows).held_out(fold, np.unique(fold)))
         self.trials: dict[Parameters, Trial] = {}
         self.starts: list[tuple[np.ndarray, Start]] = []
         self.generation = 0
@@ -121,6 +125,8 @@ class CrossValidation:
         xp = self.backend.xp
         values = xp.stack([held_out(solution.values, self.fold, xp.arange(len(self.rows))) for solution in solutions])
         values += self.backend.to_device(np.stack([trial.offsets(self.rows.sizes) for trial in settings]))[:, None]
+        if self.profile_values is not None:
+            values += xp.stack([trial.profile_weight * self.profile_values for trial in settings])
         scores = self.backend.to_host(self.fitness(values))
         return np.where([solution.converged for solution in solutions], scores, -np.inf)
 
