@@ -15,12 +15,12 @@ from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents
 from swarmtext.estimators.swarm_settings import checked_swarm
+from swarmtext.estimators.text_settings import analyzer_of, stored_settings
 from swarmtext.estimators.topic_fitting import TopicFit, fit_topics
 from swarmtext.estimators.topic_sample import Sample, draw_sample, first_copies
 from swarmtext.models.inputs import Documents, take
 from swarmtext.models.topics import Assignment, Topics
 from swarmtext.text.encoder import EncoderView
-from swarmtext.text.words import Analyzer
 
 _MOST_DOTS = 3000
 _ROWS_A_STEP = 32_768
@@ -71,7 +71,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         if self.encoder and self.preset == "paper":
             raise InputError("The paper's pipeline has no encoder. Drop the encoder or the preset.")
         backend, documents = choose_backend(self.backend), as_documents(X)
-        analyzer = Analyzer(self.dictionary or (), self.stop_words or (), self.preset == "paper")
+        analyzer = analyzer_of(self)
         encoder = EncoderView(str(self.encoder)).source if self.encoder else None
 
         watch.report("Preparing the texts", 0, 1)
@@ -85,7 +85,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         model.documents = int(sizes.sum())
         model.class_shares, model.review_rate = sizes / model.documents, float(bare.sum() / model.documents)
         model.keywords = description.keywords(sample.weights, labels[sample.rows], len(sizes), sample.words)
-        model.settings = self._stored_settings()
+        model.settings = stored_settings(self)
         dots = np.sort(fit.first.ballot.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
         rows = sample.rows[sample.fitted[dots]]
         evidence = fit.first.k_evidence
@@ -129,11 +129,6 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         clusterer = cls(dictionary=words.dictionary or None, stop_words=words.stop_words or None, **model.settings)
         clusterer.model_ = model
         return clusterer
-
-    def _stored_settings(self) -> dict[str, Any]:
-        settings = {name: int(v) if isinstance(v, np.integer) else v for name, v in self.get_params().items()}
-        unstored = ("dictionary", "stop_words", "backend")
-        return {name: v for name, v in settings.items() if name not in unstored and isinstance(v, str | int | None)}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,6 @@ from sklearn.preprocessing import normalize
 
 from swarmtext.backends.base import Backend
 from swarmtext.engine.clustering import paper, rule
-from swarmtext.engine.clustering.algebra import with_data
 from swarmtext.engine.clustering.pipeline import Clusters, FirstVote, first_vote, second_vote, sharpening_masks
 from swarmtext.engine.clustering.selection import Swarm
 from swarmtext.engine.search import SearchResult
@@ -61,8 +60,7 @@ def fit_topics(
 
 
 def _paper_clusters(sample: Sample, first: FirstVote, swarm: Swarm, watch: Watch) -> tuple[SearchResult, Clusters]:
-    backend, counts = first.ballot.backend, sample.counts.matrix[sample.fitted]
-    weights = with_data(counts, (counts.data * sample.idf[counts.indices]).astype(np.float32))
+    backend, weights = first.ballot.backend, paper.paper_weights(sample.counts.matrix)[sample.fitted]
     result = paper.paper_search(weights, swarm, backend, watch)
     mask = backend.to_host(result.best)
     if not mask.any():

@@ -15,7 +15,7 @@ from swarmtext.text.counts import inverse_frequency, weigh
 from swarmtext.text.vectorizer import fingerprints
 from swarmtext.text.words import Analyzer
 
-LEAST_DOCUMENTS = 2  # that a term must be found in
+LEAST_DOCUMENTS = 2  # that a term must be found in, outside the paper preset
 REDACTION = re.compile(r"\d*x{2,}[x\d]*|redacted", re.IGNORECASE)
 
 
@@ -57,7 +57,7 @@ def draw_sample(
     counts, words, encoded = read_terms(sampled, analyzer, encoder, backend)
 
     present = sparse.csr_matrix(counts.matrix != 0)
-    common = np.flatnonzero(present.T @ copies[drawn] >= LEAST_DOCUMENTS).tolist()
+    common = np.flatnonzero(present.T @ copies[drawn] >= (1 if analyzer.paper else LEAST_DOCUMENTS)).tolist()
     kept = [term for term in common if not REDACTION.fullmatch(words[term])]
     if not kept:
         raise InputError(

@@ -11,6 +11,7 @@ from swarmtext.engine.clustering.selection import STAGE, Swarm, check_room, resu
 from swarmtext.engine.search import SearchResult, search
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
+from swarmtext.text.counts import inverse_frequency
 
 POPULATION = 40
 ITERATIONS = 500
@@ -18,12 +19,9 @@ KMEANS_STARTS = 10
 KMEANS_BYTES_AN_ENTRY = 12  # the dense float32 rows, and the library's copies
 
 
-def paper_idf(counts: sparse.csr_matrix) -> np.ndarray:
-    return np.log(counts.shape[0] / np.maximum(counts.getnnz(axis=0), 1)).astype(np.float32)
-
-
 def paper_weights(counts: sparse.csr_matrix) -> sparse.csr_matrix:
-    return with_data(counts, counts.data.astype(np.float32) * paper_idf(counts)[counts.indices])
+    idf = inverse_frequency(counts.getnnz(axis=0), counts.shape[0], paper=True)
+    return with_data(counts, counts.data.astype(np.float32) * idf[counts.indices])
 
 
 def paper_search(weights: sparse.csr_matrix, swarm: Swarm, backend: Backend, watch: Watch) -> SearchResult:
