@@ -12,13 +12,12 @@ from swarmtext.compare.recording import Recorder, Stopwatch
 from swarmtext.engine.clustering import paper
 from swarmtext.engine.clustering.fitness import MeanAbsoluteDifference
 from swarmtext.engine.clustering.scores import cluster_scores
+from swarmtext.engine.clustering.selection import check_room
 from swarmtext.engine.search import Objective
 from swarmtext.errors import InputError
 from swarmtext.models.inputs import TermCounts
 from swarmtext.text.counts import count_stems, inverse_frequency, weigh
 from swarmtext.text.words import Analyzer
-
-_KMEANS_BYTES_AN_ENTRY = 12  # the dense float32 rows, and the library's working copies
 
 
 @lru_cache(maxsize=1)
@@ -37,12 +36,14 @@ def term_weights(dataset: Dataset, papers: bool) -> sparse.csr_matrix:
 
 def check(dataset: Dataset, settings: Settings) -> None:
     documents, terms = term_weights(dataset, settings.paper).shape
-    needed, free = _KMEANS_BYTES_AN_ENTRY * documents * terms, choose_backend(settings.backend).free_memory()
+    backend = choose_backend(settings.backend)
+    needed, free = paper.KMEANS_BYTES_AN_ENTRY * documents * terms, backend.free_memory()
     if needed > free:
         raise InputError(
             f"K-means++ on all {documents:,} documents and {terms:,} terms of {dataset.name} needs "
             f"{needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. Compare on a sample of it."
         )
+    check_room(settings.population, terms, backend)
 
 
 def run(cell: Cell) -> Outcome:

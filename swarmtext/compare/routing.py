@@ -18,7 +18,7 @@ from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Dataset, Job, Outc
 from swarmtext.compare.recording import Recorder, Stopwatch
 from swarmtext.compare.splits import Split, prepare, split
 from swarmtext.engine.metrics import class_scores
-from swarmtext.engine.routing.fitness import Fitness, judged_classes
+from swarmtext.engine.routing.fitness import Fitness, judged_classes, large_classes
 from swarmtext.engine.routing.fitting import KernelFitter
 from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.solvers import BatchedSolver
@@ -39,8 +39,8 @@ _MATRICES_A_VIEW, _WORKING_MATRICES = 3, 2  # of float32 distances: all rows, th
 
 def check(dataset: Dataset, settings: Settings) -> None:
     corpus = prepare(dataset, settings.paper)
-    unrelated = np.bincount(np.unique(np.stack([corpus.classes, corpus.groups]), axis=1)[0])
-    if (unrelated >= FOLDS).sum() < 2 or len(np.unique(corpus.groups)) < 2 * FOLDS:
+    large = large_classes(corpus.classes, corpus.groups, len(corpus.names))
+    if large.sum() < 2 or len(np.unique(corpus.groups)) < 2 * FOLDS:
         raise InputError(
             f"Nested cross-validation needs two classes with {FOLDS} different documents each, which {dataset.name} "
             "lacks."
