@@ -14,6 +14,7 @@ from swarmtext.engine.routing.solvers import SOLVERS
 from swarmtext.engine.routing.space import Space
 
 MOST_KERNEL_ROWS = 16_000
+_FEW_ROWS = 4000
 # With gamma this small the RBF kernel is all but linear, so the same search tunes the linear model.
 _LINEAR_GAMMA = -5
 _LINEAR_ROUNDS = 1000
@@ -31,10 +32,11 @@ def kernel_rows(views: int, backend: Backend) -> int:
 
 class KernelFitter:
     method = KernelMachine.kind
-    audit_folds = 10
 
     def __init__(self, rows: Rows, solver: str, final_solver: str | None = None) -> None:
         self.rows, self.solver, self.final_solver = rows, solver, final_solver or solver
+        # A held-out score understates a model of all rows, most of all when they are few.
+        self.audit_folds = 20 if len(rows) <= _FEW_ROWS else 10
 
     def narrow(self, space: Space) -> Space:
         return space

@@ -47,7 +47,7 @@ class Training:
         return fit
 
     def fit_profiles(self, parameters: Parameters) -> Profiles | None:
-        return self.profiles and self.profiles.fit(np.ones(len(self.rows), bool), parameters.profile_weight)
+        return self.profiles.fit(np.ones(len(self.rows), bool), parameters.profile_weight) if self.profiles else None
 
     def calibrate(self, parameters: Parameters) -> float:
         """The softmax's sharpness for these settings, from as many folds as hold enough rows."""
