@@ -3,9 +3,9 @@ import subprocess
 import sys
 
 import pytest
-from swarmtext.models.router import Router
 
 from swarmtext.files import corpus
+from swarmtext.models.router import Router
 
 
 @pytest.fixture
