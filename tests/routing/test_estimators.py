@@ -48,10 +48,12 @@ def test_learns_and_reports_the_accuracy_of_new_rows(backend, settings):
 
 
 def test_shuffled_labels_score_at_chance_even_with_copies(backend):
-    texts, reported = topical(120)[0], []
+    texts, reported = topical(400)[0], []
     for seed in range(5):
-        labels = np.random.default_rng(seed).permutation(np.arange(120) % 2)
-        model = SwarmClassifier(backend=backend.name, random_state=seed).fit(texts * 2, np.tile(labels, 2))
+        labels = np.random.default_rng(seed).permutation(np.arange(400) % 2)
+        model = SwarmClassifier(backend=backend.name, random_state=seed, iterations=4).fit(
+            texts * 2, np.tile(labels, 2)
+        )
         reported.append(model.summary_["scores"]["accuracy"])
     assert np.mean(reported) == pytest.approx(0.5, abs=0.05)
 
