@@ -5,6 +5,7 @@ python benchmarks/commands.py [--large]
 
 import argparse
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -30,7 +31,9 @@ def command(title, *arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{title} failed.")
-    return title, f"{time.perf_counter() - began:.2f}", f"{usage.ru_maxrss / 1024:.0f}"
+    # A child's peak starts at its parent's, so a smaller one cannot be seen.
+    visible = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return title, f"{time.perf_counter() - began:.2f}", f"{usage.ru_maxrss / 1024:.0f}" if visible else ""
 
 
 def against_svc(folder):
