@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from corpora import load, path_of
-from routing import print_table
+from figures import print_table
 from scipy import sparse
 from sklearn.svm import SVC
 from svm_trials import seconds

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import routing_peers as peers
 from corpora import load
+from figures import print_table
 from sklearn.metrics import f1_score
 
 from swarmtext import SwarmClassifier
@@ -92,12 +93,6 @@ def remember_vectors(folder):
             return np.stack([known[text] for text in texts])
 
     EncoderView.encode = remembering
-
-
-def print_table(header, rows):
-    for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, cells)), "|")
-    print()
 
 
 def report(results, methods, corpora):

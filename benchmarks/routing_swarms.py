@@ -4,7 +4,8 @@ python benchmarks/routing_swarms.py
 """
 
 import numpy as np
-from routing import CORPORA, SEEDS, print_table, split
+from figures import print_table
+from routing import CORPORA, SEEDS, split
 from scipy import stats
 from sklearn.metrics import f1_score
 

@@ -12,7 +12,7 @@ from itertools import groupby
 
 import numpy as np
 from corpora import load
-from routing import print_table
+from figures import print_table
 from scipy.stats import gmean
 from sklearn.svm import SVC
 
