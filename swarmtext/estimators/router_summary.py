@@ -64,7 +64,9 @@ def describe_search(training: Training, router: Router, converged: bool) -> dict
         "backend": backend.name,
         "ran_on": {
             "search": where[tuning.solver],
-            "final fit": where[fitter.final_solver] if isinstance(fitter, KernelFitter) else "scikit-learn",
+            "final fit": where[fitter.final_solver]
+            if isinstance(fitter, KernelFitter)
+            else "the linear solver on the CPU",
         },
         "seed": tuning.seed,
         "method": fitter.method,

@@ -16,13 +16,16 @@ def test_profiles_are_smoothed_naive_bayes_plus_centroids(backend):
     smoothed = totals + overall / 3
     bayes = np.log(smoothed / smoothed.sum(axis=0) / overall)
     expected = 0.7 * POINTS @ (fitter.scales[0] * bayes + fitter.scales[1] * normalize(totals, axis=0))
-    values = fitter.fit(np.ones(60, bool), 0.7).values([sparse.csr_matrix(POINTS)], backend)
+    values = fitter.fit(0.7).values([sparse.csr_matrix(POINTS)], backend)
     assert np.allclose(values, expected - expected.mean(axis=1, keepdims=True), atol=1e-5)
 
 
-def test_held_out_values_ignore_their_own_folds_labels(backend):
-    fitter, fold = ProfileFitter(Rows([sparse.csr_matrix(POINTS)], CLASSES.copy(), 3, backend)), np.arange(60) % 4
-    before = fitter.held_out(fold, np.array([0]))
-    fitter.rows.classes[fold == 0] = 2
-    assert np.array_equal(fitter.held_out(fold, np.array([0])), before)
-    assert np.mean(before.argmax(axis=1) == CLASSES[fold == 0]) > 0.9
+def test_held_out_values_are_those_of_profiles_that_never_saw_the_fold(backend):
+    points, fold = sparse.csr_matrix(POINTS), np.arange(60) % 4
+    fitter = ProfileFitter(Rows([points], CLASSES, 3, backend))
+    values = fitter.held_out(fold)
+    for held in range(4):
+        apart = ProfileFitter(Rows([points[fold != held]], CLASSES[fold != held], 3, backend))
+        apart.scales = fitter.scales
+        assert np.allclose(values[fold == held], apart.fit(1.0).values([points[fold == held]], backend), atol=1e-5)
+    assert np.mean(values.argmax(axis=1) == CLASSES) > 0.9

@@ -13,9 +13,10 @@ from scipy import sparse
 
 from swarmtext.backends.base import Backend
 from swarmtext.engine.routing.problem import Rows
-from swarmtext.text.counts import squared_lengths
 
 _SCALE_STRIDE = 5
+_RESIDUE = 1e-9
+_DENSE_UP_TO = 16
 
 
 @dataclass
@@ -25,46 +26,85 @@ class Profiles:
 
     def values(self, views: Sequence[Any], backend: Backend) -> np.ndarray:
         sums = backend.to_host(backend.products(_ngrams(views), self.weights))
-        values = sums[:, :-1] + sums[:, -1:] * self.baseline
-        return values - values.mean(axis=1, keepdims=True)
+        return _centred(sums[:, :-1] + sums[:, -1:] * self.baseline)
 
 
 class ProfileFitter:
     def __init__(self, rows: Rows) -> None:
         self.rows, self.ngrams = rows, _ngrams(rows.views)
+        self.totals = self._totals(self.ngrams, rows.classes)
+        self.sums = _sums(self.totals)
         # Each opinion is scaled so that, on held-out rows, its favourite stands a half above the mean class.
-        held = np.arange(len(rows)) % _SCALE_STRIDE == 0
-        leads = [part.values([self.ngrams[held]], rows.backend).max(axis=1).mean() for part in self._opinions(~held)]
+        leads = [part.max(axis=1).mean() for part in self._opinions_of(np.arange(len(rows)) % _SCALE_STRIDE == 0)]
         self.scales = [0.5 / float(lead) if lead > 1e-6 else 0.0 for lead in leads]
 
-    def fit(self, training: np.ndarray, weight: float = 1.0) -> Profiles:
-        """`training` marks the rows to learn from."""
-        (bayes, centroids), (first, second) = self._opinions(training), self.scales
-        weights = weight * (first * bayes.weights + second * centroids.weights)
-        return Profiles(weights.tocsc(), bayes.baseline)
+    def fit(self, weight: float) -> Profiles:
+        bayes, centroids, seen, baseline = _opinions(self.totals, self.sums)
+        blend = self.scales[0] * bayes + self.scales[1] * centroids
+        weights = sparse.hstack([blend, sparse.csr_matrix(self.scales[0] * seen[:, None])], "csr", np.float32)
+        return Profiles(weight * weights.T, baseline)
 
-    def held_out(self, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """Values of the rows in `folds`, each from the rows of all other folds."""
+    def held_out(self, fold: np.ndarray) -> np.ndarray:
+        """Each row's values, from the rows of all other folds."""
         values = np.empty((len(fold), self.rows.class_count), np.float32)
-        for held in folds:
-            values[fold == held] = self.fit(fold != held).values([self.ngrams[fold == held]], self.rows.backend)
-        return values[np.isin(fold, folds)]
+        for held in np.unique(fold):
+            values[fold == held] = self.values(fold == held)
+        return values
 
-    def _opinions(self, training: np.ndarray) -> tuple[Profiles, Profiles]:
-        chosen, count = np.flatnonzero(training), self.rows.class_count
-        members = np.ones(len(chosen), np.float32), (self.rows.classes[chosen], chosen)
-        totals = (sparse.csr_matrix(members, (count, len(training))) @ self.ngrams).maximum(0)
-        overall, masses = totals.sum(axis=0).A1, totals.sum(axis=1).A1
-        # Each class is smoothed towards the whole corpus, by as much weight as an average class has.
-        bayes = totals.copy()
-        bayes.data = np.log1p(count * totals.data / overall[totals.indices])
-        baseline = -np.log1p(count * masses / max(masses.sum(), 1e-9))
-        centroids = sparse.diags(1 / np.sqrt(np.maximum(squared_lengths(totals), 1e-18))) @ totals
-        seen = sparse.csr_matrix(overall > 0, dtype=np.float32)
-        return (
-            Profiles(sparse.vstack([bayes, seen], "csr", np.float32), baseline),
-            Profiles(sparse.vstack([centroids, 0 * seen], "csr", np.float32), 0 * baseline),
-        )
+    def values(self, held: np.ndarray) -> np.ndarray:
+        """The values of the rows that `held` marks, from all other rows."""
+        bayes, centroids = self._opinions_of(held)
+        return self.scales[0] * bayes + self.scales[1] * centroids
+
+    def _opinions_of(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The held rows are taken off the totals, which needs only the n-grams that they have."""
+        part = self.ngrams[held]
+        present = np.zeros(part.shape[1], bool)
+        present[part.indices] = True
+        columns = np.cumsum(present, dtype=np.int32) - 1
+        part = sparse.csr_matrix((part.data, columns[part.indices], part.indptr), (part.shape[0], present.sum()))
+        before = self.totals[present]
+        after = before - self._totals(part, self.rows.classes[held])
+        bayes, centroids, seen, baseline = _opinions(after, self.sums - _sums(before) + _sums(after))
+        return _centred(_product(part, bayes) + np.outer(part @ seen, baseline)), _centred(_product(part, centroids))
+
+    def _totals(self, ngrams: sparse.csr_matrix, classes: np.ndarray) -> sparse.csr_matrix:
+        """Shape (n-grams, classes). In float64, so that taking rows off again leaves no residue that matters."""
+        count = len(classes)
+        members = sparse.csr_matrix((np.ones(count), (classes, np.arange(count))), (self.rows.class_count, count))
+        return (members @ ngrams).T.tocsr()
+
+
+def _sums(totals: sparse.csr_matrix) -> np.ndarray:
+    """Each class's mass, and its squared length."""
+    weights = np.maximum(totals.data, 0)
+    return np.stack([np.bincount(totals.indices, amount, totals.shape[1]) for amount in (weights, weights**2)])
+
+
+def _opinions(totals: sparse.csr_matrix, sums: np.ndarray) -> tuple[Any, Any, np.ndarray, np.ndarray]:
+    """The weights of naive Bayes and of the centroids, the n-grams seen, and naive Bayes's baseline."""
+
+    def shaped(weights: np.ndarray) -> sparse.csr_matrix:
+        return sparse.csr_matrix((weights, totals.indices, totals.indptr), totals.shape)
+
+    (masses, squares), count = np.maximum(sums, 0), totals.shape[1]
+    weights = np.where(totals.data > _RESIDUE, totals.data, 0).astype(np.float32)
+    overall = shaped(weights) @ np.ones(count, np.float32)
+    # Each class is smoothed towards the whole corpus, by as much weight as an average class has.
+    bayes = np.log(1 + count * weights / np.repeat(np.maximum(overall, _RESIDUE), np.diff(totals.indptr)))
+    baseline = -np.log1p(count * masses / max(masses.sum(), _RESIDUE))
+    centroids = weights * (np.maximum(squares, _RESIDUE) ** -0.5).astype(np.float32)[totals.indices]
+    return shaped(bayes), shaped(centroids), (overall > 0).astype(np.float32), baseline
+
+
+def _product(rows: sparse.csr_matrix, weights: sparse.csr_matrix) -> np.ndarray:
+    # Dense weights are several times faster to apply, until the classes are so many that nearly all are zero.
+    dense = weights.shape[0] * weights.shape[1] <= _DENSE_UP_TO * weights.nnz
+    return rows @ weights.toarray() if dense else (rows @ weights).toarray()
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    return values - values.mean(axis=1, keepdims=True)
 
 
 def _ngrams(views: Sequence[Any]) -> sparse.csr_matrix:

@@ -8,7 +8,7 @@ from swarmtext.engine.routing.problem import Parameters
 
 # In powers of two, for rows of unit length. Below the least product, decision values are all but ties.
 C_RANGE, GAMMA_RANGE, LEAST_PRODUCT = (-2, 10), (-10, 1), -5
-_MOST_LIFT, _MOST_PROFILE_WEIGHT = 0.15, 1.5
+MOST_LIFT, MOST_PROFILE_WEIGHT = 0.15, 1.5
 _LEAST_WORD_WEIGHT = 0.02  # explanations are read from the first view, so it always has a say
 # Points are rounded to this many steps a side, so that all but equal trials are solved once.
 _STEPS = 64
@@ -51,5 +51,5 @@ class Space:
         weights = [max(shares[0], _LEAST_WORD_WEIGHT)]
         for share in shares[1:]:
             weights.append(share * (1 - sum(weights)))
-        blend = float(point[-1]) * _MOST_PROFILE_WEIGHT if self.profiles else 0.0
-        return Parameters(c, gamma, tuple(weights), exponent, lift * _MOST_LIFT, blend)
+        blend = float(point[-1]) * MOST_PROFILE_WEIGHT if self.profiles else 0.0
+        return Parameters(c, gamma, tuple(weights), exponent, lift * MOST_LIFT, blend)

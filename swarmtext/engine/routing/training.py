@@ -1,12 +1,15 @@
 """From labelled rows to a tuned SVM, and to an honest account of how it will do on new rows."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from swarmtext.engine.routing.confidence import fit_sharpness, probabilities
-from swarmtext.engine.routing.fitting import Fit, Fitter, KernelFitter, LinearFitter, kernel_rows
+from swarmtext.engine.routing.fitness import Fitness, judged_classes
+from swarmtext.engine.routing.fitting import Fit, KernelFitter, kernel_rows
 from swarmtext.engine.routing.folds import deal, sample
+from swarmtext.engine.routing.linear import LinearFitter, nearly_linear
 from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.profiles import ProfileFitter, Profiles
 from swarmtext.engine.routing.tuning import Tuned, Tuning, tune
@@ -22,23 +25,23 @@ class Training:
     def __init__(self, rows: Rows, groups: np.ndarray, tuning: Tuning, final_solver: str | None = None) -> None:
         self.rows, self.groups = rows, groups
         room = kernel_rows(len(rows.views), rows.backend)
-        self.fitter: Fitter
+        self.fitter: KernelFitter | LinearFitter
         if len(rows) <= room:
             self.fitter = KernelFitter(rows, tuning.solver, final_solver)
             tuning.watch.report("Measuring distances", 0, 1)
             _ = rows.distances  # now, so that the searches cut theirs from these
             tuning.watch.report("Measuring distances", 1, 1)
         else:
-            self.fitter = LinearFitter(rows)
+            self.fitter, tuning = LinearFitter(rows), replace(tuning, space=nearly_linear(tuning.space))
         self.search_rows = min(len(rows), room, room if tuning.space.paper else SEARCH_ROWS)
-        self.tuning = replace(tuning, space=self.fitter.narrow(tuning.space))
+        self.tuning = tuning
         # Dealt apart from the search's own folds.
         self.fold = deal(rows.classes, groups, self.fitter.audit_folds, tuning.seed + 1)
         self.profiles = ProfileFitter(rows) if tuning.space.profiles else None
         self.searches: list[Tuned] = []
 
     def tune(self) -> Tuned:
-        return self._tune(np.arange(len(self.rows)), self.search_rows, "Tuning")
+        return self._tune(np.ones(len(self.rows), bool), self.search_rows, "Tuning")
 
     def fit(self, parameters: Parameters) -> Fit:
         self.tuning.watch.report("Fitting", 0, 1)
@@ -47,7 +50,7 @@ class Training:
         return fit
 
     def fit_profiles(self, parameters: Parameters) -> Profiles | None:
-        return self.profiles.fit(np.ones(len(self.rows), bool), parameters.profile_weight) if self.profiles else None
+        return self.profiles.fit(parameters.profile_weight) if self.profiles else None
 
     def calibrate(self, parameters: Parameters) -> float:
         """The softmax's sharpness for these settings, from as many folds as hold enough rows."""
@@ -63,7 +66,7 @@ class Training:
         likelihoods, folds = np.empty((len(self.rows), self.rows.class_count)), np.unique(self.fold)
         for half in (0, 1):
             scored = self.fold % 2 == half
-            tuned = self._tune(np.flatnonzero(~scored), self.search_rows // 2, f"Checking half {half + 1}")
+            tuned = self._tune(~scored, self.search_rows // 2, f"Checking half {half + 1}")
             values = self._held_out(tuned.parameters, folds[folds % 2 == half])
             likelihoods[scored] = probabilities(values, fit_sharpness(values, self.rows.classes[scored]))
         return likelihoods
@@ -74,13 +77,37 @@ class Training:
         np.add.at(held, (self.fold, self.rows.classes), 1)
         return (self.rows.sizes - held)[self.fold, self.rows.classes]
 
+    @cached_property
+    def _profile_values(self) -> np.ndarray | None:
+        return self.profiles.held_out(self.fold) if self.profiles else None
+
     def _held_out(self, parameters: Parameters, folds: np.ndarray) -> np.ndarray:
         values = self.fitter.held_out(parameters, self.fold, folds)
-        return (
-            values + parameters.profile_weight * self.profiles.held_out(self.fold, folds) if self.profiles else values
-        )
+        if self._profile_values is None:
+            return values
+        return values + parameters.profile_weight * self._profile_values[np.isin(self.fold, folds)]
 
     def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
-        chosen = among[sample(self.rows.classes[among], most, self.tuning.seed)]
-        self.searches.append(tune(self.rows.subset(chosen), self.groups[chosen], self.tuning, stage))
-        return self.searches[-1]
+        chosen = np.flatnonzero(among)[sample(self.rows.classes[among], most, self.tuning.seed)]
+        tuned = tune(self.rows.subset(chosen), self.groups[chosen], self.tuning, stage)
+        folds = np.unique(self.fold[among])
+        if isinstance(self.fitter, LinearFitter) and len(folds) > 1:
+            tuned = tuned._replace(
+                parameters=self._refine(self.fitter, tuned.parameters, among, self.fold == folds[-1])
+            )
+        self.searches.append(tuned)
+        return tuned
+
+    def _refine(
+        self, fitter: LinearFitter, parameters: Parameters, among: np.ndarray, scored: np.ndarray
+    ) -> Parameters:
+        backend, classes = self.rows.backend, self.rows.classes[scored]
+        judged = judged_classes(classes, self.groups[scored], self.rows.class_count)
+        fitness = Fitness(self.tuning.metric, classes, judged, backend, soft=not self.tuning.space.paper)
+
+        def score(values: np.ndarray) -> float:
+            return float(fitness(backend.to_device(values[None]))[0])
+
+        # The profiles, like the SVM, must learn nothing from rows outside `among`, which these settings will score.
+        profile_values = self.profiles.values(~among | scored)[scored[~among | scored]] if self.profiles else None
+        return fitter.refine(parameters, among & ~scored, scored, score, profile_values)

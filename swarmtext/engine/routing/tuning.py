@@ -76,7 +76,7 @@ class CrossValidation:
         self.fitness = Fitness(tuning.metric, rows.classes, judged, self.backend, soft=not tuning.space.paper)
         self.profile_values = None
         if tuning.space.profiles:
-            self.profile_values = self.backend.to_device(ProfileFitter(rows).held_out(fold, np.unique(fold)))
+            self.profile_values = self.backend.to_device(ProfileFitter(rows).held_out(fold))
         self.trials: dict[Parameters, Trial] = {}
         self.starts: list[tuple[np.ndarray, Start]] = []
         self.generation = 0

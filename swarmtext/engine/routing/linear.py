@@ -1,0 +1,95 @@
+"""Fits a linear SVM, for rows whose distances do not fit in memory. It runs on the host, whatever the backend."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+
+from swarmtext.engine.routing.fitting import Fit
+from swarmtext.engine.routing.machines import LinearMachine
+from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT, Space
+
+# With gamma this small the RBF kernel is all but linear, so the same search tunes the linear model.
+_LOG_GAMMA = -5
+_COSTS = (0.15, 0.5, 1.5, 5.0, 15.0)  # for rows of unit length
+
+
+def nearly_linear(space: Space) -> Space:
+    return replace(space, gamma_range=(_LOG_GAMMA, _LOG_GAMMA))
+
+
+class LinearFitter:
+    method = LinearMachine.kind
+    audit_folds = 4  # a set this large loses little by it
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        # A term of one document gets next to no weight, and such terms are most of the columns.
+        self.columns = [
+            np.flatnonzero(np.bincount(view.indices) > 1) if sparse.issparse(view) else np.arange(view.shape[1])
+            for view in rows.views
+        ]
+        parts = [sparse.csr_matrix(view[:, kept]) for view, kept in zip(rows.views, self.columns, strict=True)]
+        self.joined = sparse.hstack(parts, "csr", np.float32)
+
+    def refine(
+        self,
+        parameters: Parameters,
+        training: np.ndarray,
+        scored: np.ndarray,
+        score: Callable[[np.ndarray], float],
+        profile_values: np.ndarray | None,
+    ) -> Parameters:
+        """Retunes what depends on the number of rows, which a search on a sample cannot see. C rises while it gains.
+
+        `score` takes the decision values of the `scored` rows, and `profile_values` are those rows' too.
+        """
+        blends = [(parameters.rare_class_lift, 0.0)]
+        if profile_values is not None:
+            blends = list(
+                product(np.linspace(0, MOST_LIFT, 4).tolist(), np.linspace(0, MOST_PROFILE_WEIGHT, 7).tolist())
+            )
+        best, best_score, sizes = parameters, -np.inf, self.rows.sizes
+        for cost in _COSTS:
+            rung = parameters._replace(C=cost / 2**_LOG_GAMMA)
+            values, gained = self._values(rung, training, scored) - rung.offsets(sizes), False
+            for lift, weight in blends:
+                trial = rung._replace(rare_class_lift=lift, profile_weight=weight)
+                opinion = 0 if profile_values is None else weight * profile_values
+                if (trial_score := score(values + trial.offsets(sizes) + opinion)) > best_score:
+                    best, best_score, gained = trial, trial_score, True
+            if not gained:
+                break
+        return best
+
+    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        values = np.empty((len(self.rows), self.rows.class_count))
+        for held in folds:
+            values[fold == held] = self._values(parameters, fold != held, fold == held)
+        return values[np.isin(fold, folds)]
+
+    def fit(self, parameters: Parameters) -> Fit:
+        weights, bias, converged = self._solve(parameters, np.ones(len(self.rows), bool))
+        by_view = np.split(weights, np.cumsum([len(columns) for columns in self.columns])[:-1])
+        return Fit(LinearMachine(self.columns, by_view, bias), converged)
+
+    def _values(self, parameters: Parameters, training: np.ndarray, scored: np.ndarray) -> np.ndarray:
+        weights, bias, _ = self._solve(parameters, training)
+        return self.joined[scored] @ weights + bias
+
+    def _solve(self, parameters: Parameters, training: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+        from swarmtext.backends.cpu_linear import solve_linear
+
+        rows, joined = self.rows, self.joined
+        # The solver wants rows of about unit length. The rest of gamma goes into C, half of which suits its loss.
+        lengths = np.sqrt(np.array(parameters.view_weights) * 2 / rows.spread).astype(np.float32)
+        scales = np.repeat(lengths, [len(columns) for columns in self.columns])
+        scaled = sparse.csr_matrix((joined.data * scales[joined.indices], joined.indices, joined.indptr), joined.shape)
+        weights, bias, converged = solve_linear(
+            scaled, rows.classes, training, parameters.costs(rows.sizes) * 2**_LOG_GAMMA
+        )
+        bias[np.bincount(rows.classes[training], minlength=rows.class_count) == 0] = -np.inf
+        return np.multiply(weights, scales[:, None], order="C"), bias + parameters.offsets(rows.sizes), converged
