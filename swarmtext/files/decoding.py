@@ -6,8 +6,8 @@ from typing import IO
 from swarmtext.errors import InputError
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
-ASCII_STRETCH = re.compile(rb"[\x00-\x7f]{16,}")
-OPENING_BYTES, SAMPLE_BYTES, BLOCK_BYTES = 128, 4096, 2**14
+ASCII_STRETCH = re.compile(rb"[\x00-\x7f]{8,}")
+OPENING_BYTES, SAMPLE_BYTES, BLOCK_BYTES = 20, 1024, 2048
 
 
 def detect_encoding(file: IO[bytes]) -> str | None:
@@ -19,13 +19,13 @@ def detect_encoding(file: IO[bytes]) -> str | None:
 
 
 def _sample(file: IO[bytes]) -> bytes:
-    """chardet judges by how its input starts, and ASCII tells it nothing, so stretches of ASCII are cut short."""
+    """chardet judges by how its input starts, and English sways it to cp1252, so stretches of ASCII are cut short."""
     sample = file.read(OPENING_BYTES)
     while len(sample) < SAMPLE_BYTES and (block := file.read(BLOCK_BYTES)):
         if block.isascii() and sample[-1:].isascii():
             continue
         # An even number of bytes goes, which keeps UTF-16 in step.
-        sample += ASCII_STRETCH.sub(lambda stretch: stretch[0][:4] + stretch[0][-4 - len(stretch[0]) % 2 :], block)
+        sample += ASCII_STRETCH.sub(lambda stretch: stretch[0][:2] + stretch[0][-2 - len(stretch[0]) % 2 :], block)
     return sample
 
 
