@@ -28,11 +28,15 @@ def wilson_interval(hits: float, count: float) -> list[float]:
 
 
 def class_scores(
-    true_labels: Sequence | np.ndarray, predicted_labels: Sequence | np.ndarray, distinct_share: float = 1.0
+    true_labels: Sequence | np.ndarray,
+    predicted_labels: Sequence | np.ndarray,
+    distinct_share: float = 1.0,
+    rows: Sequence[int] | int = 1,
 ) -> dict[str, Any]:
     """The macro averages run over every class that is true or predicted, as scikit-learn's do.
 
     Copies of a text are no new evidence, so the intervals count only the `distinct_share` of the rows.
+    `rows` says how many rows each pair of labels stands for.
     """
 
     def interval(hits: int, count: int) -> list[float]:
@@ -41,7 +45,7 @@ def class_scores(
     both = np.concatenate([np.asarray(true_labels, object), np.asarray(predicted_labels, object)]).astype(str)
     names, codes = np.unique(both, return_inverse=True)
     confusion = np.zeros((len(names), len(names)), np.int64)
-    np.add.at(confusion, tuple(codes.reshape(2, -1)), 1)
+    np.add.at(confusion, tuple(codes.reshape(2, -1)), rows)
     hits, predicted, actual = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
     rates = class_rates(hits, predicted, actual)
     return {

@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import dropwhile
 from typing import Any
 
@@ -12,10 +13,12 @@ from scipy.sparse import csr_matrix
 
 from swarmtext.errors import InputError
 from swarmtext.files.names import find_name, shorten
+from swarmtext.files.room import Forecast, bytes_held
 from swarmtext.files.source import Source
 from swarmtext.files.table import Table, cell_text
 
 KEYWORD = re.compile(r"\s*(@\w+)\s+")
+COUNT_BYTES = 16  # a value and its position, as read and again without the nominal attributes
 
 
 def read_arff(source: Source, label_names: Sequence[str]) -> Table:
@@ -30,10 +33,8 @@ def read_arff(source: Source, label_names: Sequence[str]) -> Table:
         names, kinds = zip(*content["attributes"], strict=True)
         # A sparse row leaves out a nominal attribute that has its first value.
         omitted = [kind[0] if isinstance(kind, list) else "" if kind == "STRING" else 0 for kind in kinds]
-        if "STRING" in kinds:
-            rows = [[cell_text(record.get(*absent)) for absent in enumerate(omitted)] for record in records]
-            return Table(source.name, list(names), iter(rows))
-        return _term_counts(source.name, names, omitted, records, label_names)
+        read = _texts if "STRING" in kinds else partial(_term_counts, label_names=label_names)
+        return read(source, names, omitted, records)
     except InputError:
         raise
     except arff.ArffException as error:
@@ -53,9 +54,22 @@ def _is_sparse(source: Source) -> bool:
     return next((line.startswith("{") for line in data if line and line[0] not in "@%"), False)
 
 
+def _texts(source: Source, names: Sequence[str], omitted: list[Any], records: Iterable[dict[int, Any]]) -> Table:
+    forecast, rows = Forecast(source.name, source.share_read), []
+    for record in records:
+        rows.append(tuple(cell_text(record.get(*absent)) for absent in enumerate(omitted)))
+        forecast.add(bytes_held(rows[-1:]))
+    return Table(source.name, list(names), iter(rows))
+
+
 def _term_counts(
-    name: str, names: Sequence[str], omitted: list[Any], records: Iterable[dict[int, Any]], label_names: Sequence[str]
+    source: Source,
+    names: Sequence[str],
+    omitted: list[Any],
+    records: Iterable[dict[int, Any]],
+    label_names: Sequence[str],
 ) -> Table:
+    name, forecast = source.name, Forecast(source.name, source.share_read)
     nominal = [position for position, value in enumerate(omitted) if isinstance(value, str)]
     numeric = [position for position, value in enumerate(omitted) if not isinstance(value, str)]
     if not numeric:
@@ -69,10 +83,12 @@ def _term_counts(
         positions.extend(present)
         values.extend(present.values())
         ends.append(len(values))
-    counts = csr_matrix((np.array(values), np.array(positions), np.array(ends)), shape=(len(rows), len(names)))
+        forecast.add(COUNT_BYTES * len(present) + bytes_held(rows[-1:]))
+    counts = csr_matrix((np.asarray(values), np.asarray(positions), np.asarray(ends)), shape=(len(rows), len(names)))
     if not (np.isfinite(counts.data) & (counts.data > 0)).all():
         raise InputError(f"{name} has negative or endless values, so it does not hold term counts.")
-    counts = counts[:, numeric].sorted_indices()
+    counts = counts[:, numeric]
+    counts.sort_indices()
     columns = ["row", *(names[position] for position in nominal)]
     table = Table(name, columns, iter(rows), counts=counts, terms=[names[position] for position in numeric])
     table.class_column = columns[1 + label_position] if nominal else None

@@ -17,6 +17,12 @@ def choose_text(table: Table, asked: Sequence[str], usual: Sequence[str]) -> lis
         return []
     if not table.has_header:
         return [table.columns.index("text")]
+    if table.may_lack_header and not asked and find_name(table.columns, "text") is not None:
+        raise InputError(
+            f"{table.name}: row {table.first_row - 1} says '{shorten(table.columns[0])}', and may be the header or a "
+            "document. If the rows above it are a title, add --text text. If they are documents, add a first line "
+            "that says: text"
+        )
     for names in [asked] if asked else [usual, ["text"]]:
         found = [position for name in names if (position := find_name(table.columns, name)) is not None]
         if names and len(found) == len(names):

@@ -1,27 +1,26 @@
 """Reads any input as a corpus: every record as typed, with its text and its class."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from swarmtext.errors import InputError, check_choice
 from swarmtext.files import limits
+from swarmtext.files.batches import all_rows, batches
 from swarmtext.files.columns import choose_label, choose_text, missing_column
 from swarmtext.files.formats import Request, open_table
 from swarmtext.files.labels import Classes
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.merging import merge_counts, merge_rows
 from swarmtext.files.names import find_name
-from swarmtext.files.table import Row, Table, is_blank
+from swarmtext.files.table import Row, is_blank
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-BATCH_ROWS, BATCH_CHARACTERS = 10_000, 2**22
 
 
 class ReadOptions(TypedDict, total=False):
@@ -78,14 +77,34 @@ def read_corpus(paths: str | Path | Iterable[str | Path], **options: Unpack[Read
         raise InputError("No input was given.")
     parts = list(_read_parts(paths[0], options, whole=True))
     parts += (part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options), whole=True))
-    return _finish(parts[0] if len(parts) == 1 else _merge(parts), _classes(options), options)
+    corpus = parts[0] if len(parts) == 1 else _merge(parts)
+    if corpus.labels is not None:
+        classes, notes = find_classes(Counter(corpus.labels), str(corpus.label_column), options)
+        corpus.notes += notes
+        if classes is None:
+            corpus.labels = corpus.label_column = None
+        else:
+            corpus.labels = list(map(classes.__getitem__, corpus.labels))
+    return _count_unusable(corpus, options)
 
 
 def stream_corpus(path: str | Path, **options: Unpack[ReadOptions]) -> Iterator[Corpus]:
-    """Batches of bounded size, and at least one. Each has its own `notes` and `skipped`."""
-    classes = _classes(options)
-    for part in _read_parts(path, options, whole=False):
-        yield _finish(part, classes, options)
+    """Batches of bounded size, and at least one. Each has its own `notes` and `skipped`, and its labels as typed."""
+    return (_count_unusable(part, options) for part in _read_parts(path, options, whole=False))
+
+
+def find_classes(typed: Counter[str], column: str, options: ReadOptions) -> tuple[dict[str, str] | None, list[str]]:
+    """The class of each label as typed, and notes. A column of something else gives None, if it is not needed."""
+    label_map = options.get("label_map") or {}
+    label_map = read_label_map(label_map) if isinstance(label_map, str | Path) else label_map
+    known = Classes(label_map, options.get("classes", ()))
+    classes, notes = known.assign(typed)
+    problem, unusable = known.problem(column, typed, classes)
+    if not unusable:
+        return classes, [*notes, problem] if problem else notes
+    if options.get("labels") == "required" or options.get("label"):
+        raise InputError(problem)
+    return None, [problem]
 
 
 def _for_later_inputs(options: ReadOptions) -> ReadOptions:
@@ -112,7 +131,8 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
     with open_table(path, request) as table:
         text_at = choose_text(table, asked, usual)
         label_at = None if mode == "ignored" else choose_label(table, label, usual_label, mode == "required", text_at)
-        for rows, numbers in _batches(table, whole or table.counts is not None):
+        parts = [all_rows(table, text_at)] if whole or table.counts is not None else batches(table)
+        for rows, numbers in parts:
             yield Corpus(
                 columns=table.columns,
                 rows=rows,
@@ -129,39 +149,6 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
             )
             table.notes.clear()
             table.skipped.clear()
-
-
-def _batches(table: Table, whole: bool) -> Iterator[tuple[list[Row], Sequence[int]]]:
-    most_rows, most_characters = (limits.MAX_ROWS, limits.MAX_BYTES) if whole else (BATCH_ROWS, BATCH_CHARACTERS)
-    batch: list[Row] = []
-    numbers = array("q")
-    characters = blank = 0
-    header = tuple(table.columns) if table.has_header and len(table.columns) > 1 else None
-    for number, row in enumerate(table.rows, table.first_row):
-        joined = "".join(row)
-        if len(joined) > limits.MAX_DOCUMENT_CHARACTERS:
-            limits.check_limit(
-                f"{table.name}: row {number:,}", len(joined), limits.MAX_DOCUMENT_CHARACTERS, "characters"
-            )
-        if is_blank(joined) or (header and joined == "```"):  # the end of a table copied from Markdown
-            blank += 1
-            limits.check_limit(table.name, blank, limits.MAX_ROWS, "blank rows")
-            continue
-        if row == header:  # exports get joined end to end
-            table.skipped["repeats the header"] += 1
-            continue
-        if len(batch) >= most_rows or characters > most_characters:
-            if whole:
-                limits.check_limit(table.name, len(batch) + 1, most_rows, "rows")
-                limits.check_limit(table.name, characters, most_characters, "characters")
-            yield batch, numbers
-            batch, numbers, characters = [], array("q"), 0
-        batch.append(row)
-        numbers.append(number)
-        characters += len(joined)
-    if blank:
-        table.notes.append(f"{table.name}: {blank:,} blank {'row was' if blank == 1 else 'rows were'} left out.")
-    yield batch, numbers
 
 
 def _join_texts(rows: list[Row], positions: list[int]) -> list[str]:
@@ -194,26 +181,10 @@ def _merge(parts: list[Corpus]) -> Corpus:
     return merged
 
 
-def _classes(options: ReadOptions) -> Classes:
-    label_map = options.get("label_map") or {}
-    label_map = read_label_map(label_map) if isinstance(label_map, str | Path) else label_map
-    return Classes(label_map, options.get("classes", ()))
-
-
-def _finish(corpus: Corpus, classes: Classes, options: ReadOptions) -> Corpus:
-    """Turns labels into classes, and counts the records that cannot be used."""
-    required, has_text = options.get("labels") == "required", corpus.has_text()
-    skipped = Counter(corpus.skipped)
+def _count_unusable(corpus: Corpus, options: ReadOptions) -> Corpus:
+    has_text, skipped = corpus.has_text(), Counter(corpus.skipped)
     skipped["no text"] += has_text.count(False)
-    if corpus.labels is not None:
-        corpus.labels, notes = classes.assign(corpus.labels)
-        problem, unusable = classes.problem(str(corpus.label_column), corpus.labels)
-        if unusable and (required or options.get("label")):
-            raise InputError(problem)
-        if unusable:
-            corpus.labels, corpus.label_column, notes = None, None, []
-        corpus.notes += [*notes, problem] if problem else notes
-    if required and corpus.labels is not None:
-        skipped["no label"] += sum(text and not label for text, label in zip(has_text, corpus.labels, strict=True))
+    if options.get("labels") == "required" and corpus.labels is not None:
+        skipped["no label"] += sum(map(is_blank, compress(corpus.labels, has_text)))
     corpus.skipped = dict(+skipped)
     return corpus

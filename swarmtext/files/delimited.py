@@ -19,7 +19,7 @@ QUOTED = re.compile(r'"[^"]*"')
 DELIMITERS = ",\t;|"
 DIALECTS: list[dict[str, Any]] = [
     *({"delimiter": delimiter} for delimiter in DELIMITERS),
-    *({"delimiter": delimiter, "skipinitialspace": True} for delimiter in ",;"),
+    *({"delimiter": delimiter, "skipinitialspace": True} for delimiter in DELIMITERS),
     {"delimiter": "\t", "quoting": csv.QUOTE_NONE},  # databases write tabs and leave quotes as they are
 ]
 
@@ -33,8 +33,9 @@ class Layout(NamedTuple):
     even_share: float  # of the rows, those as wide as a header of several columns
     under_a_title: bool = False
 
-    def merit(self) -> tuple[int, float, int]:
-        return self.names_found, self.even_share, len(self.header)
+    def merit(self) -> tuple[int, float, int, bool]:
+        spaces_left = len(self.header) > 1 and all(name.startswith(" ") for name in self.header[1:] if name)
+        return self.names_found, self.even_share, len(self.header), not spaces_left
 
 
 def read_delimited(source: Source, layout: Layout, wanted: Collection[str]) -> Table:
@@ -79,7 +80,7 @@ def find_layout(source: Source, wanted: Collection[str], delimiters: str = DELIM
     dialects = [dialect for dialect in DIALECTS if dialect["delimiter"] in delimiters]
     dialects.sort(key=lambda dialect: source.suffix in (".tsv", ".tab") and dialect["delimiter"] != "\t")
     if sample and (named := SEPARATOR_LINE.fullmatch(sample[0])):
-        dialects = [{"delimiter": named[1]}]
+        dialects = [{"delimiter": named[1], "skipinitialspace": spaced} for spaced in (False, True)]
     return max((_try_dialect(sample, dialect, wanted) for dialect in dialects), key=Layout.merit)
 
 

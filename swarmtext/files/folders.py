@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Callable, Iterator
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -96,6 +97,8 @@ def read_members(name: str, members: list[Member], encoding: str | None) -> Tabl
             yield (path, text, label) if labelled else (path, text)
 
     table.rows = rows()
+    sizes = list(accumulate((document.size + 1 for document in documents), initial=0))
+    table.share_read = lambda rows: sizes[rows + table.skipped["not a text file"] - tables] / sizes[-1]
     return table
 
 

@@ -16,9 +16,10 @@ from swarmtext.files.delimited import Layout, find_layout, read_delimited
 from swarmtext.files.folders import TABLE_SUFFIXES, Member, folder_members, read_members, zip_entries
 from swarmtext.files.names import name_key
 from swarmtext.files.records import read_json_lines, read_parquet, read_plain_text
+from swarmtext.files.room import check_room
 from swarmtext.files.source import Source, open_source, reading
 from swarmtext.files.table import Table, is_blank
-from swarmtext.files.workbook import check_workbook_size, read_workbook
+from swarmtext.files.workbook import XLS_GROWTH, check_workbook_size, read_workbook
 
 ZIP_MAGIC, XLS_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -57,16 +58,19 @@ def open_table(path: str | Path, request: Request) -> Iterator[Table]:
 
 
 def is_workbook(source: Source) -> bool:
-    """Also refuses a zip, workbook or not, that unpacks to too much."""
+    """Also refuses a zip that unpacks to too much, and a workbook that the memory cannot hold."""
+    if source.magic.startswith(XLS_MAGIC):
+        check_room(source.name, XLS_GROWTH * source.size)
+        return True
     if not source.magic.startswith(ZIP_MAGIC):
-        return source.magic.startswith(XLS_MAGIC)
+        return False
     with zipfile.ZipFile(source.binary()) as archive:
         limits.check_unpacked(source.name, sum(entry.file_size for entry in archive.infolist()), source.size)
         if WORKBOOK_PARTS.isdisjoint(archive.namelist()):
             if "[Content_Types].xml" in archive.namelist():
                 raise InputError(f"{source.name} is an Office document, but not a workbook. Save it as plain text.")
             return False
-        check_workbook_size(source.name, archive)
+        check_workbook_size(source, archive)
     return True
 
 
@@ -78,6 +82,7 @@ def _read_source(source: Source, request: Request, may_unzip: bool = True) -> Ta
     if source.magic.startswith(PARQUET_MAGIC) or source.suffix == ".parquet":
         return read_parquet(source)
     table = _read_text(source, request)
+    table.share_read = lambda rows: source.share_read()
     if request.encoding is None and not source.encoding.startswith(("ascii", "utf")):  # a few words can mislead
         table.notes.append(f"{source.name} was read as {source.encoding}. If its text looks wrong, give --encoding.")
     return table
@@ -108,7 +113,7 @@ def _read_text(source: Source, request: Request) -> Table:
 
         return read_arff(source, request.label_names)
     if source.suffix in (".jsonl", ".ndjson", ".json") or JSON_START.match("".join(opening[:3])):
-        return read_json_lines(source)
+        return read_json_lines(source, request.whole)
     if source.suffix in (".xls", ".xlsx") and opening[0].lstrip().startswith("<"):
         raise InputError(f"{source.name} is a web page or XML under a workbook's name. Save it from Excel as xlsx.")
     layout = find_layout(source, request.wanted)

@@ -11,6 +11,7 @@ from swarmtext.files.names import name_key, shorten
 from swarmtext.files.table import Row, Table, is_blank
 
 HEAD_ROWS = 60
+TITLE_ROWS = 5
 LONGEST_NAME = 300
 
 Head = list[tuple[int, Row]]
@@ -82,12 +83,20 @@ def table_from_grid(name: str, grid: Callable[[], Iterable[Row]], wanted: Collec
     table = Table(name, distinct_names(names), iter(()), first_row=start + 2)
     if titles := [row for number, row in head if number < start]:
         table.notes.append(f"{name}: the header is row {start + 1}, under the title '{shorten(' '.join(titles[0]))}'.")
+        table.may_lack_header = len(kept) == 1 and not _stands_apart(head, start)
     for typed, given in zip(names, table.columns, strict=True):
         if typed != given:
             table.notes.append(f"{name} has another column named '{shorten(typed)}', which is now '{shorten(given)}'.")
     rows = _fitted_rows(table, islice(grid(), start + 1, None), len(header))
     table.rows = (tuple(row[position] for position in kept) for row in rows) if unused else rows
     return table
+
+
+def _stands_apart(head: Head, start: int) -> bool:
+    """Whether a short title ends in a blank row, and the records follow the header with none."""
+    numbers = [number for number, _ in head]
+    position = numbers.index(start)
+    return position <= TITLE_ROWS and start - 1 not in numbers and numbers[position + 1 :][:1] in ([], [start + 1])
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -15,18 +15,16 @@ EXAMPLES = 3
 
 
 class Classes:
-    """Keeps each class's spelling from one batch of labels to the next."""
-
     def __init__(self, label_map: Mapping[str, str], known: Iterable[str]) -> None:
         self._renamed = {name_key(old): _tidy(new) for old, new in label_map.items() if name_key(new)}
         self._spelling = {name_key(name): name for name in (*self._renamed.values(), *known)}
         self._declared = set(self._spelling)
 
-    def assign(self, typed: Sequence[str]) -> tuple[list[str], list[str]]:
+    def assign(self, typed: Counter[str]) -> tuple[dict[str, str], list[str]]:
         """Each label's class, or "" for none, and notes on what was merged. The commonest spelling names a class."""
         classes: dict[str, str] = {}
         spellings = defaultdict(list)
-        for label, _ in Counter(typed).most_common():
+        for label, _ in typed.most_common():
             key = name_key(label)
             spellings[key].append(label)
             name = self._renamed.get(key, _tidy(label)) if key else ""
@@ -40,11 +38,14 @@ class Classes:
             kept = [f"'{same[0]}'" for key, same in spellings.items() if key and key not in self._renamed]
             rest = f"; it does not name {_some(kept, ', ')}" if kept else ""
             notes.append(f"The label map applied to {changed:,} of {changed + len(kept):,} labels{rest}.")
-        return [classes[label] for label in typed], notes
+        return classes, notes
 
-    def problem(self, column: str, labels: Iterable[str]) -> tuple[str, bool]:
+    def problem(self, column: str, typed: Counter[str], classes: Mapping[str, str]) -> tuple[str, bool]:
         """What is wrong with the column, if anything, and whether that makes it unusable."""
-        sizes = Counter(filter(None, labels))
+        sizes: Counter[str] = Counter()
+        for label, rows in typed.items():
+            sizes[classes[label]] += rows
+        del sizes[""]
         rows = sizes.total()
         unknown = [label for label in sizes if name_key(label) not in self._declared]
         if lists := _lists(unknown, sizes):

@@ -32,6 +32,9 @@ class Source:
         os.lseek(self._descriptor, 0, os.SEEK_SET)
         return self._cleanup.enter_context(os.fdopen(self._descriptor, "rb", closefd=False))
 
+    def share_read(self) -> float:
+        return os.lseek(self._descriptor, 0, os.SEEK_CUR) / max(self.size, 1)
+
     @cached_property
     def encoding(self) -> str:
         encoding = self.given_encoding or detect_encoding(self.binary())

@@ -3,7 +3,7 @@
 import datetime
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,8 @@ class Table:
     counts: "csr_matrix | None" = None
     terms: list[str] | None = None
     class_column: str | None = None  # where the format itself says which column holds the labels
+    share_read: Callable[[int], float] = lambda rows: 1.0  # of the input, once so many of `rows` have been taken
+    may_lack_header: bool = False  # the lone column's name, with lines above it, could be one of the documents
 
 
 def is_blank(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,14 @@ from swarmtext.errors import InputError
 from swarmtext.files import limits
 from swarmtext.files.header import find_header, names_found, read_head, table_from_grid
 from swarmtext.files.names import find_name
+from swarmtext.files.room import check_room
 from swarmtext.files.source import Source
 from swarmtext.files.table import Row, Table, cell_text
 
 DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]')
+# calamine's measured peak: for a byte of an xls file, a byte of unpacked XML, and a cell of a sheet's rectangle.
+XLS_GROWTH, XML_GROWTH, CELL_BYTES = 7, 2.5, 32
 
 
 def read_workbook(source: Source, sheet: str | None, wanted: Collection[str]) -> Table:
@@ -29,6 +32,7 @@ def read_workbook(source: Source, sheet: str | None, wanted: Collection[str]) ->
     chosen = max(sheets, key=merit)
     name = source.name if sheet is None and len(sheets) == 1 else f"{source.name} (sheet '{chosen.name}')"
     table = table_from_grid(name, partial(sheet_rows, chosen), wanted)
+    table.share_read = lambda rows: rows / chosen.height
     if others := ", ".join(f"'{other.name}'" for other in sheets if other is not chosen):
         table.notes.append(f"Only the sheet '{chosen.name}' of {source.name} was read. --sheet chooses from {others}.")
     return table
@@ -72,27 +76,33 @@ def _find_sheet(file_name: str, names: list[str], sheet: str) -> str:
     return names[position]
 
 
-def check_workbook_size(name: str, archive: zipfile.ZipFile) -> None:
+def check_workbook_size(source: Source, archive: zipfile.ZipFile) -> None:
     """A sheet is held as a full rectangle, so one value in a far corner would take all the memory."""
-    for entry in archive.infolist():
+    parts = [entry for entry in archive.infolist() if entry.filename.endswith((".xml", ".bin"))]
+    needed = source.size + XML_GROWTH * sum(entry.file_size for entry in parts)
+    for entry in parts:
         if entry.filename.startswith("xl/worksheets/") and entry.filename.endswith(".xml"):
-            with archive.open(entry) as part:
-                declared = DIMENSION.search(part.read(4096))
-            if declared is None or _area(declared.groups()) > limits.MAX_SHEET_CELLS:  # formats alone widen it
-                with archive.open(entry) as part:
-                    corners = [_far_corner(block) for block in iter(partial(part.read, 2**22), b"")]
-                area = max((rows for rows, _ in corners), default=0) * max((wide for _, wide in corners), default=0)
-                limits.check_limit(name, area, limits.MAX_SHEET_CELLS, "cells between A1 and a sheet's last value")
+            area = _sheet_area(archive, entry)
+            limits.check_limit(source.name, area, limits.MAX_SHEET_CELLS, "cells between A1 and a sheet's last value")
+            needed += CELL_BYTES * area
+    check_room(source.name, needed)
+
+
+def _sheet_area(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> int:
+    with archive.open(entry) as part:
+        declared = DIMENSION.search(part.read(4096))
+        # Formats alone widen the declared area, so it is believed only where there is XML enough to fill it.
+        if declared and (area := _column_number(declared[1]) * int(declared[2])) <= entry.file_size // 8:
+            return area
+        part.seek(0)
+        corners = [_far_corner(block) for block in iter(partial(part.read, 2**22), b"")]
+    return max((rows for rows, _ in corners), default=0) * max((wide for _, wide in corners), default=0)
 
 
 def _far_corner(xml: bytes) -> tuple[int, int]:
     cells = FILLED_CELL.findall(xml)
     letters = {column for column, _ in cells}
     return max((int(row) for _, row in cells), default=0), max(map(_column_number, letters), default=0)
-
-
-def _area(corner: Sequence[bytes]) -> int:
-    return _column_number(corner[0]) * int(corner[1])
 
 
 def _column_number(letters: bytes) -> int:

@@ -2,18 +2,31 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from swarmtext.engine.metrics import class_scores
 from swarmtext.errors import InputError
+from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.applying import AppliedModel
-from swarmtext.jobs.reading import describe_input, documents, labelled_rows, labels_of, read_source
+from swarmtext.jobs.reading import describe_input, documents, labelled_rows, labels_of, stream_source, streamed_classes
 from swarmtext.jobs.request import Progress, Source
 
-_BATCH = 10_000
 _LABELS_NAMED = 5
+_SUSPICIOUSLY_MANY_LABELS = 1000
+
+
+class _Outcome(NamedTuple):
+    """Rows are only counted by their outcome, so that memory does not grow with the file."""
+
+    label: str
+    answer: str | int
+    review: str = ""
+    trained_on: bool = False
 
 
 def evaluate_model(
@@ -22,71 +35,96 @@ def evaluate_model(
     began = time.monotonic()
     applied = AppliedModel(model_path, backend)
     model = applied.model
-    corpus = read_source(source, labels="required", model=model)
-    applied.prepare_for(corpus)
-    rows = labelled_rows(corpus)
-    if not rows:
-        raise InputError("No row has both a text and a label, so there is nothing to score.")
-    answers: list[Any] = []
-    reviews: list[str] = []
-    seen: list[bool] = []
-    for start in range(0, len(rows), _BATCH):
-        data = documents(corpus, rows[start : start + _BATCH])
-        if model.kind == "router":
-            routing = model.route(data)
-            answers.extend(map(str, routing.predicted))
-            reviews.extend(routing.review)
-            seen.extend(model.seen(data).tolist())
-        else:
-            answers.extend(model.assign(data).cluster.tolist())
+    batches = stream_source(source, model, labels="required")
+    first = next(batches)
+    typed: Counter[str] = Counter()
+    skipped: Counter[str] = Counter()
+    as_typed: Counter[_Outcome] = Counter()
+    notes = []
+    for batch in chain([first], batches):
+        applied.prepare_for(batch)
+        typed.update(batch.labels)
+        if len(typed) > _SUSPICIOUSLY_MANY_LABELS:  # a column of ids is refused now, not at the file's end
+            streamed_classes(source, model, str(first.label_column), typed)
+        as_typed.update(_outcomes(model, batch))
+        skipped.update(batch.skipped)
+        notes += batch.notes
         if progress:
-            progress("Scoring", len(answers), len(rows))
-    labels = labels_of(corpus, rows)
-    if model.kind == "router":
-        result = _score_router(list(map(str, model.classes)), labels, answers, reviews, seen)
-    else:
-        from swarmtext.engine.clustering.scores import cluster_scores
-
-        result = {"documents": len(rows), "scores": cluster_scores(labels, answers), "notes": []}
-    return {"job": "evaluate", "kind": model.kind, **describe_input(source, corpus), **result} | {
-        "notes": [*corpus.notes, *result["notes"]],
+            progress("Scoring", as_typed.total(), 0)
+    classes, label_notes = streamed_classes(source, model, str(first.label_column), typed)
+    if not as_typed:
+        raise InputError("No row has both a text and a label, so there is nothing to score.")
+    outcomes: Counter[_Outcome] = Counter()
+    for outcome, rows in as_typed.items():
+        outcomes[outcome._replace(label=classes[outcome.label])] += rows
+    result = (
+        _score_router(set(map(str, model.classes)), outcomes) if model.kind == "router" else _score_topics(outcomes)
+    )
+    return {"job": "evaluate", "kind": model.kind, **describe_input(source, first), **result} | {
+        "skipped": dict(skipped),
+        "notes": [*notes, *label_notes, *result["notes"]],
         "backend": model.backend,
         "seed": model.settings.get("random_state"),
         "seconds": round(time.monotonic() - began, 2),
     }
 
 
-def _score_router(
-    classes: list[str], labels: list[str], predicted: list[str], reviews: list[str], seen: list[bool]
-) -> dict[str, Any]:
+def _outcomes(model: Any, batch: Corpus) -> Iterator[_Outcome]:
+    if not (rows := labelled_rows(batch)):
+        return iter(())
+    data, labels = documents(batch, rows), labels_of(batch, rows)
+    if model.kind != "router":
+        return map(_Outcome, labels, model.assign(data).cluster.tolist())
+    routing = model.route(data)
+    return map(_Outcome, labels, map(str, routing.predicted), routing.review, model.seen(data).tolist())
+
+
+def _score_topics(outcomes: Counter[_Outcome]) -> dict[str, Any]:
+    from swarmtext.engine.clustering.scores import cluster_scores
+
+    labels, clusters, *_ = zip(*outcomes, strict=True)
+    codes, rows = np.unique(labels, return_inverse=True)[1], list(outcomes.values())
+    scores = cluster_scores(np.repeat(codes, rows), np.repeat(clusters, rows))
+    return {"documents": outcomes.total(), "scores": scores, "notes": []}
+
+
+def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, Any]:
     notes = []
-    if unknown := Counter(label for label in labels if label not in classes):
+    if unknown := Counter(outcome.label for outcome in outcomes.elements() if outcome.label not in classes):
         names = ", ".join(repr(label) for label, _ in unknown.most_common(_LABELS_NAMED))
         notes.append(
             f"Rows with a label that the model does not know count as wrong: {unknown.total():,}, such as {names}. "
             "If it was trained with --label-map, give the same map here."
         )
-    fresh = [row for row, trained in enumerate(seen) if not trained]
+    fresh = Counter({outcome: rows for outcome, rows in outcomes.items() if not outcome.trained_on})
     if not fresh:
         notes.append(
             "The model was trained on every one of these rows, so the scores say nothing about new documents. "
             "Evaluate on other rows, or use the scores that train reported."
         )
-    overall = class_scores(labels, predicted)
-    if fresh:
-        labels, predicted, reviews = ([values[row] for row in fresh] for values in (labels, predicted, reviews))
+    scored, trained_on, overall = fresh or outcomes, outcomes.total() - fresh.total(), _class_scores(outcomes)
     return {
-        "documents": len(labels),
-        "trained_on": sum(seen),
+        "documents": scored.total(),
+        "trained_on": trained_on,
         "scored_on": "new rows" if fresh else "training rows",
-        "scores": class_scores(labels, predicted),
-        "routed": routed_scores(labels, predicted, reviews),
-        "scores_with_trained_rows": {name: overall[name] for name in ("accuracy", "macro_f1")} if any(seen) else None,
+        "scores": _class_scores(scored),
+        "routed": _routed_scores(scored.elements()),
+        "scores_with_trained_rows": {name: overall[name] for name in ("accuracy", "macro_f1")} if trained_on else None,
         "notes": notes,
     }
 
 
+def _class_scores(outcomes: Counter[_Outcome]) -> dict[str, Any]:
+    labels, predicted, *_ = zip(*outcomes, strict=True)
+    return class_scores(labels, predicted, rows=list(outcomes.values()))
+
+
 def routed_scores(labels: Sequence[str], predicted: Sequence[str], reviews: Sequence[str]) -> dict[str, Any]:
     """The share of rows that no person is asked to review, and the share of those that are right."""
-    right = [label == answer for label, answer, review in zip(labels, predicted, reviews, strict=True) if not review]
-    return {"coverage": len(right) / len(labels), "precision": sum(right) / len(right) if right else None}
+    return _routed_scores(map(_Outcome, labels, predicted, reviews))
+
+
+def _routed_scores(outcomes: Iterable[_Outcome]) -> dict[str, Any]:
+    tally = Counter("reviewed" if outcome.review else outcome.label == outcome.answer for outcome in outcomes)
+    routed = tally[True] + tally[False]
+    return {"coverage": routed / tally.total(), "precision": tally[True] / routed if routed else None}

@@ -1,5 +1,6 @@
 """Turns a request's files into what the estimators and the models take."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import date
@@ -8,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import Corpus, ReadOptions, read_corpus, stream_corpus
+from swarmtext.files.corpus import Corpus, ReadOptions, find_classes, read_corpus, stream_corpus
 from swarmtext.files.lists import read_word_list
+from swarmtext.files.table import is_blank
 from swarmtext.jobs.dates import read_dates
 from swarmtext.jobs.request import Source, WordLists
 from swarmtext.models.inputs import TermCounts
@@ -19,9 +21,15 @@ def read_source(source: Source, labels: Literal["required", "optional"], model: 
     return read_corpus(source.paths, **_reader_options(source, labels, model))
 
 
-def stream_source(source: Source, model: Any) -> Iterator[Corpus]:
+def stream_source(source: Source, model: Any, labels: Literal["required", "ignored"] = "ignored") -> Iterator[Corpus]:
     (path,) = source.paths
-    return stream_corpus(path, **_reader_options(source, "ignored", model))
+    return stream_corpus(path, **_reader_options(source, labels, model))
+
+
+def streamed_classes(source: Source, model: Any, column: str, typed: Counter[str]) -> tuple[dict[str, str], list[str]]:
+    """The class of each label that `stream_source` gave, and notes on them."""
+    classes, notes = find_classes(typed, column, _reader_options(source, "required", model))
+    return classes or {}, notes
 
 
 def _reader_options(source: Source, labels: Literal["required", "optional", "ignored"], model: Any) -> ReadOptions:
@@ -62,7 +70,8 @@ def documents(corpus: Corpus, rows: Sequence[int] | None = None) -> Any:
 
 def labelled_rows(corpus: Corpus) -> list[int]:
     """The records that have both a text and a label."""
-    return [row for row, has_text in enumerate(corpus.has_text()) if has_text and corpus.labels and corpus.labels[row]]
+    labels = corpus.labels
+    return [row for row, has_text in enumerate(corpus.has_text()) if has_text and labels and not is_blank(labels[row])]
 
 
 def labels_of(corpus: Corpus, rows: Sequence[int]) -> list[str]:

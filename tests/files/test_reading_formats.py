@@ -13,8 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from swarmtext.errors import InputError
-from swarmtext.files import corpus as corpus_module
-from swarmtext.files import limits
+from swarmtext.files import batches, limits
 from swarmtext.files.corpus import read_corpus, stream_corpus
 
 ENGLISH = ["Charged twice, please refund; thanks", 'The café said "no"\nand I don’t know why']
@@ -88,6 +87,33 @@ def test_chinese_that_comes_late_in_an_english_file(save, encoding):
     assert read_corpus(save("a.csv", content.encode(encoding))).texts[-2:] == SIMPLIFIED
 
 
+@pytest.mark.parametrize(("encoding", "word"), [("big5", "帳單金額"), ("gbk", "账单金额"), ("cp1252", "café’s")])
+def test_one_foreign_word_among_english_rows(save, encoding, word):
+    texts = ["Where is the card that I ordered last week?", "I was charged twice for one payment"] * 10
+    texts.insert(7, word)
+    assert read_corpus(save("a.csv", "\n".join(["text", *texts]).encode(encoding))).texts == texts
+
+
+@pytest.mark.parametrize("separator", [", ", "; ", "| ", "\t "])
+def test_a_space_after_the_separator_is_not_part_of_a_cell(save, separator):
+    rows = [("id", "text", "label"), ("1", "so late", "post")]
+    corpus = read_corpus(save("a.csv", "\n".join(map(separator.join, rows))))
+    assert [tuple(corpus.columns), *corpus.rows] == rows
+
+
+def test_json_keys_match_whatever_their_case_unless_a_record_has_both(save):
+    corpus = read_corpus(save("a.jsonl", '{"text": "a", "id": 1, "ID": 2}\n{"Text": "b", "ID": 3}\n'))
+    assert (corpus.columns, corpus.rows) == (["text", "id", "ID"], [("a", "1", "2"), ("b", "", "3")])
+
+
+@pytest.mark.parametrize("content", ["late\ntext\nlost\n", "late\n\nText\n\nlost\n", "late, again\ntext\nlost\n"])
+def test_lines_above_a_document_that_says_text_are_never_dropped(save, content):
+    with pytest.raises(InputError, match="may be the header or a document"):
+        read_corpus(save("a.csv", content))
+    assert read_corpus(save("a.csv", content), text="text").texts == ["lost"]
+    assert read_corpus(save("a.csv", "text\n" + content)).texts == list(filter(None, content.splitlines()))
+
+
 def test_encoding_option(save):
     path = save("a.csv", "text\nПосылка\n".encode("koi8-r"))
     assert read_corpus(path, encoding="koi8-r").texts == ["Посылка"]
@@ -114,6 +140,7 @@ def test_encoding_option(save):
         ("a.txt", "text me\nlate\ntext\nlost\n", ["text me", "late", "text", "lost"]),
         ("a.csv", "Exported,2025-03-01\nid,text\n1,late\n2,lost\n", ["late", "lost"]),
         ("a.csv", "Report\nid,text,2024\n1,late,5\n2,lost,6\n", ["late", "lost"]),
+        ("a.csv", "Report\n\ntext\nlate\n", ["late"]),
         ("a.txt", "PAR1234 is late\n", ["PAR1234 is late"]),
         ("a.csv.gz", gzip.compress(b"text,label\nlate,x\n"), ["late"]),
         ("a.zip", zipped({"export/a.csv": "text,label\nlate,x\n", "__MACOSX/._a.csv": "x"}), ["late"]),
@@ -331,7 +358,7 @@ STREAMED = {
 
 @pytest.mark.parametrize("name", STREAMED)
 def test_streaming_gives_every_record_in_constant_memory(save, monkeypatch, name):
-    monkeypatch.setattr(corpus_module, "BATCH_ROWS", 500)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 500)
     peaks = []
     for size in (8_000, 32_000):
         texts = [f"{number} the parcel is late" * 5 for number in range(size)]
