@@ -23,7 +23,7 @@ Cell = str | int | float | None
 Rows = Iterator[Sequence[Cell]]
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-PARQUET_GROUP_ROWS = 20_000
+PARQUET_GROUP_ROWS, PARQUET_GROUP_CHARACTERS = 20_000, 2**23
 CONFIDENCE_DIGITS = 4
 
 
@@ -88,12 +88,22 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
             return pa.array([None if cell is None else str(cell) for cell in cells], kind)
         return pa.array([None if cell == "" else cell for cell in cells]).cast(kind)  # a cast never rounds silently
 
-    group = list(islice(rows, PARQUET_GROUP_ROWS))
+    group = _next_group(rows)
     schema = pa.schema((name, column_type(row[position] for row in group)) for position, name in enumerate(columns))
     with pq.ParquetWriter(path, schema) as writer:
         while group:
             writer.write_table(pa.table(list(map(column, zip(*group, strict=True), schema.types)), schema=schema))
-            group = list(islice(rows, PARQUET_GROUP_ROWS))
+            group = _next_group(rows)
+
+
+def _next_group(rows: Rows) -> list[Sequence[Cell]]:
+    group, characters = [], 0
+    for row in islice(rows, PARQUET_GROUP_ROWS):
+        group.append(row)
+        characters += sum(len(cell) for cell in row if isinstance(cell, str))
+        if characters > PARQUET_GROUP_CHARACTERS:
+            break
+    return group
 
 
 def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:

@@ -4,10 +4,11 @@ import random
 import tracemalloc
 import zipfile
 
+import pyarrow.parquet as pq
 import pytest
 
 from swarmtext.errors import InputError
-from swarmtext.files import batches, room
+from swarmtext.files import batches, output, room
 from swarmtext.files.corpus import read_corpus, stream_corpus
 from swarmtext.files.output import write_table
 
@@ -78,3 +79,11 @@ def test_the_refusal_does_not_wait_for_the_end_and_streaming_still_works(tmp_pat
     path.write_bytes(b"".join([*lines[:1000], b'"never" reached\n', *lines[1000:]]))
     with pytest.raises(InputError, match="too large for the free memory"):
         read_corpus(path)
+
+
+def test_long_texts_are_written_to_parquet_a_few_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "PARQUET_GROUP_CHARACTERS", 1000)
+    rows = make_rows(100)
+    path = saved(tmp_path, "a.parquet", rows)
+    assert read_corpus(path).rows == rows
+    assert pq.read_metadata(path).num_row_groups > 10
