@@ -2,14 +2,16 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 Array = Any  # a dense array or CSR matrix, on the host or the device
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Backend(ABC):
     name: str  # "cpu" or "gpu"
     library: str  # whose estimators `kmeans` and `svc` use: "scikit-learn" or "cuML"
     xp: ModuleType
+    block_cells: int  # of a dense block that one step should work on: to stay in the cache, or to fill the device
 
     @abstractmethod
     def to_device(self, array: Array) -> Array: ...
@@ -56,8 +59,40 @@ class Backend(ABC):
         """`left @ right.T` as a dense float32 array on the device. Both are on the host, both CSR or both dense."""
 
     @abstractmethod
+    def similarities(self, documents: Array, some: Array) -> Array:
+        """`products` of all documents, as CSC, with a few rows, as CSR."""
+
+    @abstractmethod
+    def linear_scores(self, rows: Array, weights: np.ndarray) -> np.ndarray:
+        """CSR `rows` times dense `weights`, all on the host. A row gets the same result in any batch."""
+
+    @abstractmethod
+    def masked_ratios(self, tops: Array, bottoms: Array, floor: float, masks: Array) -> Array:
+        """Shape (rows, masks): `tops @ masks.T / (bottoms @ masks.T + floor)`.
+
+        All is on the device. The matrices are float32 CSR, with their entries in the same places.
+        """
+
+    @abstractmethod
+    def masked_deviations(self, weights: Array, masks: Array) -> Array:
+        """Shape (rows, masks): how far a row's selected entries lie from their mean, on average; 0 if it has none."""
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
+        """Runs independent pieces of array work, side by side where one does not fill the device."""
+        return [function(task) for task in tasks]
+
+    @abstractmethod
     def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
-        """K-means++ labels of dense points, on the device."""
+        """The library's K-means++ labels of dense points, on the device."""
+
+    def quick_kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
+        """The same for points of few dimensions, by the fastest means, which need not run each start to its end."""
+        return self.kmeans(points, k, starts, seed)
+
+    @property
+    def quick_library(self) -> str:
+        """What `quick_kmeans` runs on."""
+        return self.library
 
     @abstractmethod
     def svc(self, **settings: Any) -> Any:

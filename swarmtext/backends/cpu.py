@@ -1,24 +1,29 @@
 """NumPy, SciPy, Numba and scikit-learn. The last two load only when they are needed."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.base import Array, Backend, SvmSolution, SvmTrial
+from swarmtext.backends.base import Array, Backend, Result, SvmSolution, SvmTrial, Task
+from swarmtext.backends.cpu_kmeans import sampled_kmeans
 from swarmtext.backends.memory import free_host_memory
 
 # Up to this many multiplications, SciPy is done before Numba has loaded.
 _SMALL_PRODUCT = 100_000_000
+_SMALL_GENERATION = 8_000_000  # the same for one step of a search, which takes some dozens
 _DENSE_ROWS = 512
 
 
 class CpuBackend(Backend):
     name = "cpu"
     library = "scikit-learn"
+    quick_library = "NumPy"
     xp = np
+    block_cells = 2**19
 
     def to_device(self, array: Array) -> Array:
         return array
@@ -42,6 +47,43 @@ class CpuBackend(Backend):
         from swarmtext.backends.cpu_products import sparse_products
 
         return sparse_products(left, by_term)
+
+    def similarities(self, documents: Array, some: Array) -> Array:
+        # A few rows hold few terms, and adding dense rows is several times faster than a sparse product.
+        terms, columns = np.unique(some.indices, return_inverse=True)
+        dense = sparse.csc_matrix((some.data, columns, some.indptr), (len(terms), some.shape[0])).toarray(order="C")
+        return documents[:, terms] @ dense
+
+    def linear_scores(self, rows: Array, weights: np.ndarray) -> np.ndarray:
+        return rows @ weights
+
+    def masked_ratios(self, tops: Array, bottoms: Array, floor: float, masks: Array) -> Array:
+        if tops.nnz * len(masks) <= _SMALL_GENERATION:
+            selected = np.ascontiguousarray(masks.T).astype(np.float32)
+            return tops @ selected / (bottoms @ selected + floor)
+        from swarmtext.backends.cpu_masks import fill_ratios, masked_scores
+
+        return masked_scores(fill_ratios, tops, masks, tops.data, bottoms.data, np.float32(floor))
+
+    def masked_deviations(self, weights: Array, masks: Array) -> Array:
+        from swarmtext.backends.cpu_masks import fill_deviations, masked_scores
+
+        return masked_scores(fill_deviations, weights, masks, weights.data)
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
+        from swarmtext.backends.cpu_threads import in_threads
+
+        with self._thread_pools.limit(limits=1, user_api="blas"):  # or its threads and ours compete for the cores
+            return in_threads(function, tasks)
+
+    @cached_property
+    def _thread_pools(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController()
+
+    def quick_kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
+        return sampled_kmeans(points, k, starts, seed)
 
     def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
         from sklearn.cluster import KMeans

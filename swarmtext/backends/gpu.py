@@ -7,10 +7,12 @@ from typing import Any
 
 import cupy as cp
 import cupyx.scipy.sparse as device_sparse
+import numpy as np
 from scipy import sparse as host_sparse
 
 from swarmtext.backends.base import Array, Backend, SvmSolution, SvmTrial
 from swarmtext.backends.cpu import CpuBackend
+from swarmtext.backends.gpu_masks import fill_deviations, fill_ratios, masked_scores
 from swarmtext.backends.gpu_products import dense_products, sparse_products
 from swarmtext.backends.gpu_trials import solve_trials
 from swarmtext.backends.probe import cuml_problem
@@ -19,6 +21,7 @@ from swarmtext.backends.probe import cuml_problem
 class GpuBackend(Backend):
     name = "gpu"
     xp = cp
+    block_cells = 2**25
     _host = CpuBackend()
 
     @cached_property
@@ -53,6 +56,18 @@ class GpuBackend(Backend):
 
     def products(self, left: Array, right: Array) -> Array:
         return sparse_products(left, right) if host_sparse.issparse(left) else dense_products(left, right)
+
+    def similarities(self, documents: Array, some: Array) -> Array:
+        return cp.ascontiguousarray(self.products(some, documents).T)
+
+    def linear_scores(self, rows: Array, weights: np.ndarray) -> np.ndarray:
+        return self.to_host(self.products(rows, host_sparse.csc_matrix(weights.T)))
+
+    def masked_ratios(self, tops: Array, bottoms: Array, floor: float, masks: Array) -> Array:
+        return masked_scores(fill_ratios, tops, masks, tops.data, bottoms.data, cp.float32(floor))
+
+    def masked_deviations(self, weights: Array, masks: Array) -> Array:
+        return masked_scores(fill_deviations, weights, masks, weights.data)
 
     def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
         if not self._cuml:

@@ -95,7 +95,10 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         self.summary_ = {
             "documents": model.documents,
             "backend": backend.name,
-            "ran_on": {"search": f"the {backend.name.upper()}", "K-means++": backend.library},
+            "ran_on": {
+                "search": f"the {backend.name.upper()}",
+                "K-means++": backend.library if analyzer.paper else backend.quick_library,
+            },
             "seed": swarm.seed,
             "k": len(sizes),
             "terms_total": len(sample.words),

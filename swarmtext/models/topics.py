@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends import choose_backend
 from swarmtext.errors import InputError
 from swarmtext.files.model_file import write_model
 from swarmtext.models.inputs import Documents, TermCounts, has_text, take
@@ -45,7 +46,7 @@ class Topics:
     settings: dict[str, Any] = field(default_factory=dict)
     text_columns: list[str] = field(default_factory=list)
     label_column: str | None = None
-    backend: str = "cpu"  # where this copy's encoder runs; not stored
+    backend: str = "cpu"  # where this copy's products and encoder run; not stored
 
     def assign(self, documents: Documents) -> Assignment:
         clusters, bare = self.place(documents)
@@ -70,7 +71,7 @@ class Topics:
     ) -> tuple[np.ndarray, np.ndarray]:
         """`place`, given what `read_terms` returns for documents that all have a text."""
         rows = weigh(self._aligned(counts), self.idf, self.analyzer.paper)
-        scores = rows @ self.weights[: len(self.terms)] + self.bias
+        scores = choose_backend(self.backend).linear_scores(rows, self.weights[: len(self.terms)]) + self.bias
         bare = rows.getnnz(axis=1) == 0
         if encoded is not None:
             scores += encoded @ self.weights[len(self.terms) :]

@@ -3,8 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.datasets import make_blobs
 from sklearn.linear_model import Ridge
 
+from swarmtext.backends import choose_backend
+from swarmtext.backends.cpu_kmeans import sampled_kmeans
 from swarmtext.engine.clustering import algebra, fitness
 from swarmtext.engine.clustering.gains import neighbour_gains
 from swarmtext.engine.clustering.graph import averaging, largest, modularity, neighbour_graph
@@ -27,8 +31,7 @@ def masks():
     return np.random.default_rng(1).random((6, 12)) < np.linspace(0, 1, 6)[:, None]
 
 
-def test_mad_matches_its_definition(backend, weights, masks, monkeypatch):
-    monkeypatch.setattr(fitness, "BLOCK_ENTRIES", 50)
+def test_mad_matches_its_definition(backend, weights, masks):
     expected = [
         np.mean([np.abs(x - x.mean()).mean() if len(x := row[mask & (row > 0)]) else 0 for row in weights])
         for mask in masks
@@ -56,7 +59,9 @@ def test_gains_match_their_definition(backend, weights):
     assert (links != links.T).nnz == 0 and not links.diagonal().any() and links[3].nnz == 0
     smoothing, energy = averaging(links), (weights**2).sum(axis=0)
     agreement = (weights * (smoothing @ weights)).sum(axis=0) - weights.sum(axis=0) ** 2 / 30
-    assert neighbour_gains(rows, smoothing) == pytest.approx(agreement / (energy + np.median(energy)), abs=1e-5)
+    assert neighbour_gains(rows, smoothing, backend) == pytest.approx(
+        agreement / (energy + np.median(energy)), abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("rank", [2, 12])
@@ -103,8 +108,40 @@ def test_the_maps_islands_do_not_overlap():
 
 
 @given(st.integers(1, 300), st.integers(1, 20))
-def test_the_grouped_search_finds_the_largest_values(columns, count):
-    block, count = np.random.default_rng(columns).integers(0, 50, (4, columns)), min(count, columns)
-    found = largest(np, block, count)
-    assert (np.sort(np.take_along_axis(block, found, axis=1)) == np.sort(block)[:, -count:]).all()
-    assert all(len(set(row)) == count for row in found)
+def test_the_grouped_search_finds_the_largest_values(rows, count):
+    block, count = np.random.default_rng(rows).integers(-20, 30, (rows, 4)).astype(np.float32), min(count, rows)
+    block[:, 0] = 0
+    found, values = largest(np, block, count)
+    assert (values == -np.sort(-np.maximum(block.T, 0))[:, :count]).all()
+    assert (np.take_along_axis(block.T, found, axis=1) == values)[values > 0].all()
+    assert all(len(set(places[kept])) == kept.sum() for places, kept in zip(found, values > 0, strict=True))
+
+
+def test_similarities_are_the_products_with_some_rows(backend, weights):
+    rows = sparse.csr_matrix(weights)
+    for some in (slice(2, 9), slice(3, 4)):
+        found = backend.to_host(backend.similarities(rows.tocsc(), rows[some]))
+        assert found == pytest.approx(weights @ weights[some].T, abs=1e-6)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_compiled_contrast_equals_scipys(weights, masks, monkeypatch, threads):
+    contrast = fitness.ClusterContrast(sparse.csr_matrix(weights), np.arange(30) % 3, choose_backend("cpu"))
+    expected = contrast(masks)
+    monkeypatch.setattr("swarmtext.backends.cpu._SMALL_GENERATION", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu_masks._LEAST_THREADED", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu_masks.THREADS", threads)
+    assert contrast(masks) == pytest.approx(expected, abs=1e-7)
+
+
+@given(st.integers(1, 12), st.integers(0, 60), st.integers(1, 4))
+def test_quick_kmeans_leaves_no_cluster_empty(k, spare, starts):
+    points = np.random.default_rng(spare).normal(size=(k + spare, 3)).astype(np.float32)
+    assert set(sampled_kmeans(points, k, starts, 0)) == set(range(k))
+
+
+def test_quick_kmeans_is_as_tight_as_scikit_learns():
+    points = make_blobs(6000, 10, centers=15, cluster_std=4, random_state=0)[0].astype(np.float32)
+    labels = sampled_kmeans(points, 15, 6, 0)
+    inertia = sum(np.var(points[labels == c], axis=0).sum() * (labels == c).sum() for c in range(15))
+    assert inertia < 1.02 * KMeans(15, n_init=6, random_state=0).fit(points).inertia_

@@ -16,24 +16,37 @@ def bits(*rows):
     return np.array([[bit == "1" for bit in row] for row in rows])
 
 
-def test_a_male_is_drawn_to_his_own_best_and_to_the_swarms():
-    velocities = mayfly.male_velocities(np.array([[1.0, 0, -1, 2]]), bits("0011"), bits("1001"), bits("1101")[0])
-    assert velocities[0] == pytest.approx([0.8 + 2.5 * SEEN, 1.5 * SEEN, -0.8 - 2.5 * SEEN, 1.6])
+def test_a_male_is_drawn_to_two_bests_and_a_female_to_her_male():
+    pulls = mayfly.PULL_STEP * mayfly.pulls(np, bits("0011", "0101"), bits("1001"), bits("1101")[0])
+    assert pulls.tolist() == [[2.5, 1.5, -2.5, 0], [0, -1.5, 1.5, 0]]
 
 
-def test_a_female_is_drawn_to_her_male():
-    velocities = mayfly.female_velocities(np.array([[1.0, 1, 1]]), bits("011"), bits("101"))
-    assert velocities[0] == pytest.approx([0.8 + 1.5 * SEEN, 0.8 - 1.5 * SEEN, 0.8])
+def test_the_best_male_dances_and_the_drawn_keep_some_of_their_speed():
+    swarm = Mayfly(2000, 4, 5, paper=True)
+    swarm.ask()
+    swarm.tell(np.array([4.0, 3, 2, 1]))
+    swarm.velocities[1:] = 1
+    drawn = 0.8 + SEEN * mayfly.PULL_STEP * mayfly.pulls(np, swarm.masks, swarm.own_best, swarm.best)
+    swarm.ask()
+    assert swarm.velocities[1:] == pytest.approx(drawn[1:], abs=1e-6)
+    # Uniform from -5 to 5, and cut off at the top speed.
+    assert np.quantile(swarm.velocities[0], [0, 0.25, 0.5, 0.75, 1]) == pytest.approx([-4, -2.5, 0, 2.5, 4], abs=0.4)
 
 
-def test_the_dance_adds_a_uniform_step():
-    assert mayfly.wandering_velocities(np.ones(3), 5, np.array([0, 0.5, 0.7])) == pytest.approx([-4.2, 0.8, 2.8])
+def test_a_male_remembers_his_best_and_the_young_start_at_rest():
+    swarm = Mayfly(200, 2, 5, paper=True)
+    first = swarm.ask()
+    swarm.tell(np.array([5.0, 1]))
+    swarm.ask()
+    swarm.tell(np.array([4.0, 1, 2, 2]))
+    assert (swarm.own_best == first[0]).all() and (swarm.masks[0] != first[0]).any()
+    assert swarm.inertia.ravel() == pytest.approx([0.8, 0])
 
 
 def test_a_bit_takes_its_velocitys_sign_with_probability_tanh():
     velocities = np.array([[2.0, 2, -2, -2, 2, 0]])  # tanh(1) = 0.7616
-    uniform = np.array([[0.76, 0.77, 0.76, 0.77, 0, 0]])
-    assert (mayfly.moved(np, bits("001111"), velocities, uniform) == bits("100111")).all()
+    bars = mayfly.speed_bars(np, np.array([[0.76, 0.77, 0.76, 0.77, 0, 0]]))
+    assert (mayfly.moved(bits("001111"), velocities, bars) == bits("100111")).all()
 
 
 def test_the_papers_mutation_example():
@@ -45,7 +58,8 @@ def test_mating_swaps_a_segment():
 
 
 def test_a_held_size_takes_as_many_gains_as_losses():
-    assert (mayfly.size_held(np, bits("11000"), bits("01111"), np.array([4, 3, 2, 1, 0])) == bits("01001")).all()
+    held = mayfly.size_held(np, bits(*3 * ["11000"]), bits(*3 * ["01111"]), np.array([0.1, 0.5, 0.9]))
+    assert (held == bits("01100", "01001", "01010")).all()
 
 
 def test_the_young_replace_the_worst_and_each_sex_is_ranked():

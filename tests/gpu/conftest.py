@@ -8,7 +8,7 @@ import swarmtext.backends
 from swarmtext.backends import choose_backend
 from swarmtext.backends.probe import gpu_problem
 
-GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu")
+GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu_masks", "gpu")
 
 
 def pytest_addoption(parser):

@@ -37,6 +37,9 @@ def borrow_cpu_kernels(gpu, monkeypatch):
 
     monkeypatch.setattr(gpu, "solve_svms", solve_svms)
     monkeypatch.setattr(gpu, "products", lambda left, right: gpu.to_device(cpu.products(left, right)))
+    for name in ("masked_ratios", "masked_deviations"):
+        scores = getattr(cpu, name)
+        monkeypatch.setattr(gpu, name, lambda *given, scores=scores: gpu.to_device(scores(*map(gpu.to_host, given))))
     monkeypatch.setattr(backends, "_open", lambda name: cpu if name == "cpu" else gpu)
 
 

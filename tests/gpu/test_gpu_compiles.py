@@ -24,6 +24,9 @@ def argument_types(request):
     backend = request.getfixturevalue("emulated_gpu")
     Case(rows=4).solve(backend, [trial([1], [[1, 1]])], steps_per_row=0)
     backend.products(*[sparse.eye(2, format="csr")] * 2)
+    rows, masks = backend.to_device(sparse.eye(2, dtype=np.float32, format="csr")), backend.to_device(np.eye(2) > 0)
+    backend.masked_ratios(rows, rows, 1.0, masks)
+    backend.masked_deviations(rows, masks)
     request.getfixturevalue("monkeypatch").undo()
     return {
         kernel.function.__name__: [
@@ -40,9 +43,9 @@ def test_every_kernel_compiles_and_keeps_to_its_registers(argument_types, monkey
     # CuPy asks the device for these two.
     monkeypatch.setattr(cupy._core, "_full_mask", lambda: 0xFFFFFFFF)
     monkeypatch.setattr(cupy._core, "_get_warpsize", lambda: 32)
-    smo, products = (import_module(f"swarmtext.backends.{name}") for name in ("gpu_smo", "gpu_products"))
+    smo, products, masks = (import_module(f"swarmtext.backends.gpu_{name}") for name in ("smo", "products", "masks"))
     solvers = [smo.smo_kernel(smo.padded_rows(rows)) for rows in (1, smo._SHARED_ROWS, smo._SHARED_ROWS + 1)]
-    kernels = [*solvers, smo.fill_kernels, products.add_products]
+    kernels = [*solvers, smo.fill_kernels, products.add_products, masks.fill_ratios, masks.fill_deviations]
     assert {kernel.__name__ for kernel in kernels} == set(argument_types)
 
     source = "#include <cupy/carray.cuh>\n#include <cupy/float16.cuh>\n"

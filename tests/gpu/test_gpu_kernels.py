@@ -7,6 +7,7 @@ from scipy import sparse
 from svm_cases import Case, trial
 
 from swarmtext import backends
+from swarmtext.backends import choose_backend
 
 
 def solver_launches():
@@ -114,3 +115,22 @@ def test_products_agree_with_scipy(gpu, monkeypatch, layouts, rows, columns):
 def test_sparse_products_add_in_scipys_order_whichever_warp_runs_first(emulated_gpu):
     left, right = (sparse.random(rows, 20, 0.7, "csr", np.float32, random_state=rows) for rows in (2, 150))
     np.testing.assert_array_equal(emulated_gpu.products(left, right).get(), (left @ right.T).toarray())
+
+
+@pytest.mark.parametrize("population", [1, 70])
+def test_mask_scores_match_the_cpu(gpu, population):
+    rng, cpu = np.random.default_rng(0), choose_backend("cpu")
+    dense = (rng.random((6, 9)) * (rng.random((6, 9)) < 0.6)).astype(np.float32)
+    dense[2] = 0
+    rows, masks = sparse.csr_matrix(dense), rng.random((population, 9)) < 0.5
+    on_device = gpu.to_device(rows), gpu.to_device(rows.power(2)), gpu.to_device(masks)
+    ratios = gpu.masked_ratios(*on_device[:2], 0.1, on_device[2])
+    np.testing.assert_allclose(ratios.get(), cpu.masked_ratios(rows, rows.power(2), 0.1, masks), atol=1e-6)
+    deviations = gpu.masked_deviations(on_device[0], on_device[2])
+    np.testing.assert_allclose(deviations.get(), cpu.masked_deviations(rows, masks), atol=1e-6)
+
+
+def test_topics_are_scored_by_a_kernel(emulated_gpu):
+    rows, weights = sparse.random(3, 5, 0.5, "csr", np.float32, random_state=0), np.eye(5, 2, dtype=np.float32) - 0.5
+    np.testing.assert_allclose(emulated_gpu.linear_scores(rows, weights), rows @ weights, atol=1e-6)
+    assert Kernel.launches

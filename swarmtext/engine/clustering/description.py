@@ -40,13 +40,15 @@ def stability(ballot: Ballot, views: list[Array], labels: np.ndarray, k: int) ->
 
     The measure is its Jaccard overlap with the closest new cluster, averaged over the masks (Hennig 2007).
     """
-    overlaps, seen = np.zeros(k), np.zeros(k)
-    for view in views:
-        count = max(min(int(RESAMPLED_SHARE * len(labels)), MOST_RESAMPLED), min(len(labels), 10 * k))
-        rows = ballot.rng.permutation(len(labels))[:count]
-        again = ballot.kmeans(ballot.points([view], k)[ballot.backend.to_device(rows)], min(k, count), 1)
-        shared = one_hot(labels[rows], k).T @ one_hot(again, k)
+    count = max(min(int(RESAMPLED_SHARE * len(labels)), MOST_RESAMPLED), min(len(labels), 10 * k))
+
+    def closest_overlaps(task: tuple[Ballot, Array]) -> np.ndarray:
+        own, view = task
+        rows = own.rng.permutation(len(labels))[:count]
+        again = own.kmeans(own.points([view], k, own.backend.to_device(rows)), min(k, count), 1)
+        shared = np.bincount(labels[rows] * k + again, minlength=k * k).reshape(k, k)
         either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-        overlaps += (shared / np.maximum(either, 1)).max(axis=1)
-        seen += shared.any(axis=1)
-    return overlaps / np.maximum(seen, 1)
+        return (shared / np.maximum(either, 1)).max(axis=1)
+
+    overlaps = np.array(ballot.backend.map(closest_overlaps, zip(ballot.split(len(views)), views, strict=True)))
+    return overlaps.sum(axis=0) / np.maximum((overlaps > 0).sum(axis=0), 1)  # 0: none of the cluster was drawn

@@ -3,19 +3,21 @@
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends.base import Backend
 from swarmtext.engine.clustering.algebra import column_sums, one_hot
 
 BLOCK_ROWS = 1024
 
 
-def neighbour_gains(weights: sparse.csr_matrix, smoothing: sparse.csr_matrix) -> np.ndarray:
+def neighbour_gains(weights: sparse.csr_matrix, smoothing: sparse.csr_matrix, backend: Backend) -> np.ndarray:
     """How far each term's weight in a document agrees with its weight in the neighbours, beyond chance."""
-    agreement = np.zeros(weights.shape[1])
-    for first in range(0, weights.shape[0], BLOCK_ROWS):  # the neighbours' mean is far denser than a document
-        block = slice(first, first + BLOCK_ROWS)
+
+    def agreement(first: int) -> np.ndarray:
+        block = slice(first, first + BLOCK_ROWS)  # the neighbours' mean is far denser than a document
         shared = weights[block].multiply(smoothing[block] @ weights).tocsr()
-        agreement += column_sums(shared, shared.data)
-    return _beyond_chance(weights, agreement)
+        return column_sums(shared, shared.data)
+
+    return _beyond_chance(weights, np.sum(backend.map(agreement, range(0, weights.shape[0], BLOCK_ROWS)), axis=0))
 
 
 def cluster_gains(weights: sparse.csr_matrix, labels: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ NEIGHBOURS = 18
 SHORTLIST = 3  # times as many as are kept
 HUB_DISCOUNT = 0.75
 ENCODER_SHARE = 2.0  # of a similarity, beside the words' 1
-BLOCK_CELLS = 2**22
+GROUPS = 5  # of documents, for each place on a shortlist
 
 
 def neighbour_graph(
@@ -22,21 +22,20 @@ def neighbour_graph(
     xp, documents = backend.xp, weights.shape[0]
     wanted = int(np.clip(documents // (2 * k), 1, NEIGHBOURS))  # no more than a small cluster can supply
     listed = min(SHORTLIST * wanted, documents)
-    by_term, step = weights.tocsc(), max(1, BLOCK_CELLS // documents)
-    if encoded is not None:
-        encoded = normalize(encoded - encoded.mean(axis=0))  # what all documents share makes no two of them neighbours
-    shortlists, similarities = [], []
-    for first in range(0, documents, step):
-        block = backend.products(weights[first : first + step], by_term)
-        if encoded is not None:
-            block += ENCODER_SHARE * backend.products(encoded[first : first + step], encoded)
-        own = xp.arange(len(block))
-        block[own, first + own] = 0
-        nearest = largest(xp, block, listed)
-        shortlists.append(backend.to_host(nearest.astype(xp.int32)))
-        similarities.append(backend.to_host(xp.take_along_axis(block, nearest, axis=1)))
-    shortlist, similarity = np.concatenate(shortlists), np.maximum(np.concatenate(similarities), 0)
-    crowding = np.sort(similarity, axis=1)[:, -wanted:].mean(axis=1) + 1e-3
+    by_term, step = weights.tocsc(), max(1, backend.block_cells // documents)
+    # What all documents share makes no two of them neighbours.
+    meaning = None if encoded is None else backend.to_device(normalize(encoded - encoded.mean(axis=0)))
+
+    def shortlists(first: int) -> list[np.ndarray]:
+        block = backend.similarities(by_term, weights[first : first + step])
+        if meaning is not None:
+            block += meaning @ (ENCODER_SHARE * meaning[first : first + step]).T
+        own = xp.arange(block.shape[1])
+        block[first + own, own] = 0
+        return [backend.to_host(part) for part in largest(xp, block, listed)]
+
+    shortlist, similarity = map(np.concatenate, zip(*backend.map(shortlists, range(0, documents, step)), strict=True))
+    crowding = similarity[:, :wanted].mean(axis=1) + 1e-3
     chosen = np.argsort(similarity / crowding[shortlist] ** HUB_DISCOUNT, axis=1)[:, -wanted:]
     linked = np.take_along_axis(similarity, chosen, axis=1) > 0
     ends = np.nonzero(linked)[0], np.take_along_axis(shortlist, chosen, axis=1)[linked]
@@ -44,17 +43,23 @@ def neighbour_graph(
     return links + links.T
 
 
-def largest(xp: ModuleType, block: Array, count: int) -> Array:
-    """The columns of each row's largest values. They lie in the groups of columns with the largest maxima."""
+def largest(xp: ModuleType, block: Array, count: int) -> tuple[Array, Array]:
+    """The rows and the values of each column's largest entries above zero, in falling order and padded with zeros."""
     rows, columns = block.shape
-    depth = int((columns / count) ** 0.5)
-    groups = columns // depth
-    maxima = block[:, : depth * groups].reshape(rows, depth, groups).max(axis=1)
-    best = xp.argpartition(maxima, groups - count, axis=1)[:, -count:]
-    grouped = (best[:, None, :] + groups * xp.arange(depth)[:, None]).reshape(rows, -1)
-    candidates = xp.hstack([grouped, xp.tile(xp.arange(depth * groups, columns), (rows, 1))])
-    order = xp.argpartition(xp.take_along_axis(block, candidates, axis=1), candidates.shape[1] - count, axis=1)
-    return xp.take_along_axis(candidates, order[:, -count:], axis=1)
+    # Of the maxima of some groups of rows, `count` reach this bar, and few other entries do.
+    groups = min(GROUPS * count, rows)
+    maxima = block[: rows - rows % groups].reshape(-1, groups, columns).max(axis=0)
+    bars = xp.maximum(xp.sort(maxima.T.copy(), axis=1)[:, -count], np.finfo(np.float32).tiny)
+    places = xp.flatnonzero(block >= bars)
+    values, owners = block.ravel()[places], places % columns
+    # The bits of a float above zero sort as the number does.
+    order = xp.argsort((owners << 32) - values.view(xp.int32))
+    places, values, owners = places[order], values[order], owners[order]
+    ranks = xp.arange(len(owners)) - xp.searchsorted(owners, xp.arange(columns))[owners]
+    slots = owners, xp.minimum(ranks, count)  # the last place takes the surplus
+    found, sizes = xp.zeros((columns, count + 1), xp.int32), xp.zeros((columns, count + 1), xp.float32)
+    found[slots], sizes[slots] = (places // columns).astype(xp.int32), values
+    return found[:, :count], sizes[:, :count]
 
 
 def averaging(links: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -65,7 +70,8 @@ def averaging(links: sparse.csr_matrix) -> sparse.csr_matrix:
 
 def modularity(links: sparse.csr_matrix, labels: np.ndarray) -> float:
     """The share of links that stay inside a cluster, less the share that would by chance (Newman and Girvan 2004)."""
-    edges = links.tocoo()
-    total = max(edges.data.sum(dtype=np.float64), 1)
-    inside = edges.data[labels[edges.row] == labels[edges.col]].sum(dtype=np.float64) / total
-    return float(inside - ((np.bincount(labels[edges.row], edges.data) / total) ** 2).sum())
+    owners = np.repeat(labels, np.diff(links.indptr))
+    degrees = np.bincount(owners, links.data)
+    total = max(degrees.sum(), 1)
+    inside = (links.data * (owners == labels[links.indices])).sum(dtype=np.float64)
+    return float(inside / total - ((degrees / total) ** 2).sum())

@@ -1,6 +1,6 @@
 """From several term masks to one set of clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -39,27 +39,37 @@ class Ballot:
         widths = [axes(k, share) for share in np.linspace(FEWEST_AXES, MOST_AXES, len(masks))]
         if masks[0].sum() < widths[-1]:  # too few terms to span the clusters, as in a tiny corpus
             masks = np.ones_like(masks)
-        return [
-            unit_rows(sparse_components(normalize(self.weights[:, mask]), width, self.rng, self.backend), self.backend)
-            for mask, width in zip(masks, widths, strict=True)
-        ]
 
-    def points(self, views: list[Array], k: int) -> Array:
-        """One position for each document: what the views agree on, drawn towards the document's neighbours."""
+        def view(task: tuple[np.ndarray, int, np.random.Generator]) -> Array:
+            mask, width, rng = task
+            return unit_rows(
+                sparse_components(normalize(self.weights[:, mask]), width, rng, self.backend), self.backend
+            )
+
+        return self.backend.map(view, zip(masks, widths, self.rng.spawn(len(masks)), strict=True))
+
+    def split(self, count: int) -> list["Ballot"]:
+        """Copies with random draws of their own, for work that runs side by side."""
+        return [replace(self, rng=rng) for rng in self.rng.spawn(count)]
+
+    def points(self, views: list[Array], k: int, rows: Array = slice(None)) -> Array:
+        """A position for each of these documents: what the views agree on, drawn towards its neighbours."""
         backend, xp = self.backend, self.backend.xp
-        own = unit_rows(principal_components(xp.hstack(views), axes(k, JOINT_AXES), backend), backend)
+        own = xp.hstack(views)
+        if len(views) > 1:
+            own = unit_rows(principal_components(own, axes(k, JOINT_AXES), backend), backend)
         if self.encoded is not None:
             meaning = principal_components(backend.to_device(self.encoded), axes(k, JOINT_AXES), backend)
             own = unit_rows(xp.hstack([own, ENCODER_SHARE * unit_rows(meaning, backend)]), backend)
         smooth = own
         for _ in range(SMOOTHINGS):
             smooth = self.smoothing @ smooth
-        points = unit_rows(xp.hstack([unit_rows(smooth, backend), OWN_SHARE * own]), backend)
+        points = unit_rows(xp.hstack([unit_rows(smooth[rows], backend), OWN_SHARE * own[rows]]), backend)
         return principal_components(points - points.mean(axis=0), axes(k, FINAL_AXES), backend)
 
     def kmeans(self, points: Array, k: int, starts: int) -> np.ndarray:
         points = self.backend.xp.ascontiguousarray(points)
-        return self.backend.to_host(self.backend.kmeans(points, k, starts, int(self.rng.integers(2**31))))
+        return self.backend.to_host(self.backend.quick_kmeans(points, k, starts, int(self.rng.integers(2**31))))
 
     def clusters(self, points: Array, k: int, starts: int = KMEANS_STARTS) -> np.ndarray:
         return refined(self.backend.to_host(points), self.kmeans(points, k, starts), k)

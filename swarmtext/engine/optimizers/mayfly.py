@@ -12,8 +12,9 @@ from types import ModuleType
 from swarmtext.engine.optimizers.base import Array, Optimizer
 
 INERTIA = 0.8  # g
-OWN_PULL = 1.0  # a1
-SOCIAL_PULL = 1.5  # a2 and a3
+PULL_STEP = 0.5
+OWN_PULL = 2  # a1, in steps
+SOCIAL_PULL = 3  # a2 and a3, in steps
 VISIBILITY = math.exp(-2.0)  # exp(-beta r^2) with beta 2: two bits that differ are at r = 1, and equal ones don't pull
 DANCE, DANCE_DAMPING = 5.0, 0.8
 FLIGHT, FLIGHT_DAMPING = 1.0, 0.99
@@ -25,46 +26,62 @@ GENTLE_WANDER = 0.05
 STRONG_PULL = 4.0
 BIT_MUTATION_RATE = 0.01
 
-
-def male_velocities(velocities: Array, males: Array, own_best: Array, best: Array, pull: float = 1.0) -> Array:
-    """Eqs. 5 and 6: a male is drawn to his own best mask and to the swarm's."""
-    males = males.astype("float32")
-    return INERTIA * velocities + pull * VISIBILITY * (OWN_PULL * (own_best - males) + SOCIAL_PULL * (best - males))
+WINDOWS = 2**14  # the places at which a fly's random numbers may start
 
 
-def female_velocities(velocities: Array, females: Array, males: Array, pull: float = 1.0) -> Array:
-    """Eq. 8, first case: a female is drawn to the male of her rank."""
-    return INERTIA * velocities + pull * VISIBILITY * SOCIAL_PULL * (males - females.astype("float32"))
+def pulls(xp: ModuleType, masks: Array, own_best: Array, best: Array) -> Array:
+    """Eqs. 5 and 6: a male is drawn to his own best mask and to the swarm's. Eq. 8: a female to the male of her rank.
+
+    The result counts in steps of `PULL_STEP`, so that it takes a byte for each bit.
+    """
+    (males, females), own_best, best = (
+        masks.view(xp.int8).reshape(2, -1, masks.shape[1]),
+        own_best.view(xp.int8),
+        best.view(xp.int8),
+    )
+    return xp.concatenate(
+        [OWN_PULL * (own_best - males) + SOCIAL_PULL * (best - males), SOCIAL_PULL * (males - females)]
+    )
 
 
-def wandering_velocities(velocities: Array, reach: Array, uniform: Array) -> Array:
-    """Eq. 7, the best male's dance, and eq. 8's second case, a female's flight. `uniform` is in [0, 1]."""
-    return INERTIA * velocities + reach * (2 * uniform - 1)
+def speed_bars(xp: ModuleType, uniform: Array) -> Array:
+    """Eqs. 9 to 11: a speed v passes such a bar with probability |tanh(v / 2)|."""
+    return 2 * xp.arctanh(uniform)
 
 
-def moved(xp: ModuleType, masks: Array, velocities: Array, uniform: Array) -> Array:
-    """Eqs. 9 to 11: with probability |tanh(v / 2)| a bit takes the sign of its velocity."""
-    return xp.where(uniform < xp.abs(xp.tanh(velocities / 2)), velocities > 0, masks)
+def moved(masks: Array, velocities: Array, bars: Array) -> Array:
+    """A bit whose speed passes its bar takes the sign of its velocity."""
+    return (masks | (velocities > bars)) & (velocities >= -bars)
 
 
 def segments(xp: ModuleType, ends: Array, dimensions: int) -> Array:
     """For each pair of positions, a mask of the bits from one to the other, both included."""
-    bits = xp.arange(dimensions)
+    bits, ends = xp.arange(dimensions, dtype=xp.int32), ends.astype(xp.int32)
     return (bits >= ends.min(axis=1)[:, None]) & (bits <= ends.max(axis=1)[:, None])
 
 
 def crossed(xp: ModuleType, males: Array, females: Array, swapped: Array) -> Array:
     """Each couple's two young: first those that take after the male, then the others."""
-    return xp.concatenate([xp.where(swapped, females, males), xp.where(swapped, males, females)])
+    changes = (males ^ females) & swapped
+    return xp.concatenate([males ^ changes, females ^ changes])
 
 
-def size_held(xp: ModuleType, before: Array, after: Array, order: Array) -> Array:
-    """Accepts as many new bits as lost ones, the first in `order`, so that each mask keeps its size."""
-    gained, lost = (after & ~before)[:, order], (before & ~after)[:, order]
-    gains, losses = xp.cumsum(gained, axis=1, dtype=xp.int32), xp.cumsum(lost, axis=1, dtype=xp.int32)
-    swaps = xp.minimum(gains[:, -1:], losses[:, -1:])
-    flips = (gained & (gains <= swaps)) | (lost & (losses <= swaps))
-    return before ^ flips[:, xp.argsort(order)]
+def size_held(xp: ModuleType, before: Array, after: Array, uniform: Array) -> Array:
+    """Accepts as many new bits as lost ones, so that each mask keeps its size.
+
+    Those of the commoner kind are accepted at even intervals, from a start that the mask's `uniform` sets.
+    """
+    flies, dimensions = before.shape
+    changed = xp.stack([after > before, after < before], axis=1)
+    places = xp.flatnonzero(changed)
+    firsts = xp.searchsorted(places, dimensions * xp.arange(2 * flies + 1))
+    counts = firsts[1:] - firsts[:-1]
+    swaps = xp.repeat(counts.reshape(flies, 2).min(axis=1), 2)
+    shifts = (xp.repeat(uniform, 2) * counts).astype(xp.int64) - firsts[:-1] * swaps
+    kinds = places // dimensions
+    accepted = swaps[kinds]
+    changed.reshape(-1)[places] = (xp.arange(len(places)) * accepted + shifts[kinds]) % counts[kinds] < accepted
+    return before ^ (changed[:, 0] | changed[:, 1])
 
 
 class Mayfly(Optimizer):
@@ -83,54 +100,63 @@ class Mayfly(Optimizer):
             start = self.xp.asarray(self.start, dtype=bool)
             self.masks = start[self.xp.arange(self.population) % len(start)]
         self.velocities = self.xp.zeros(self.masks.shape, dtype=self.xp.float32)
-        self.own_best = self.masks.copy()
-        self.own_best_scores = self.xp.full(self.population, -math.inf)
+        self.own_best = self.masks[: self.couples].copy()  # only males are drawn to theirs
+        self.own_best_scores = self.xp.full(self.couples, -math.inf)
         self.best, self.best_score = self.masks[0], self.xp.asarray(-math.inf)
+        uniform = self.rng.random((3, self.dimensions + WINDOWS), dtype=self.xp.float32)
+        self.steps, self.bars = 2 * uniform[0] - 1, speed_bars(self.xp, uniform[1])
+        self.mutations = uniform[2] < max(BIT_MUTATION_RATE, 1 / self.dimensions)
         self.scores: Array = None
         self.batch = self.masks
 
     def ask(self) -> Array:
         if self.scores is not None:
             self.batch = self.xp.concatenate([self._fly(), self._breed()])
+            if self.holds_size:
+                before = self.xp.concatenate([self.masks, self.masks])
+                self.batch = size_held(self.xp, before, self.batch, self.rng.random(len(before)))
         return self.batch
 
     def tell(self, scores: Array) -> None:
-        xp, flies = self.xp, self.population
+        xp, flies, couples = self.xp, self.population, self.couples
         leader = scores.argmax()
         self.best = xp.where(scores[leader] > self.best_score, self.batch[leader], self.best)
         self.best_score = xp.maximum(scores[leader], self.best_score)
 
-        young = self.batch[flies:]
-        improved = scores[:flies] > self.own_best_scores
-        own_best = xp.concatenate([xp.where(improved[:, None], self.batch[:flies], self.own_best), young])
-        own_best_scores = xp.concatenate([xp.maximum(scores[:flies], self.own_best_scores), scores[flies:]])
-        velocities = xp.concatenate([self.velocities, xp.zeros(young.shape, dtype=xp.float32)])
-
         # The young are dealt at random to the sexes, and each sex keeps its best, in order of rank.
         sexes = xp.arange(flies).reshape(2, -1)
-        if len(young):
-            sexes = xp.concatenate([sexes, flies + self._shuffled(flies).reshape(2, -1)], axis=1)
-        ranks = xp.argsort(-scores[sexes], axis=1, kind="stable")[:, : self.couples]
+        if len(scores) > flies:
+            dealt = xp.argsort(self.rng.random(flies))  # CuPy's Generator has no permutation
+            sexes = xp.concatenate([sexes, flies + dealt.reshape(2, -1)], axis=1)
+        ranks = xp.argsort(-scores[sexes], axis=1, kind="stable")[:, :couples]
         kept = xp.take_along_axis(sexes, ranks, axis=1).ravel()
-        self.masks, self.scores, self.velocities = self.batch[kept], scores[kept], velocities[kept]
-        self.own_best, self.own_best_scores = own_best[kept], own_best_scores[kept]
+        self.masks, self.scores = self.batch[kept], scores[kept]
+
+        # A young fly starts at rest, and its mask is its best.
+        grown = kept < flies
+        parents = kept * grown
+        self.velocities = self.velocities[parents]
+        self.inertia = (INERTIA * grown).astype(xp.float32)[:, None]
+        males, earlier = self.masks[:couples], self.own_best_scores[parents[:couples]]
+        remembers = grown[:couples] & (earlier >= self.scores[:couples])
+        self.own_best = males ^ ((males ^ self.own_best[parents[:couples]]) & remembers[:, None])
+        self.own_best_scores = xp.where(remembers, earlier, self.scores[:couples])
 
     def _fly(self) -> Array:
-        xp, couples = self.xp, self.couples
-        males, females = self.masks[:couples], self.masks[couples:]
-        drawn = xp.concatenate(
-            [
-                male_velocities(self.velocities[:couples], males, self.own_best[:couples], self.best, self.pull),
-                female_velocities(self.velocities[couples:], females, males, self.pull),
-            ]
-        )
+        xp, couples, velocities = self.xp, self.couples, self.velocities
+        # Eq. 7, the best male's dance, and eq. 8's second case, the flight of a female who is no worse than her male.
         wanders = xp.concatenate([xp.arange(couples) == 0, self.scores[couples:] >= self.scores[:couples]])
-        reach = xp.where(xp.arange(self.population) < couples, self.dance, self.flight).astype(xp.float32)
-        wandering = wandering_velocities(self.velocities, reach[:, None], self._uniform())
-        self.velocities = xp.clip(xp.where(wanders[:, None], wandering, drawn), -TOP_SPEED, TOP_SPEED)
+        reach = wanders * xp.where(xp.arange(self.population) < couples, self.dance, self.flight)
+        strength = ~wanders * (self.pull * VISIBILITY * PULL_STEP)
+        velocities *= self.inertia
+        velocities += strength.astype(xp.float32)[:, None] * pulls(xp, self.masks, self.own_best, self.best)
+        steps = self._dealt(self.steps)
+        steps *= reach.astype(xp.float32)[:, None]
+        velocities += steps
+        xp.clip(velocities, -TOP_SPEED, TOP_SPEED, out=velocities)
         self.dance *= DANCE_DAMPING
         self.flight *= FLIGHT_DAMPING
-        return self._changed(moved(xp, self.masks, self.velocities, self._uniform()))
+        return moved(self.masks, velocities, self._dealt(self.bars))
 
     def _breed(self) -> Array:
         young = crossed(self.xp, self.masks[: self.couples], self.masks[self.couples :], self._segments(self.couples))
@@ -138,16 +164,12 @@ class Mayfly(Optimizer):
             mutants = self.rng.random((self.population, 1)) < MUTATION_RATE
             return young ^ (mutants & self._segments(self.population))
         # A long flipped segment wrecks a sparse mask, so flip scattered bits instead.
-        return self._changed(young ^ (self._uniform() < max(BIT_MUTATION_RATE, 1 / self.dimensions)))
-
-    def _changed(self, masks: Array) -> Array:
-        return size_held(self.xp, self.masks, masks, self._shuffled(self.dimensions)) if self.holds_size else masks
+        return young ^ self._dealt(self.mutations)
 
     def _segments(self, count: int) -> Array:
         return segments(self.xp, self.rng.integers(0, self.dimensions, size=(count, 2)), self.dimensions)
 
-    def _shuffled(self, count: int) -> Array:
-        return self.xp.argsort(self.rng.random(count))  # CuPy's Generator has no permutation
-
-    def _uniform(self) -> Array:
-        return self.rng.random(self.masks.shape, dtype=self.xp.float32)
+    def _dealt(self, draws: Array) -> Array:
+        """A new window on the draws for each fly. Drawing anew for every bit took longer than the rest of a move."""
+        windows = self.xp.lib.stride_tricks.as_strided(draws, (WINDOWS, self.dimensions), 2 * draws.strides)
+        return windows[self.rng.integers(0, WINDOWS, size=self.population)]
