@@ -12,9 +12,9 @@ from tempfile import mkdtemp
 from unittest.mock import patch
 
 import numpy as np
+from clustering_sib import STARTS, peer_counts, sib_clusters
 from corpora import load
 from scipy import stats
-from sib import SIB
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import normalized_mutual_info_score as nmi
@@ -26,7 +26,6 @@ from swarmtext.engine.clustering.fitness import ClusterContrast
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.watch import Watch
 from swarmtext.estimators.topic_sample import draw_sample, first_copies
-from swarmtext.models.topics import read_terms
 from swarmtext.text.encoder import EncoderView
 from swarmtext.text.words import Analyzer
 
@@ -35,25 +34,12 @@ CONFIRMATION = ["tr12", "tr41", "oh15", "fudan5"]
 ENGLISH = ["cstr", "dmoz-health", "banking77-test", "cfpb"]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ROWS = 4000
-STARTS = 10
 
 
 @cache
 def corpus(name):
     documents, labels = load(name, ROWS)
     return documents, labels, len(set(labels))
-
-
-def peer_counts(documents):
-    """The peers get the same words and stems as swarmtext, and all of those that two documents share."""
-    counts = read_terms(documents, Analyzer(), None, "cpu")[0].matrix
-    return counts[:, counts.getnnz(axis=0) >= 2]
-
-
-def sib_clusters(counts, k, seed, jobs=1):
-    filled, clusters = counts.getnnz(axis=1) > 0, np.zeros(counts.shape[0], int)  # sIB takes no empty rows
-    clusters[filled] = SIB(k, n_init=STARTS, n_jobs=jobs, random_state=seed).fit(counts[filled].astype(int)).labels_
-    return clusters
 
 
 def words(name, seed):

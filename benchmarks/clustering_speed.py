@@ -1,104 +1,114 @@
-"""The speed of clustering beside its peers', on the same cores.
-
-python benchmarks/clustering_speed.py [sib] [mealpy] [scale]
+"""The speed of clustering and term selection beside their peers', on the same cores, for `speed.py`.
 
 mealpy pins an old NumPy, so install it with `pip install --no-deps mealpy`, and matplotlib and pandas beside it.
 """
 
-import argparse
-import resource
-import time
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from clustering import peer_counts, sib_clusters
-from corpora import load
+from corpora import load, path_of
+from figures import Figure, command, isolated, seconds, swarmtext
 
-from swarmtext import SwarmClusterer
 from swarmtext.backends import choose_backend
 from swarmtext.engine.clustering.fitness import ClusterContrast, MeanAbsoluteDifference
 from swarmtext.engine.clustering.paper import paper_weights
+from swarmtext.engine.clustering.selection import Swarm, starting_masks
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
 
 LARGE = ["dmoz-health", "complaints-zh-9k", "banking77-train", "thucnews-titles", "shopping-zh"]
-POPULATION, ITERATIONS = 40, 20
-
-
-def seconds(work, *arguments):
-    began = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - began
-
-
-def peak_gigabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+FITNESSES = ["cluster contrast", "MAD"]
+POPULATION, ITERATIONS, GPU_POPULATION = 40, 50, 1024
+WARM_UP_ROWS = 2000
 
 
 def against_sib():
-    """Both sides start from the texts, use every core, and have had a first run to load libraries and workers."""
-
-    def ours(texts, k):
-        SwarmClusterer(k).fit(texts)
-
-    def theirs(texts, k):
-        sib_clusters(peer_counts(texts), k, seed=0, jobs=-1)
-
-    for side in (ours, theirs):
-        side(load("complaints-zh")[0], 7)
-    print("\n| corpus | documents | swarmtext, s | sIB, s | times faster | peak so far, GB |\n" + "|---" * 6 + "|")
+    """sIB's starts run on every core. Its script is also timed without workers, which are slow to start."""
+    script = Path(__file__).with_name("clustering_sib.py")
+    isolated(_selecting, _mayfly, FITNESSES[0])  # fills Numba's cache, as any earlier run would have
     for name in LARGE:
-        texts, labels = load(name)
-        own, peer = (seconds(side, texts, len(set(labels))) for side in (ours, theirs))
-        print(f"| {name} | {len(texts):,} | {own:.2f} | {peer:.2f} | {peer / own:.2f} | {peak_gigabytes():.1f} |")
+        k = len(set(load(name)[1]))
+        ours, peer = (isolated(_fitting, side, name, k) for side in (_ours, _sib))
+        yield Figure(f"`SwarmClusterer` on {name}", ours, "sIB, ten starts", peer, least_ratio=1)
+        with TemporaryDirectory() as folder:
+            ours = swarmtext("cluster", path_of(name), "-k", k, "--backend", "cpu", "--out", folder)
+            peer = min(command(script, path_of(name), k, jobs, Path(folder, "sib.csv")) for jobs in (1, -1))
+        yield Figure(f"`cluster` on {name}", ours, "sIB as a script", peer, least_ratio=1)
 
 
 def against_mealpy():
-    """mealpy's genetic algorithm on binary variables calls our fitness, one mask at a time, as its interface asks."""
+    for name in FITNESSES:
+        ours, peer = (isolated(_selecting, side, name) for side in (_mayfly, _mealpy))
+        yield Figure(f"1,000 masks on wap, by {name}", ours, "mealpy's binary GA", peer, least_ratio=20)
+
+
+def gpu_iteration():
+    if choose_backend().name == "gpu":
+        for name in FITNESSES:
+            title = f"An iteration of {GPU_POPULATION:,} mayflies on wap, by {name}, on the GPU"
+            yield Figure(title, isolated(_gpu_iteration, name), most_seconds=0.003)
+
+
+def _ours(texts, k):
+    from swarmtext import SwarmClusterer
+
+    SwarmClusterer(k, backend="cpu").fit(texts)
+
+
+def _sib(texts, k):
+    from clustering_sib import peer_counts, sib_clusters
+
+    sib_clusters(peer_counts(texts), k, seed=0, jobs=-1)
+
+
+def _fitting(side, name, k):
+    """From the texts, on every core, after a run on a part of them that loads libraries and starts workers."""
+    texts = load(name)[0]
+    side(load(name, WARM_UP_ROWS)[0], k)
+    return seconds(side, texts, k)
+
+
+def _fitness(name, backend):
+    counts, labels = load("wap")
+    weights = paper_weights(counts.matrix)
+    if name == "MAD":
+        return MeanAbsoluteDifference(weights, backend), weights.shape[1]
+    return ClusterContrast(weights, np.unique(labels, return_inverse=True)[1], backend), weights.shape[1]
+
+
+def _selecting(side, name):
+    """Seconds for 1,000 evaluations of a whole search from random masks, after a short one that loads libraries."""
+    (fitness, terms), evaluations = _fitness(name, choose_backend("cpu")), []
+
+    def counted(masks):
+        evaluations.append(len(masks))
+        return fitness(masks)
+
+    side(fitness, terms, 2)
+    return 1000 * seconds(side, counted, terms, ITERATIONS) / sum(evaluations)
+
+
+def _mayfly(fitness, terms, iterations):
+    search(Mayfly(terms, POPULATION, iterations, paper=True), fitness)
+
+
+def _mealpy(fitness, terms, iterations):
+    """It calls our own fitness one mask at a time, as its interface asks. Its bits are floats in [0, 2)."""
     from mealpy import GA, BinaryVar
 
-    counts, labels = load("wap")
-    weights, backend = paper_weights(counts.matrix), choose_backend("cpu")
-    classes, terms = np.unique(labels, return_inverse=True)[1], weights.shape[1]
+    def one(solution):
+        return float(fitness(np.asarray(solution)[None] >= 1)[0])
 
-    def mayfly_rate(fitness):
-        last = search(Mayfly(terms, POPULATION, ITERATIONS, paper=True), fitness).history[-1]
-        return last.evaluations / last.seconds
-
-    def mealpy_rate(fitness):
-        scores = []
-
-        def one(solution):
-            scores.append(float(fitness(np.asarray(solution)[None] >= 1)[0]))  # its bits are floats in [0, 2)
-            return scores[-1]
-
-        problem = {"obj_func": one, "bounds": BinaryVar(n_vars=terms), "minmax": "max", "log_to": None}
-        elapsed = seconds(GA.BaseGA(epoch=ITERATIONS, pop_size=POPULATION).solve, problem)
-        return len(scores) / elapsed
-
-    print("\n| fitness on wap | mayfly, masks/s | mealpy, masks/s | times faster |\n" + "|---" * 4 + "|")
-    fitnesses = {
-        "cluster contrast": ClusterContrast(weights, classes, backend),
-        "MAD": MeanAbsoluteDifference(weights, backend),
-    }
-    for name, fitness in fitnesses.items():
-        own, peer = mayfly_rate(fitness), mealpy_rate(fitness)
-        print(f"| {name} | {own:,.0f} | {peer:,.0f} | {own / peer:.1f} |")
+    problem = {"obj_func": one, "bounds": BinaryVar(n_vars=terms), "minmax": "max", "log_to": None}
+    GA.BaseGA(epoch=iterations, pop_size=POPULATION).solve(problem, seed=0)
 
 
-def scale():
-    """Distinct short documents, each made of two real headlines of one class."""
-    titles, labels = load("thucnews-titles")
-    rng, by_class = np.random.default_rng(0), np.argsort(labels, kind="stable").reshape(10, -1)
-    print("\n| documents | seconds | peak, GB |\n" + "|---" * 3 + "|")
-    for count in (10_000, 100_000, 1_000_000):
-        pairs = by_class[rng.integers(10, size=(count, 1)), rng.integers(by_class.shape[1], size=(count, 2))]
-        texts = [f"{titles[one]} {titles[other]}" for one, other in pairs.tolist()]
-        print(f"| {count:,} | {seconds(SwarmClusterer(10).fit, texts):.1f} | {peak_gigabytes():.1f} |", flush=True)
-
-
-if __name__ == "__main__":
-    studies = {"sib": against_sib, "mealpy": against_mealpy, "scale": scale}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=list(studies))
-    for study in parser.parse_args().studies:
-        studies[study]()
+def _gpu_iteration(name):
+    """The median. Each fitness gets its own preset's swarm, and the search waits for the device in every iteration."""
+    backend, paper = choose_backend("gpu"), name == "MAD"
+    (fitness, terms), rng = _fitness(name, backend), np.random.default_rng(0)
+    start = None if paper else backend.to_device(starting_masks(rng.random(terms), GPU_POPULATION, rng))
+    swarm = Swarm(Mayfly).launch(terms, GPU_POPULATION, ITERATIONS, backend, start=start, paper=paper)
+    return median(np.diff([generation.seconds for generation in search(swarm, fitness).history]))

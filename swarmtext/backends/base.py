@@ -77,6 +77,10 @@ class Backend(ABC):
     def masked_deviations(self, weights: Array, masks: Array) -> Array:
         """Shape (rows, masks): how far a row's selected entries lie from their mean, on average; 0 if it has none."""
 
+    def fused(self, function: Callable[..., Array]) -> Callable[..., Array]:
+        """A function of operators alone on arrays that broadcast, as one pass where the device gains by that."""
+        return function
+
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         """Runs independent pieces of array work, side by side where one does not fill the device."""
         return [function(task) for task in tasks]

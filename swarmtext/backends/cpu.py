@@ -10,11 +10,13 @@ from scipy import sparse
 
 from swarmtext.backends.base import Array, Backend, Result, SvmSolution, SvmTrial, Task
 from swarmtext.backends.cpu_kmeans import sampled_kmeans
+from swarmtext.backends.cpu_threads import in_threads
 from swarmtext.backends.memory import free_host_memory
 
 # Up to this many multiplications, SciPy is done before Numba has loaded.
 _SMALL_PRODUCT = 100_000_000
 _SMALL_GENERATION = 8_000_000  # the same for one step of a search, which takes some dozens
+_LEAST_THREADED = 1_000_000
 _DENSE_ROWS = 512
 
 
@@ -60,7 +62,9 @@ class CpuBackend(Backend):
     def masked_ratios(self, tops: Array, bottoms: Array, floor: float, masks: Array) -> Array:
         if tops.nnz * len(masks) <= _SMALL_GENERATION:
             selected = np.ascontiguousarray(masks.T).astype(np.float32)
-            return tops @ selected / (bottoms @ selected + floor)
+            run = in_threads if tops.nnz * len(masks) > _LEAST_THREADED else map
+            above, below = run(lambda matrix: matrix @ selected, (tops, bottoms))
+            return np.divide(above, np.add(below, floor, out=below), out=above)
         from swarmtext.backends.cpu_masks import fill_ratios, masked_scores
 
         return masked_scores(fill_ratios, tops, masks, tops.data, bottoms.data, np.float32(floor))
@@ -71,8 +75,6 @@ class CpuBackend(Backend):
         return masked_scores(fill_deviations, weights, masks, weights.data)
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        from swarmtext.backends.cpu_threads import in_threads
-
         with self._thread_pools.limit(limits=1, user_api="blas"):  # or its threads and ours compete for the cores
             return in_threads(function, tasks)
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 _LEAST_SAMPLE, _SAMPLE_A_CLUSTER = 2000, 30
-_MOST_STEPS = 20
-_SETTLED = 0.005  # the share of points that may still change cluster
+_MOST_STEPS = 30
+_SETTLED = 0.001  # the share of points that may still change cluster
 
 
 def sampled_kmeans(points: np.ndarray, k: int, starts: int, seed: int) -> np.ndarray:

@@ -6,10 +6,10 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import THREADS, in_threads
+from swarmtext.backends.cpu_threads import THREADS, even_blocks, in_threads
 
 _compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
-_LEAST_THREADED = 2_000_000  # entries times masks
+_LEAST_TASK = 1_000_000  # entries times masks
 
 
 @_compiled
@@ -62,14 +62,9 @@ def fill_deviations(
 def masked_scores(fill: Callable[..., None], rows: sparse.csr_matrix, masks: np.ndarray, *more: object) -> np.ndarray:
     selected = np.ascontiguousarray(masks.T, bool).view(np.uint8)
     out = np.empty((rows.shape[0], len(masks)), np.float32)
-    parts = THREADS if rows.nnz * len(masks) >= _LEAST_THREADED else 1
-    ends = [*rows.indptr.searchsorted(np.arange(parts) * rows.nnz // parts), len(out)]
 
-    def fill_part(part: int) -> None:
-        fill(rows.indptr[ends[part] :], rows.indices, selected, out[ends[part] : ends[part + 1]], *more)
+    def fill_part(part: slice) -> None:
+        fill(rows.indptr[part.start :], rows.indices, selected, out[part], *more)
 
-    if parts == 1:
-        fill_part(0)
-    else:
-        in_threads(fill_part, range(parts))
+    in_threads(fill_part, even_blocks(np.diff(rows.indptr), max(rows.nnz // THREADS + 1, _LEAST_TASK // len(masks))))
     return out

@@ -1,7 +1,7 @@
 """CuPy, with cuML's estimators where cuML imports and scikit-learn's on the host where it does not."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from types import ModuleType
 from typing import Any
 
@@ -69,6 +69,9 @@ class GpuBackend(Backend):
     def masked_deviations(self, weights: Array, masks: Array) -> Array:
         return masked_scores(fill_deviations, weights, masks, weights.data)
 
+    def fused(self, function: Callable[..., Array]) -> Callable[..., Array]:
+        return _vectorized(function)
+
     def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
         if not self._cuml:
             return self.to_device(self._host.kmeans(self.to_host(points), k, starts, seed))
@@ -92,6 +95,11 @@ class GpuBackend(Backend):
         steps_per_row: int,
     ) -> list[SvmSolution]:
         return solve_trials(distances, classes, training, trials, tolerance, steps_per_row, self.free_memory())
+
+
+@cache
+def _vectorized(function: Callable[..., Array]) -> Callable[..., Array]:
+    return cp.vectorize(function)  # unlike NumPy's, it compiles the function into one kernel
 
 
 def _release_pool() -> None:

@@ -6,8 +6,8 @@ from collections.abc import Container
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import normalized_mutual_info_score
 
+from swarmtext.engine.clustering.scores import contingency, nmi
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.names import find_name
@@ -32,16 +32,13 @@ def mirrored_columns(corpus: Corpus, clusters: np.ndarray) -> list[dict[str, Any
         values = {row: value for row in rows if (value := corpus.rows[row][position].strip().casefold())}
         if len(values) < max(_FEWEST_ROWS, len(rows) / 2):
             continue
-        numbers: dict[str, int] = {}
-        codes = [numbers.setdefault(value, len(numbers)) for value in values.values()]
-        if not 2 <= len(numbers) <= len(codes) / 2:  # a constant, or ids
+        filled, topics = list(values.values()), clusters[list(values)]
+        if not 2 <= len(set(filled)) <= len(filled) / 2:  # a constant, or ids
             continue
-        topics = clusters[list(values)]
-        nmi = normalized_mutual_info_score(codes, topics)
         # A column of many values agrees with any clusters. The rows are shuffled, so a shift measures by how much.
-        chance = normalized_mutual_info_score(codes, np.roll(topics, 1))
-        if nmi - chance > _MIRROR_NMI * (1 - chance):
-            mirrors.append({"column": column, "nmi": float(nmi)})
+        found, chance = (nmi(contingency(filled, np.roll(topics, shift))) for shift in (0, 1))
+        if found - chance > _MIRROR_NMI * (1 - chance):
+            mirrors.append({"column": column, "nmi": found})
     return sorted(mirrors, key=lambda mirror: -mirror["nmi"])
 
 

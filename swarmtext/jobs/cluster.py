@@ -10,7 +10,7 @@ from swarmtext.engine.clustering.scores import cluster_scores
 from swarmtext.errors import InputError
 from swarmtext.estimators.clusterer import SwarmClusterer
 from swarmtext.files.corpus import Corpus
-from swarmtext.files.output import added_columns
+from swarmtext.files.names import added_columns
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.dates import month_range
 from swarmtext.jobs.reading import (

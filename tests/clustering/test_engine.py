@@ -3,19 +3,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import Ridge
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu_kmeans import sampled_kmeans
-from swarmtext.engine.clustering import algebra, fitness
+from swarmtext.engine.clustering import algebra, fitness, resuming
 from swarmtext.engine.clustering.gains import neighbour_gains
 from swarmtext.engine.clustering.graph import averaging, largest, modularity, neighbour_graph
 from swarmtext.engine.clustering.layout import islands
 from swarmtext.engine.clustering.paper import paper_weights
 from swarmtext.engine.clustering.scores import cluster_scores
 from swarmtext.engine.clustering.selection import resized
+from swarmtext.engine.watch import Watch
 
 
 @pytest.fixture
@@ -100,6 +104,33 @@ def test_scores_on_a_worked_example():
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
 
 
+@given(st.lists(st.tuples(st.sampled_from("abcdefg"), st.integers(0, 3)), min_size=1, max_size=40))
+def test_scores_agree_with_scikit_learn(pairs):
+    labels, clusters = zip(*pairs, strict=True)
+    scores, table = cluster_scores(labels, np.array(clusters)), contingency_matrix(labels, clusters)
+    assert scores["nmi"] == pytest.approx(normalized_mutual_info_score(labels, clusters), abs=1e-9)
+    assert scores["ari"] == pytest.approx(adjusted_rand_score(labels, clusters), abs=1e-9)
+    assert scores["accuracy"] == table[linear_sum_assignment(table, maximize=True)].sum() / len(pairs)
+
+
+def test_a_resumed_search_replays_the_scores_that_were_stored(monkeypatch):
+    watch, scored, cpu = Watch(checkpoints={}), [], choose_backend("cpu")
+    batches = [np.random.default_rng(turn).random((2 + turn, 5)) < 0.5 for turn in range(7)]
+
+    def count_bits(masks):
+        scored.append(len(masks))
+        return masks.sum(axis=1)
+
+    # The clock passes the time between checkpoints at every third generation.
+    monkeypatch.setattr(resuming, "monotonic", lambda: 0.4 * resuming.SECONDS_BETWEEN_CHECKPOINTS * len(scored))
+    for expected in ([2, 3, 4, 5, 6, 7], [6, 7, 8]):
+        scored.clear()
+        with pytest.raises(KeyboardInterrupt), resuming.resumable(count_bits, watch, cpu) as scores:
+            assert all((scores(masks) == masks.sum(axis=1)).all() for masks in batches[: expected[-1] - 1])
+            raise KeyboardInterrupt
+        assert scored == expected
+
+
 def test_the_maps_islands_do_not_overlap():
     labels = np.arange(300) % 6
     places = islands(np.random.default_rng(0).normal(size=(300, 5)), labels)
@@ -129,7 +160,7 @@ def test_the_compiled_contrast_equals_scipys(weights, masks, monkeypatch, thread
     contrast = fitness.ClusterContrast(sparse.csr_matrix(weights), np.arange(30) % 3, choose_backend("cpu"))
     expected = contrast(masks)
     monkeypatch.setattr("swarmtext.backends.cpu._SMALL_GENERATION", 0)
-    monkeypatch.setattr("swarmtext.backends.cpu_masks._LEAST_THREADED", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu_masks._LEAST_TASK", 0)
     monkeypatch.setattr("swarmtext.backends.cpu_masks.THREADS", threads)
     assert contrast(masks) == pytest.approx(expected, abs=1e-7)
 

@@ -16,19 +16,15 @@ def bits(*rows):
     return np.array([[bit == "1" for bit in row] for row in rows])
 
 
-def test_a_male_is_drawn_to_two_bests_and_a_female_to_her_male():
-    pulls = mayfly.PULL_STEP * mayfly.pulls(np, bits("0011", "0101"), bits("1001"), bits("1101")[0])
-    assert pulls.tolist() == [[2.5, 1.5, -2.5, 0], [0, -1.5, 1.5, 0]]
-
-
-def test_the_best_male_dances_and_the_drawn_keep_some_of_their_speed():
+def test_a_male_is_drawn_to_two_bests_a_female_to_her_male_and_the_best_male_dances():
     swarm = Mayfly(2000, 4, 5, paper=True)
-    swarm.ask()
+    _, male, *females = masks = swarm.ask().astype(float)
     swarm.tell(np.array([4.0, 3, 2, 1]))
     swarm.velocities[1:] = 1
-    drawn = 0.8 + SEEN * mayfly.PULL_STEP * mayfly.pulls(np, swarm.masks, swarm.own_best, swarm.best)
+    swarm.own_best = own_best = np.random.default_rng(0).random((2, 2000)) < 0.5
     swarm.ask()
-    assert swarm.velocities[1:] == pytest.approx(drawn[1:], abs=1e-6)
+    pulls = [own_best[1] - male + 1.5 * (masks[0] - male), *(1.5 * (masks[:2] - females))]
+    assert swarm.velocities[1:] == pytest.approx(0.8 + SEEN * np.array(pulls), abs=1e-6)
     # Uniform from -5 to 5, and cut off at the top speed.
     assert np.quantile(swarm.velocities[0], [0, 0.25, 0.5, 0.75, 1]) == pytest.approx([-4, -2.5, 0, 2.5, 4], abs=0.4)
 
@@ -40,26 +36,30 @@ def test_a_male_remembers_his_best_and_the_young_start_at_rest():
     swarm.ask()
     swarm.tell(np.array([4.0, 1, 2, 2]))
     assert (swarm.own_best == first[0]).all() and (swarm.masks[0] != first[0]).any()
-    assert swarm.inertia.ravel() == pytest.approx([0.8, 0])
+    swarm.velocities[:] = 3
+    swarm.ask()
+    assert abs(swarm.velocities[1]).max() < 0.3  # all from her male's pull
 
 
 def test_a_bit_takes_its_velocitys_sign_with_probability_tanh():
     velocities = np.array([[2.0, 2, -2, -2, 2, 0]])  # tanh(1) = 0.7616
-    bars = mayfly.speed_bars(np, np.array([[0.76, 0.77, 0.76, 0.77, 0, 0]]))
+    bars = mayfly.speed_bars(np.array([[0.76, 0.77, 0.76, 0.77, 0, 0]]))
     assert (mayfly.moved(bits("001111"), velocities, bars) == bits("100111")).all()
 
 
 def test_the_papers_mutation_example():
-    assert (bits("101101") ^ mayfly.segments(np, np.array([[4, 1]]), 6) == bits("110011")).all()
+    assert (mayfly.flipped(bits("101101"), np.arange(6), 1, 4) == bits("110011")).all()
 
 
 def test_mating_swaps_a_segment():
-    assert (mayfly.crossed(np, bits("11111"), bits("00000"), bits("01100")) == bits("10011", "01100")).all()
+    parents = bits("11111", "00000")
+    assert (mayfly.crossed(parents, parents[::-1], np.arange(5), 1, 2) == bits("10011", "01100")).all()
 
 
-def test_a_held_size_takes_as_many_gains_as_losses():
-    held = mayfly.size_held(np, bits(*3 * ["11000"]), bits(*3 * ["01111"]), np.array([0.1, 0.5, 0.9]))
-    assert (held == bits("01100", "01001", "01010")).all()
+def test_a_held_size_takes_as_many_gains_as_losses_and_favours_none():
+    after = bits(*300 * ["01111"])[:, None]
+    mayfly.hold_size(np, bits("11000"), after, np.arange(300))
+    assert (after.sum(axis=2) == 2).all() and after.sum(axis=0).tolist() == [[0, 300, 100, 100, 100]]
 
 
 def test_the_young_replace_the_worst_and_each_sex_is_ranked():

@@ -163,6 +163,17 @@ def _generator(seed=None):
     return _Proxy(np.random.Generator(np.random.SFC64(seed)), real_cupy and real_cupy.random.Generator)
 
 
+vectorized = {}  # function: the types of its arguments
+
+
+def _vectorize(function):
+    def call(*arrays):
+        vectorized[function] = [array.dtype for array in arrays]
+        return function(*(array.copy() for array in np.broadcast_arrays(*arrays)))  # a kernel works on copies
+
+    return _on_device(call, None)
+
+
 def _estimator(host_class):
     def build(*, output_type=None, **settings):
         return _Proxy(host_class(**settings), None)
@@ -186,6 +197,7 @@ def modules(free_memory=2**32):
         real_cupy,
         ndarray=DeviceArray,
         asarray=_asarray,
+        vectorize=_vectorize,
         asnumpy=DeviceArray.get,
         empty=_on_device(rubbish, None),
         random=SimpleNamespace(default_rng=_generator),

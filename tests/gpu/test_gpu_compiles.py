@@ -5,12 +5,17 @@ import shutil
 import subprocess
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from jit_emulation import Kernel
 from scipy import sparse
 from svm_cases import Case, trial
+
+from swarmtext.engine.clustering.selection import Swarm
+from swarmtext.engine.optimizers.mayfly import Mayfly
+from swarmtext.engine.search import search
 
 cupy = pytest.importorskip("cupy")
 pytestmark = pytest.mark.skipif(shutil.which("nvcc") is None, reason="nvcc is not installed")
@@ -37,27 +42,45 @@ def argument_types(request):
     }
 
 
-def test_every_kernel_compiles_and_keeps_to_its_registers(argument_types, monkeypatch, tmp_path):
-    from cupyx.jit import _compile, _cuda_types
+@pytest.fixture
+def compile_all(tmp_path):
+    from cupyx.jit import _compile
 
-    # CuPy asks the device for these two.
-    monkeypatch.setattr(cupy._core, "_full_mask", lambda: 0xFFFFFFFF)
-    monkeypatch.setattr(cupy._core, "_get_warpsize", lambda: 32)
+    def compile_all(functions, mode="cuda"):
+        source = "#include <cupy/carray.cuh>\n#include <cupy/float16.cuh>\n"
+        # CuPy asks the device for these two.
+        with patch.multiple(cupy._core, _full_mask=lambda: 0xFFFFFFFF, _get_warpsize=lambda: 32):
+            for number, (function, attribute, types) in enumerate(functions):
+                generated = _compile.transpile(function, [attribute], mode, types, None)
+                source += f"namespace kernel_{number} {{\n{generated.code}\n}}\n"
+        (tmp_path / "kernels.cu").write_text(source)
+        headers = Path(cupy.__file__).parent / "_core" / "include"
+        options = [*generated.options, "-DCUPY_JIT_NVCC", f"-I{headers}", "-arch=sm_90", "-Xptxas=-v", "--cubin"]
+        done = subprocess.run(["nvcc", *options, "kernels.cu"], cwd=tmp_path, capture_output=True, text=True)
+
+        assert done.returncode == 0, done.stderr
+        assert set(re.findall(r"(\d+) bytes spill stores", done.stderr)) <= {"0"}
+        assert all(int(size) <= 48 * 1024 for size in re.findall(r"(\d+) bytes smem", done.stderr))
+        return source
+
+    return compile_all
+
+
+def test_every_kernel_compiles_and_keeps_to_its_registers(argument_types, compile_all):
     smo, products, masks = (import_module(f"swarmtext.backends.gpu_{name}") for name in ("smo", "products", "masks"))
     solvers = [smo.smo_kernel(smo.padded_rows(rows)) for rows in (1, smo._SHARED_ROWS, smo._SHARED_ROWS + 1)]
     kernels = [*solvers, smo.fill_kernels, products.add_products, masks.fill_ratios, masks.fill_deviations]
     assert {kernel.__name__ for kernel in kernels} == set(argument_types)
 
-    source = "#include <cupy/carray.cuh>\n#include <cupy/float16.cuh>\n"
-    for number, kernel in enumerate(kernels):
-        types = argument_types[kernel.__name__]
-        generated = _compile.transpile(kernel._func, ["__global__"], "cuda", types, _cuda_types.void)
-        source += f"namespace kernel_{number} {{\n{generated.code}\n}}\n"
-    (tmp_path / "kernels.cu").write_text(source)
-    headers = Path(cupy.__file__).parent / "_core" / "include"
-    options = [*generated.options, "-DCUPY_JIT_NVCC", f"-I{headers}", "-arch=sm_90", "-Xptxas=-v", "--cubin"]
-    done = subprocess.run(["nvcc", *options, "kernels.cu"], cwd=tmp_path, capture_output=True, text=True)
+    compile_all([(kernel._func, "__global__", argument_types[kernel.__name__]) for kernel in kernels])
 
-    assert done.returncode == 0, done.stderr
-    assert set(re.findall(r"(\d+) bytes spill stores", done.stderr)) == {"0"}
-    assert max(map(int, re.findall(r"(\d+) bytes smem", done.stderr))) <= 48 * 1024
+
+def test_the_mayflys_fused_steps_compile_without_doubles(emulated_gpu, monkeypatch, request):
+    from cupy_stand_in import vectorized
+    from cupyx.jit._cuda_types import Scalar
+
+    search(Swarm(Mayfly).launch(8, 4, 2, emulated_gpu, paper=True), lambda masks: masks.sum(axis=1))
+    monkeypatch.undo()
+    assert len(vectorized) == 4
+    steps = [(function, "__device__", list(map(Scalar, types))) for function, types in vectorized.items()]
+    assert "double" not in request.getfixturevalue("compile_all")(steps, mode="numpy")  # as `cupy.vectorize` does

@@ -8,6 +8,8 @@ from svm_cases import Case, trial
 
 from swarmtext import backends
 from swarmtext.backends import choose_backend
+from swarmtext.engine.clustering.selection import Swarm
+from swarmtext.engine.optimizers.mayfly import Mayfly
 
 
 def solver_launches():
@@ -134,3 +136,16 @@ def test_topics_are_scored_by_a_kernel(emulated_gpu):
     rows, weights = sparse.random(3, 5, 0.5, "csr", np.float32, random_state=0), np.eye(5, 2, dtype=np.float32) - 0.5
     np.testing.assert_allclose(emulated_gpu.linear_scores(rows, weights), rows @ weights, atol=1e-6)
     assert Kernel.launches
+
+
+@pytest.mark.parametrize("paper", [False, True])
+def test_the_mayfly_takes_the_same_steps_as_on_the_cpu(gpu, paper):
+    start, worth = np.random.default_rng(0).random((2, 10, 300))
+    batches = []
+    for backend in (gpu, choose_backend("cpu")):
+        swarm = Swarm(Mayfly).launch(300, 10, 5, backend, start=backend.to_device(start < 0.3), paper=paper)
+        for _ in range(5):
+            masks = backend.to_host(swarm.ask())
+            swarm.tell(backend.to_device(masks @ worth[0]))
+        batches.append(masks)
+    assert np.mean(batches[0] == batches[1]) > 0.99  # a speed within rounding of its bar may fall either way

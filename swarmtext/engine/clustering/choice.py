@@ -16,12 +16,15 @@ KMEANS_STARTS = 2
 
 def k_evidence(points: Array, links: sparse.csr_matrix, ballot: Ballot) -> dict[int, float]:
     """The score of each k tried, from 2 upwards until several in a row fall short of the best."""
+    candidates = [k for k in CANDIDATES if k * FEWEST_DOCUMENTS <= len(points)] or [min(CANDIDATES[0], len(points))]
+
+    def score(task: tuple[int, Ballot]) -> float:
+        k, own = task
+        return modularity(links, own.kmeans(points[:, : axes(k, FINAL_AXES)], k, KMEANS_STARTS))
+
     scores: dict[int, float] = {}
-    for turn, k in enumerate(CANDIDATES):
-        if scores and (k * FEWEST_DOCUMENTS > len(points) or turn - list(scores).index(best_k(scores)) > PATIENCE):
-            break
-        k = min(k, len(points))
-        scores[k] = modularity(links, ballot.kmeans(points[:, : axes(k, FINAL_AXES)], k, KMEANS_STARTS))
+    while due := candidates[len(scores) : (candidates.index(best_k(scores)) if scores else 0) + PATIENCE + 1]:
+        scores.update(zip(due, ballot.backend.map(score, zip(due, ballot.split(len(due)), strict=True)), strict=True))
     return scores
 
 

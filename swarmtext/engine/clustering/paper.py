@@ -7,7 +7,8 @@ from sklearn.preprocessing import normalize
 from swarmtext.backends.base import Backend
 from swarmtext.engine.clustering.algebra import with_data
 from swarmtext.engine.clustering.fitness import MeanAbsoluteDifference
-from swarmtext.engine.clustering.selection import STAGE, Swarm, check_room, resumable
+from swarmtext.engine.clustering.resuming import resumable
+from swarmtext.engine.clustering.selection import STAGE, Swarm, check_room
 from swarmtext.engine.search import SearchResult, search
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
@@ -27,9 +28,9 @@ def paper_weights(counts: sparse.csr_matrix) -> sparse.csr_matrix:
 def paper_search(weights: sparse.csr_matrix, swarm: Swarm, backend: Backend, watch: Watch) -> SearchResult:
     population, iterations = swarm.population or POPULATION, swarm.iterations or ITERATIONS
     check_room(population, weights.shape[1], backend)
-    optimizer = swarm.optimizer(weights.shape[1], population, iterations, seed=swarm.seed, xp=backend.xp, paper=True)
-    fitness = resumable(MeanAbsoluteDifference(weights, backend), watch, backend)
-    return search(optimizer, fitness, watch=watch, stage=STAGE)
+    optimizer = swarm.launch(weights.shape[1], population, iterations, backend, paper=True)
+    with resumable(MeanAbsoluteDifference(weights, backend), watch, backend) as fitness:
+        return search(optimizer, fitness, watch=watch, stage=STAGE)
 
 
 def paper_kmeans(weights: sparse.csr_matrix, k: int, backend: Backend, seed: int) -> np.ndarray:

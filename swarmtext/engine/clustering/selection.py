@@ -1,16 +1,17 @@
 """The search for term masks: where it starts, how it keeps their size, and which of them vote."""
 
 from dataclasses import dataclass
-from itertools import count
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Array, Backend
 from swarmtext.engine.clustering.fitness import ClusterContrast
+from swarmtext.engine.clustering.resuming import resumable
 from swarmtext.engine.optimizers.base import Optimizer
-from swarmtext.engine.search import Objective, SearchResult, search
+from swarmtext.engine.search import SearchResult, search
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 
@@ -32,6 +33,11 @@ class Swarm:
     population: int | None = None
     iterations: int | None = None
     seed: int = 0
+
+    def launch(self, terms: int, population: int, iterations: int, backend: Backend, **settings: Any) -> Optimizer:
+        optimizer = self.optimizer(terms, population, iterations, seed=self.seed, xp=backend.xp, **settings)
+        optimizer.fused = backend.fused
+        return optimizer
 
 
 def check_room(population: int, terms: int, backend: Backend) -> None:
@@ -60,15 +66,6 @@ def resized(xp: ModuleType, masks: Array, size: int) -> Array:
     return xp.where(masks, xp.cumsum(masks, axis=1) <= size, xp.cumsum(~masks, axis=1) <= missing)
 
 
-def resumable(fitness: Objective, watch: Watch, backend: Backend) -> Objective:
-    if watch.checkpoints is None:
-        return fitness
-    generations = count()
-    return lambda masks: watch.remember(
-        f"masks {next(generations)}", lambda: {"scores": backend.to_host(fitness(masks))}
-    )["scores"]
-
-
 def search_masks(
     weights: sparse.csr_matrix,
     gains: np.ndarray,
@@ -82,7 +79,6 @@ def search_masks(
     xp, size = backend.xp, int(start[0].sum())
     by_gain = np.argsort(-gains, kind="stable")
     pool = by_gain[start[:, by_gain].any(axis=0)]
-    contrast = resumable(ClusterContrast(weights[:, pool], labels, backend), watch, backend)
     leaders = []
 
     def fitness(masks: Array) -> Array:
@@ -93,10 +89,10 @@ def search_masks(
         return scores
 
     iterations = swarm.iterations or ITERATIONS
-    first = backend.to_device(start[:, pool])
-    optimizer = swarm.optimizer(len(pool), len(start), iterations, seed=swarm.seed, xp=xp, start=first)
+    optimizer = swarm.launch(len(pool), len(start), iterations, backend, start=backend.to_device(start[:, pool]))
     # As many candidates as the mayfly proposes, with its young, whichever optimiser runs.
-    result = search(optimizer, fitness, evaluations=len(start) * (2 * iterations - 1), watch=watch, stage=STAGE)
+    with resumable(ClusterContrast(weights[:, pool], labels, backend), watch, backend) as contrast:
+        result = search(optimizer, fitness, evaluations=len(start) * (2 * iterations - 1), watch=watch, stage=STAGE)
     spread = [leaders[len(leaders) * turn // VOTERS] for turn in range(1, VOTERS)]
     voters = np.zeros((VOTERS, len(gains)), bool)
     voters[:, pool] = backend.to_host(xp.stack([*spread, resized(xp, result.best[None], size)[0]]))

@@ -3,18 +3,21 @@
 Equation numbers are that paper's. Its formulas were lost from our copy: the velocities (eqs. 5 to 8) follow its source,
 Zervoudakis and Tsafarakis (2020), and the positions (eqs. 9 to 11) are reconstructed from its prose.
 
-An iteration is one batch: the flies after their move, then the young that they bred before it.
+An iteration is one batch: the flies after their move, then the young that they bred before it. What there is one of for
+each bit lies on the device. What there is one of for each fly stays on the host, where it costs a GPU no launches.
 """
 
 import math
 from types import ModuleType
 
+import numpy as np
+
 from swarmtext.engine.optimizers.base import Array, Optimizer
 
 INERTIA = 0.8  # g
-PULL_STEP = 0.5
-OWN_PULL = 2  # a1, in steps
-SOCIAL_PULL = 3  # a2 and a3, in steps
+PULL_STEP = 0.5  # pulls count in whole steps, so that they take a byte for each bit
+OWN_PULL = np.int8(2)  # a1
+SOCIAL_PULL = np.int8(3)  # a2 and a3
 VISIBILITY = math.exp(-2.0)  # exp(-beta r^2) with beta 2: two bits that differ are at r = 1, and equal ones don't pull
 DANCE, DANCE_DAMPING = 5.0, 0.8
 FLIGHT, FLIGHT_DAMPING = 1.0, 0.99
@@ -29,24 +32,27 @@ BIT_MUTATION_RATE = 0.01
 WINDOWS = 2**14  # the places at which a fly's random numbers may start
 
 
-def pulls(xp: ModuleType, masks: Array, own_best: Array, best: Array) -> Array:
-    """Eqs. 5 and 6: a male is drawn to his own best mask and to the swarm's. Eq. 8: a female to the male of her rank.
+def accelerated(
+    velocities: Array,
+    inertia: Array,
+    masks: Array,
+    own_best: Array,
+    guides: Array,
+    pull: Array,
+    steps: Array,
+    reach: Array,
+) -> Array:
+    """Eqs. 5 to 8: a fly is pulled to its own best and its guide, or takes a random step. It overwrites its input."""
+    velocities *= inertia
+    velocities += pull * (OWN_PULL * (own_best - masks) + SOCIAL_PULL * (guides - masks))
+    steps *= reach
+    velocities += steps
+    return velocities
 
-    The result counts in steps of `PULL_STEP`, so that it takes a byte for each bit.
-    """
-    (males, females), own_best, best = (
-        masks.view(xp.int8).reshape(2, -1, masks.shape[1]),
-        own_best.view(xp.int8),
-        best.view(xp.int8),
-    )
-    return xp.concatenate(
-        [OWN_PULL * (own_best - males) + SOCIAL_PULL * (best - males), SOCIAL_PULL * (males - females)]
-    )
 
-
-def speed_bars(xp: ModuleType, uniform: Array) -> Array:
+def speed_bars(uniform: np.ndarray) -> np.ndarray:
     """Eqs. 9 to 11: a speed v passes such a bar with probability |tanh(v / 2)|."""
-    return 2 * xp.arctanh(uniform)
+    return 2 * np.arctanh(uniform)
 
 
 def moved(masks: Array, velocities: Array, bars: Array) -> Array:
@@ -54,34 +60,31 @@ def moved(masks: Array, velocities: Array, bars: Array) -> Array:
     return (masks | (velocities > bars)) & (velocities >= -bars)
 
 
-def segments(xp: ModuleType, ends: Array, dimensions: int) -> Array:
-    """For each pair of positions, a mask of the bits from one to the other, both included."""
-    bits, ends = xp.arange(dimensions, dtype=xp.int32), ends.astype(xp.int32)
-    return (bits >= ends.min(axis=1)[:, None]) & (bits <= ends.max(axis=1)[:, None])
+def flipped(masks: Array, bits: Array, first: Array, last: Array) -> Array:
+    """The paper's mutation, of the bits from `first` to `last`."""
+    return masks ^ ((bits >= first) & (bits <= last))
 
 
-def crossed(xp: ModuleType, males: Array, females: Array, swapped: Array) -> Array:
-    """Each couple's two young: first those that take after the male, then the others."""
-    changes = (males ^ females) & swapped
-    return xp.concatenate([males ^ changes, females ^ changes])
+def crossed(masks: Array, mates: Array, bits: Array, first: Array, last: Array) -> Array:
+    """A young fly: one parent's mask, with the other's bits from `first` to `last`."""
+    return masks ^ ((masks ^ mates) & (bits >= first) & (bits <= last))
 
 
-def size_held(xp: ModuleType, before: Array, after: Array, uniform: Array) -> Array:
-    """Accepts as many new bits as lost ones, so that each mask keeps its size.
+def hold_size(xp: ModuleType, before: Array, after: Array, phases: Array) -> None:
+    """Takes back changes in `after`, shape (batches, *before.shape), until each mask gains as many bits as it loses.
 
-    Those of the commoner kind are accepted at even intervals, from a start that the mask's `uniform` sets.
+    Those of the commoner kind stand at even intervals, from a start that the mask's whole number in `phases` sets.
     """
-    flies, dimensions = before.shape
-    changed = xp.stack([after > before, after < before], axis=1)
-    places = xp.flatnonzero(changed)
-    firsts = xp.searchsorted(places, dimensions * xp.arange(2 * flies + 1))
-    counts = firsts[1:] - firsts[:-1]
-    swaps = xp.repeat(counts.reshape(flies, 2).min(axis=1), 2)
-    shifts = (xp.repeat(uniform, 2) * counts).astype(xp.int64) - firsts[:-1] * swaps
-    kinds = places // dimensions
-    accepted = swaps[kinds]
-    changed.reshape(-1)[places] = (xp.arange(len(places)) * accepted + shifts[kinds]) % counts[kinds] < accepted
-    return before ^ (changed[:, 0] | changed[:, 1])
+    bits, dimensions = after.reshape(-1), before.shape[1]
+    places = xp.flatnonzero(after != before)
+    is_gain, owners = bits[places], places // dimensions
+    gains_before = xp.concatenate([xp.zeros(1, xp.int64), xp.cumsum(is_gain)])
+    firsts = xp.searchsorted(places, xp.arange(0, len(bits) + 1, dimensions))
+    gains = xp.diff(gains_before[firsts])
+    losses = xp.diff(firsts) - gains
+    turns = xp.where(is_gain, gains_before[:-1], xp.arange(len(places)) - gains_before[:-1])
+    swaps, rivals = xp.minimum(gains, losses)[owners], xp.where(is_gain, gains[owners], losses[owners])
+    bits[places] = is_gain ^ ((turns * swaps + phases[owners]) % rivals >= swaps)
 
 
 class Mayfly(Optimizer):
@@ -90,86 +93,100 @@ class Mayfly(Optimizer):
     binary = True
 
     def prepare(self) -> None:
+        xp = self.xp
         self.couples = (self.population + 1) // 2
         self.population = 2 * self.couples
         self.holds_size = self.start is not None and not self.paper
         self.dance, self.flight = (DANCE, FLIGHT) if self.paper else (GENTLE_WANDER, GENTLE_WANDER)
-        self.pull = 1.0 if self.paper else STRONG_PULL
-        self.masks = self.first_population()
+        self.pull = VISIBILITY * PULL_STEP * (1.0 if self.paper else STRONG_PULL)
         if self.holds_size:
-            start = self.xp.asarray(self.start, dtype=bool)
-            self.masks = start[self.xp.arange(self.population) % len(start)]
-        self.velocities = self.xp.zeros(self.masks.shape, dtype=self.xp.float32)
-        self.own_best = self.masks[: self.couples].copy()  # only males are drawn to theirs
-        self.own_best_scores = self.xp.full(self.couples, -math.inf)
-        self.best, self.best_score = self.masks[0], self.xp.asarray(-math.inf)
-        uniform = self.rng.random((3, self.dimensions + WINDOWS), dtype=self.xp.float32)
-        self.steps, self.bars = 2 * uniform[0] - 1, speed_bars(self.xp, uniform[1])
-        self.mutations = uniform[2] < max(BIT_MUTATION_RATE, 1 / self.dimensions)
+            start = xp.asarray(self.start, dtype=bool)
+            self.masks = start[xp.arange(self.population) % len(start)]
+        else:
+            self.masks = self.first_population()
+        self.batch, self.bits = self.masks, xp.arange(self.dimensions, dtype=xp.int32)
+        self.velocities = xp.zeros(self.masks.shape, dtype=xp.float32)
+        self.own_best, self.own_best_scores = self.masks[: self.couples], np.full(self.couples, -math.inf)
+        self.best, self.best_score = self.masks[0], -math.inf
         self.scores: Array = None
-        self.batch = self.masks
+
+        self.draws = np.random.default_rng([self.seed, 1])
+        uniform = self.draws.random((3, self.dimensions + WINDOWS), np.float32)
+        self.steps, self.bars = self._windows(2 * uniform[0] - 1), self._windows(speed_bars(uniform[1]))
+        self.mutations = self._windows(uniform[2] < max(BIT_MUTATION_RATE, 1 / self.dimensions))
 
     def ask(self) -> Array:
         if self.scores is not None:
-            self.batch = self.xp.concatenate([self._fly(), self._breed()])
+            batches = self.xp.stack([self._fly(), self._breed()])
             if self.holds_size:
-                before = self.xp.concatenate([self.masks, self.masks])
-                self.batch = size_held(self.xp, before, self.batch, self.rng.random(len(before)))
+                hold_size(self.xp, self.masks, batches, self._integers(2**40, 2 * self.population))
+            self.batch = batches.reshape(-1, self.dimensions)
         return self.batch
 
     def tell(self, scores: Array) -> None:
-        xp, flies, couples = self.xp, self.population, self.couples
-        leader = scores.argmax()
-        self.best = xp.where(scores[leader] > self.best_score, self.batch[leader], self.best)
-        self.best_score = xp.maximum(scores[leader], self.best_score)
+        xp, flies, couples, scores = self.xp, self.population, self.couples, np.array(scores.tolist())
+        if scores.max() > self.best_score:
+            self.best, self.best_score = self.batch[int(scores.argmax())].copy(), scores.max()
 
         # The young are dealt at random to the sexes, and each sex keeps its best, in order of rank.
-        sexes = xp.arange(flies).reshape(2, -1)
-        if len(scores) > flies:
-            dealt = xp.argsort(self.rng.random(flies))  # CuPy's Generator has no permutation
-            sexes = xp.concatenate([sexes, flies + dealt.reshape(2, -1)], axis=1)
-        ranks = xp.argsort(-scores[sexes], axis=1, kind="stable")[:, :couples]
-        kept = xp.take_along_axis(sexes, ranks, axis=1).ravel()
-        self.masks, self.scores = self.batch[kept], scores[kept]
+        young = flies + self.draws.permutation(len(scores) - flies)
+        sexes = np.hstack([np.arange(flies).reshape(2, -1), young.reshape(2, -1)])
+        kept = np.take_along_axis(sexes, np.argsort(-scores[sexes], kind="stable")[:, :couples], axis=1).ravel()
+        self.masks, self.scores = self.batch[xp.asarray(kept)], scores[kept]
 
         # A young fly starts at rest, and its mask is its best.
-        grown = kept < flies
-        parents = kept * grown
-        self.velocities = self.velocities[parents]
-        self.inertia = (INERTIA * grown).astype(xp.float32)[:, None]
-        males, earlier = self.masks[:couples], self.own_best_scores[parents[:couples]]
-        remembers = grown[:couples] & (earlier >= self.scores[:couples])
-        self.own_best = males ^ ((males ^ self.own_best[parents[:couples]]) & remembers[:, None])
-        self.own_best_scores = xp.where(remembers, earlier, self.scores[:couples])
+        self.grown = kept < flies
+        earlier = np.where(self.grown, kept, 0)
+        self.velocities = self.velocities[xp.asarray(earlier)]
+        males, records = earlier[:couples], self.own_best_scores[earlier[:couples]]
+        remembers = self.grown[:couples] & (records >= self.scores[:couples])
+        bests = xp.asarray(np.where(remembers, males, couples + np.arange(couples)))
+        self.own_best = xp.concatenate([self.own_best, self.masks[:couples]])[bests]
+        self.own_best_scores = np.where(remembers, records, self.scores[:couples])
 
     def _fly(self) -> Array:
-        xp, couples, velocities = self.xp, self.couples, self.velocities
-        # Eq. 7, the best male's dance, and eq. 8's second case, the flight of a female who is no worse than her male.
-        wanders = xp.concatenate([xp.arange(couples) == 0, self.scores[couples:] >= self.scores[:couples]])
-        reach = wanders * xp.where(xp.arange(self.population) < couples, self.dance, self.flight)
-        strength = ~wanders * (self.pull * VISIBILITY * PULL_STEP)
-        velocities *= self.inertia
-        velocities += strength.astype(xp.float32)[:, None] * pulls(xp, self.masks, self.own_best, self.best)
-        steps = self._dealt(self.steps)
-        steps *= reach.astype(xp.float32)[:, None]
-        velocities += steps
-        xp.clip(velocities, -TOP_SPEED, TOP_SPEED, out=velocities)
+        """A male's guide is the swarm's best mask. A female's is the male of her rank, and she has no best of her own.
+
+        The best male dances instead, and a female who is no worse than her male flies at random.
+        """
+        xp, couples = self.xp, self.couples
+        wanders = np.concatenate([np.arange(couples) == 0, self.scores[couples:] >= self.scores[:couples]])
+        factors = INERTIA * self.grown, self.pull * ~wanders, wanders * np.repeat([self.dance, self.flight], couples)
+        inertia, pull, reach = xp.asarray(np.array(factors, np.float32)[:, :, None])
         self.dance *= DANCE_DAMPING
         self.flight *= FLIGHT_DAMPING
-        return moved(self.masks, velocities, self._dealt(self.bars))
+        males, females = self.masks[:couples], self.masks[couples:]
+        own_best = xp.concatenate([self.own_best, females])
+        guides = xp.concatenate([xp.broadcast_to(self.best, males.shape), males])
+        signed = (masks.view(xp.int8) for masks in (self.masks, own_best, guides))
+        self.velocities = self.fused(accelerated)(
+            self.velocities, inertia, *signed, pull, self._dealt(self.steps), reach
+        )
+        xp.clip(self.velocities, -TOP_SPEED, TOP_SPEED, out=self.velocities)
+        return self.fused(moved)(self.masks, self.velocities, self._dealt(self.bars))
 
     def _breed(self) -> Array:
-        young = crossed(self.xp, self.masks[: self.couples], self.masks[self.couples :], self._segments(self.couples))
+        """Each couple's two young: first those that take after the male, then the others."""
+        parents = self.masks.reshape(2, self.couples, -1)
+        young = self.fused(crossed)(parents, parents[::-1], self.bits, *self._segments(np.ones(self.couples, bool)))
+        young = young.reshape(self.masks.shape)
         if self.paper:
-            mutants = self.rng.random((self.population, 1)) < MUTATION_RATE
-            return young ^ (mutants & self._segments(self.population))
-        # A long flipped segment wrecks a sparse mask, so flip scattered bits instead.
-        return young ^ self._dealt(self.mutations)
+            mutants = self.draws.random(self.population) < MUTATION_RATE
+            return self.fused(flipped)(young, self.bits, *self._segments(mutants))
+        return young ^ self._dealt(self.mutations)  # a long flipped segment wrecks a sparse mask
 
-    def _segments(self, count: int) -> Array:
-        return segments(self.xp, self.rng.integers(0, self.dimensions, size=(count, 2)), self.dimensions)
+    def _segments(self, wanted: np.ndarray) -> Array:
+        """The first and the last bit of a random segment for each, or of an empty one."""
+        ends = np.sort(self.draws.integers(self.dimensions, size=(2, len(wanted))), axis=0)
+        return self.xp.asarray(np.where(wanted, ends, -1).astype(np.int32)[:, :, None])
 
-    def _dealt(self, draws: Array) -> Array:
-        """A new window on the draws for each fly. Drawing anew for every bit took longer than the rest of a move."""
-        windows = self.xp.lib.stride_tricks.as_strided(draws, (WINDOWS, self.dimensions), 2 * draws.strides)
-        return windows[self.rng.integers(0, WINDOWS, size=self.population)]
+    def _windows(self, draws: np.ndarray) -> Array:
+        """Overlapping rows of one list of draws. Drawing anew for every bit took longer than the rest of a move."""
+        shape, strides = (WINDOWS, self.dimensions), 2 * draws.strides
+        return self.xp.lib.stride_tricks.as_strided(self.xp.asarray(draws), shape, strides)
+
+    def _dealt(self, windows: Array) -> Array:
+        return windows[self._integers(WINDOWS, self.population)]
+
+    def _integers(self, end: int, count: int) -> Array:
+        return self.xp.asarray(self.draws.integers(end, size=count))

@@ -1,0 +1,54 @@
+"""Checkpoints of a search for masks. A seeded optimiser that is told the stored scores retraces its steps."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+import numpy as np
+
+from swarmtext.backends.base import Array, Backend
+from swarmtext.engine.search import Objective
+from swarmtext.engine.watch import Checkpoints, Watch
+
+SECONDS_BETWEEN_CHECKPOINTS = 0.5  # writing one takes longer than scoring a small generation
+
+
+@contextmanager
+def resumable(fitness: Objective, watch: Watch, backend: Backend) -> Iterator[Objective]:
+    if watch.checkpoints is None:
+        yield fitness
+    else:
+        yield (journal := _Journal(fitness, watch.checkpoints, backend))
+        journal.save()
+
+
+class _Journal:
+    """Stores the scores of runs of generations, each under the number of its first, and replays those that it finds."""
+
+    def __init__(self, fitness: Objective, checkpoints: Checkpoints, backend: Backend) -> None:
+        self.fitness, self.checkpoints, self.backend = fitness, checkpoints, backend
+        self.generation, self.due, self.replayed, self.terms = 0, 0.0, np.empty(0), 0
+        self.unsaved: list[np.ndarray] = []
+
+    def __call__(self, masks: Array) -> Array:
+        self.terms = masks.shape[1]
+        if not (self.unsaved or len(self.replayed)) and (stored := self.checkpoints.get(self._key())):
+            self.replayed = stored["scores"]
+        self.generation += 1
+        if len(self.replayed):
+            known, self.replayed = np.split(self.replayed, [len(masks)])
+            return known
+        scores = self.fitness(masks)
+        self.unsaved.append(self.backend.to_host(scores))
+        if monotonic() >= self.due:
+            self.save()
+        return scores
+
+    def save(self) -> None:
+        if self.unsaved:
+            self.checkpoints[self._key()] = {"scores": np.concatenate(self.unsaved)}
+        self.unsaved, self.due = [], monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+
+    def _key(self) -> str:
+        # With less free memory a run draws a smaller sample, of other terms, to which these scores do not apply.
+        return f"masks {self.generation - len(self.unsaved)} of {self.terms} terms"
