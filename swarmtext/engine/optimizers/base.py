@@ -1,6 +1,7 @@
 """What every optimiser shares."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -17,6 +18,8 @@ class Optimizer(ABC):
     """
 
     binary: ClassVar[bool] = False
+    # Whoever runs an optimiser may put `Backend.fused` here.
+    fused: Callable[[Callable[..., Array]], Callable[..., Array]] = staticmethod(lambda function: function)
 
     def __init__(
         self,
