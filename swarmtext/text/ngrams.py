@@ -1,24 +1,25 @@
 """Counts of word and character n-grams, each known by a 40-bit key.
 
-A key and its row pack into one integer, so that one sort counts a whole corpus with no Python loop over n-grams.
+A key and its row pack into one integer, so that one sort counts a block of texts with no Python loop over n-grams.
 Model files store the keys: changing how they are made needs a new format version.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from swarmtext.errors import InputError
+from swarmtext.backends.cpu_threads import even_blocks, in_threads
 from swarmtext.models.inputs import TermCounts
-from swarmtext.text.words import HAN_RANGES, Tokens
+from swarmtext.text.words import HAN_RANGES, Tokens, lengths_of
 
 _ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64(2**24 - 1)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_RUN_OF_LETTERS = 5
+_UNITS_A_BLOCK = 2**17  # characters or words; a block's working arrays take a few hundred bytes for each
 
 
 class KeyedCounts(NamedTuple):
@@ -35,22 +36,29 @@ def keys_of(terms: Iterable[str]) -> np.ndarray:
 
 
 def content_stems(tokens: Tokens) -> KeyedCounts:
-    content = tokens.is_content[tokens.ids]
-    return _count([_pack(digests(tokens.stems)[tokens.ids[content]], tokens.rows[content])], len(tokens))
+    hashes, is_content = digests(tokens.stems), tokens.is_content
+    return _count_words(tokens, lambda ids, rows: [_pack(hashes[ids], rows)[is_content[ids]]])
 
 
 def word_ngrams(tokens: Tokens) -> KeyedCounts:
     """Stems and pairs of neighbouring stems, with stop words kept: "not" and "why" decide a short query."""
-    hashes, rows = digests(tokens.stems)[tokens.ids], tokens.rows
-    within = rows[:-1] == rows[1:]
-    pairs = _extend(hashes[:-1], hashes[1:])
-    return _count([_pack(hashes, rows), _pack(pairs[within], rows[1:][within])], len(tokens))
+    stem_hashes = digests(tokens.stems)
+
+    def ngrams(ids: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+        hashes, within = stem_hashes[ids], rows[:-1] == rows[1:]
+        return [_pack(hashes, rows), _pack(_extend(hashes[:-1], hashes[1:]), rows[1:])[within]]
+
+    return _count_words(tokens, ngrams)
 
 
 def character_ngrams(texts: Sequence[str]) -> KeyedCounts:
     """One or two Chinese characters, and two to five other characters within a word padded with spaces."""
+    return _count_in_blocks(lengths_of(texts), lambda block: _character_ngrams(texts[block]))
+
+
+def _character_ngrams(texts: Sequence[str]) -> list[np.ndarray]:
     codes = np.frombuffer("".join(f" {text} " for text in texts).encode("utf-32-le"), "<u4")
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) + 2 for text in texts])
+    rows = _rows(lengths_of(texts) + 2)
     han = np.logical_or.reduce([(codes >= first) & (codes <= last) for first, last in HAN_RANGES])
     space = codes == ord(" ")
     hashes = codes * _ODD
@@ -66,7 +74,7 @@ def character_ngrams(texts: Sequence[str]) -> KeyedCounts:
         starts = starts[grows]
         hashes = _extend(hashes[grows], codes[starts + last])
         packed.append(_pack(hashes, rows[starts]))
-    return _count(packed, len(texts))
+    return packed
 
 
 def named_terms(counts: TermCounts) -> KeyedCounts:
@@ -82,7 +90,11 @@ def _extend(hashes: np.ndarray, following: np.ndarray) -> np.ndarray:
 
 
 def _pack(hashes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return (hashes & ~_ROW_MASK) | rows.astype(np.uint64)
+    return (hashes & ~_ROW_MASK) | rows
+
+
+def _rows(lengths: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(lengths), dtype=np.uint64), lengths)
 
 
 def _run_starts(values: np.ndarray) -> np.ndarray:
@@ -91,9 +103,29 @@ def _run_starts(values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(changed)
 
 
+def _count_words(tokens: Tokens, ngrams: Callable[[np.ndarray, np.ndarray], list[np.ndarray]]) -> KeyedCounts:
+    offsets, lengths = tokens.offsets, np.diff(tokens.offsets)
+    return _count_in_blocks(
+        lengths, lambda block: ngrams(tokens.ids[offsets[block.start] : offsets[block.stop]], _rows(lengths[block]))
+    )
+
+
+def _count_in_blocks(lengths: np.ndarray, ngrams: Callable[[slice], list[np.ndarray]]) -> KeyedCounts:
+    blocks = even_blocks(lengths + 1, _UNITS_A_BLOCK)  # one more, so that a block's rows always fit in their bits
+    parts = in_threads(lambda block: _count(ngrams(block), block.stop - block.start), blocks)
+    if len(parts) == 1:
+        return parts[0]
+    keys = np.sort(np.concatenate([part.keys for part in parts]))
+    keys = keys[_run_starts(keys)]
+
+    def widen(part: KeyedCounts) -> sparse.csr_matrix:
+        matrix, columns = part.matrix, np.searchsorted(keys, part.keys).astype(np.int32)
+        return sparse.csr_matrix((matrix.data, columns[matrix.indices], matrix.indptr), (matrix.shape[0], len(keys)))
+
+    return KeyedCounts(sparse.vstack(in_threads(widen, parts), "csr"), keys)
+
+
 def _count(parts: list[np.ndarray], documents: int) -> KeyedCounts:
-    if documents > _ROW_MASK:
-        raise InputError(f"At most {int(_ROW_MASK):,} documents can be counted at once; got {documents:,}.")
     packed = np.concatenate(parts)
     packed.sort()
     firsts = _run_starts(packed)

@@ -3,21 +3,27 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import count
+from itertools import compress, count
+from operator import not_
 from typing import Any
 
 import numpy as np
 import Stemmer
 
+from swarmtext.backends.cpu_threads import even_blocks, in_threads
 from swarmtext.text.stop_words import built_in_stop_words
 
 HAN_RANGES = ((0x3400, 0x9FFF), (0x20000, 0x323AF))
 _HAN_CLASS = "".join(f"{chr(first)}-{chr(last)}" for first, last in HAN_RANGES)
 HAN = re.compile(f"[{_HAN_CLASS}]")
 _RUN = re.compile(r"[^\W_]+")
+_END, _GAP, _WHOLE = _MARKS = "\n", " ", "|"  # of a text, between two runs, and for a run that is not to be cut
+_RUN_OR_END = re.compile(f"{_RUN.pattern}|{_END}")
+_CHARACTERS_A_BLOCK = 2**18
+_WIDE_MARKS = {mark: unicodedata.normalize("NFKC", mark) for mark in "，：；！？（）～…\u3000\u00a0"}
 # Apostrophes go, so that "can't" and "cant" are one word. So do invisible marks and unpaired surrogates.
 _DROPPED = re.compile("['\u2018\u2019\x00\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff]")
 
@@ -33,6 +39,9 @@ def fold(text: str) -> str:
     """One spelling for texts that differ in case, width, spacing, or traditional against simplified characters."""
     if text.isascii():
         return " ".join(text.lower().replace("'", "").replace("\x00", "").split())
+    # With these replaced, most Chinese text is normal already, which is ten times quicker to see than to bring about.
+    for wide, narrow in _WIDE_MARKS.items():
+        text = text.replace(wide, narrow)
     text = " ".join(_DROPPED.sub("", unicodedata.normalize("NFKC", text)).casefold().split())
     return _simplifier()(text) if HAN.search(text) else text
 
@@ -122,31 +131,59 @@ class Analyzer:
         if self._phrases:
             text = self._phrases.sub(" ", text)
         if self._unwanted:
-            text = _RUN.sub(lambda run: "".join(" " if w in self._unwanted else w for w in self._split(run[0])), text)
+            text = _RUN.sub(lambda run: "".join(" " if w in self._unwanted else w for w in self._cut(run[0])), text)
         return text
 
     def tokens(self, text: str) -> list[str]:
-        return self._split(self.normalize(text))
+        tokens = self.tokenize([text])
+        return [tokens.words[word] for word in tokens.ids]
 
     def tokenize(self, texts: Sequence[str]) -> Tokens:
         normalized = [self.normalize(text) for text in texts]
-        index: dict[str, int] = defaultdict(count().__next__)
-        lengths = [0]
-
-        def all_words() -> Iterator[str]:
-            for text in normalized:
-                words = self._split(text)
-                lengths.append(len(words))
-                yield from words
-
-        ids = np.fromiter(map(index.__getitem__, all_words()), np.int32)
+        blocks = [normalized[rows] for rows in even_blocks(lengths_of(normalized), _CHARACTERS_A_BLOCK)]
+        if len(blocks) > 1 and any(map(HAN.search, normalized)):
+            _cutter(self._added, self.paper)  # or each thread would load a dictionary of its own
+        index, ids, lengths = _Numbering(), [], [np.zeros(1, np.int64)]
+        for words, block_ids, block_lengths in in_threads(self._split, blocks):
+            ids.append(index.of(words)[block_ids])
+            lengths.append(block_lengths)
         stop_words = built_in_stop_words(self.paper) - self._spared
         shown = normalized if self._unwanted or self._phrases else texts
-        return Tokens(shown, normalized, list(index), ids, np.cumsum(lengths), stop_words)
+        return Tokens(shown, normalized, list(index), np.concatenate(ids), np.concatenate(lengths).cumsum(), stop_words)
 
-    def _split(self, text: str) -> list[str]:
-        runs = _RUN.findall(text)
-        if text.isascii() or not HAN.search(text):
-            return runs
-        cut = _cutter(self._added, self.paper)
-        return [word for run in runs for word in (cut(run) if HAN.search(run) else (run,))]
+    def _split(self, texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The distinct words of normalised texts, every word as a place among those, and each text's number of words.
+
+        One call cuts all the runs that hold Chinese, since the segmenter lets other threads work while it does.
+        """
+        joined, index = _END.join([*texts, ""]), _Numbering()
+        end, _, whole = index.of(_MARKS)
+        runs = _RUN_OR_END.findall(joined)
+        if joined.isascii() or not HAN.search(joined):
+            ids = index.of(runs)
+        else:
+            chinese = list(map(bool, map(HAN.search, runs)))
+            ids = index.of(
+                self._cut(_GAP.join([run if han else _WHOLE for run, han in zip(runs, chinese, strict=True)]))
+            )
+            ids[ids == whole] = index.of(compress(runs, map(not_, chinese)))
+        is_word = ids >= len(_MARKS)
+        lengths = np.diff(is_word.cumsum()[ids == end], prepend=0)
+        return list(index)[len(_MARKS) :], ids[is_word] - len(_MARKS), lengths
+
+    def _cut(self, text: str) -> list[str]:
+        return _cutter(self._added, self.paper)(text) if HAN.search(text) else [text]
+
+
+class _Numbering(defaultdict[str, int]):
+    """Numbers words in the order that they first come."""
+
+    def __init__(self) -> None:
+        super().__init__(count().__next__)
+
+    def of(self, words: Iterable[str]) -> np.ndarray:
+        return np.fromiter(map(self.__getitem__, words), np.int32)
+
+
+def lengths_of(texts: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(len, texts), np.int64, len(texts))

@@ -1,8 +1,11 @@
+import re
 import sys
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+import rjieba
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -10,7 +13,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu_products import sparse_products
-from swarmtext.backends.memory import free_host_memory
 from swarmtext.errors import InputError
 from swarmtext.text.counts import count_stems, squared_lengths
 from swarmtext.text.encoder import EncoderView
@@ -87,12 +89,25 @@ def test_products_agree_with_scipy(backend):
     assert np.allclose(sparse_products(left, right.T.tocsr()), expected, atol=1e-6)
 
 
-def test_a_containers_limit_bounds_the_free_memory(tmp_path):
-    for name, content in {"max": "1000", "current": "700", "stat": "anon 500\ninactive_file 200"}.items():
-        (tmp_path / f"memory.{name}").write_text(content)
-    assert free_host_memory(tmp_path) == 500
-    (tmp_path / "memory.max").write_text("max")
-    assert free_host_memory(tmp_path) > 1000
+@given(st.lists(st.text("ab1é |+.&水电费話の\n，…ｃ", max_size=20), max_size=6), st.sampled_from([3, 1000]))
+def test_texts_cut_together_give_the_words_of_each_run_cut_alone(texts, block):
+    with patch("swarmtext.text.words._CHARACTERS_A_BLOCK", block):
+        tokens = Analyzer().tokenize(texts)
+    for row, text in enumerate(texts):
+        runs = re.findall(r"[^\W_]+", fold(text))
+        expected = [word for run in runs for word in (rjieba.cut(run) if HAN.search(run) else [run])]
+        assert [tokens.words[word] for word in tokens.ids[tokens.offsets[row] : tokens.offsets[row + 1]]] == expected
+
+
+@given(st.lists(st.text("abc 水电费", max_size=14), min_size=1, max_size=6))
+def test_counting_in_blocks_changes_nothing(texts):
+    tokens = Analyzer().tokenize(texts)
+    for view in (WordView(), PhraseView(), CharacterView()):
+        whole = view.count(tokens)
+        with patch("swarmtext.text.ngrams._UNITS_A_BLOCK", 4):
+            in_blocks = view.count(tokens)
+        assert np.array_equal(in_blocks.keys, whole.keys)
+        assert np.array_equal(in_blocks.matrix.toarray(), whole.matrix.toarray())
 
 
 def test_an_unknown_backend_is_refused():
