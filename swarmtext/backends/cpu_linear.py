@@ -67,7 +67,7 @@ def _descend(
                 moved = float32(max(alphas[row] - gradient / (curvatures[row] + 1 + slack), 0.0))
                 step = float32(sign * (moved - alphas[row]))
                 alphas[row] = moved
-                bias += step
+                bias += float(step)
                 for at in range(first, last):
                     weights[uint32(columns[at])] += step * data[at]
         cutoff = top

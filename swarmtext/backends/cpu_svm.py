@@ -26,6 +26,7 @@ _PENALTY = 0.01  # on the multipliers' sum, relative to the centred kernel's dia
 _LEAST_GAP, _RELATIVE_GAP = 0.35, 0.1
 _EPSILON = 2.0**-24
 _ZERO, _FAR = float32(0), float32(1e30)
+_FAR_BITS = _FAR.view(int32)
 
 
 class _Centring(NamedTuple):
@@ -86,16 +87,31 @@ def _subtract_product(gradient: np.ndarray, kernel: np.ndarray, beta: np.ndarray
 
 
 @_compiled
-def _status(gradient: np.ndarray, beta: np.ndarray, edge: np.ndarray) -> tuple[float, float, float, int]:
-    """The largest gradient that may rise, the least that may fall, the bias, and the number of free rows."""
-    top, bottom, total, free = -_FAR, _FAR, 0.0, 0
-    for t in range(beta.size):
-        value, rises, falls = gradient[t], beta[t] < max(edge[t], _ZERO), beta[t] > min(edge[t], _ZERO)
-        top = max(top, value if rises else -_FAR)
-        bottom = min(bottom, value if falls else _FAR)
-        total += float(value if rises & falls else _ZERO)
-        free += rises & falls
-    return float(top), float(bottom), total / free if free else float(top + bottom) / 2, free
+def _ordered(bits: np.int32) -> np.int32:
+    """Turns a float's bits into an integer that sorts as the float does, and back. Only integer maxima vectorise."""
+    return int32(bits ^ int32(int32(bits >> 31) & 0x7FFFFFFF))
+
+
+@_compiled
+def _status(gradient: np.ndarray, beta: np.ndarray, edge: np.ndarray) -> tuple[float, float, int]:
+    """The largest gradient that may rise, the least that may fall, and the number of free rows."""
+    bits, most, least = gradient.view(int32), _ordered(_FAR_BITS), int32(~_ordered(_FAR_BITS))
+    top, bottom, free = least, most, int32(0)
+    for t in range(uint64(beta.size)):
+        key, rises, falls = _ordered(bits[t]), beta[t] < max(edge[t], _ZERO), beta[t] > min(edge[t], _ZERO)
+        top = max(top, key if rises else least)
+        bottom = min(bottom, key if falls else most)
+        free = int32(free + int32(rises & falls))
+    return float(int32(_ordered(top)).view(float32)), float(int32(_ordered(bottom)).view(float32)), int(free)
+
+
+@_compiled
+def _bias(gradient: np.ndarray, beta: np.ndarray, edge: np.ndarray, top: float, bottom: float, free: int) -> float:
+    total = 0.0
+    for t in range(uint64(beta.size)):
+        if beta[t] != 0 and beta[t] != edge[t]:
+            total += gradient[t]
+    return total / free if free else (top + bottom) / 2
 
 
 @_compiled
@@ -168,15 +184,19 @@ def _sweep_until_solved(
         for p in range(len(beta)):
             if least_gaps[p] >= _FAR:
                 continue
-            top, bottom, best_bias, free = _status(gradient[p], beta[p], edges[p])
+            top, bottom, free = _status(gradient[p], beta[p], edges[p])
             # How far what is left of the sum could move a decision value; the free rows share it out.
             balanced = abs(excess[p]) * (centring.spread + 4 * centring.scale / max(free, 1)) <= tolerance
             solved = balanced and top - bottom < tolerance
-            if solved or spent[p] >= budget:
-                bias[p], least_gaps[p], converged = best_bias, _FAR, converged and solved
+            finished = solved or spent[p] >= budget
+            if fresh or finished:
+                bias[p] = _bias(gradient[p], beta[p], edges[p], top, bottom, free)
+            else:
+                bias[p] += centring.penalty * excess[p]
+            if finished:
+                least_gaps[p], converged = _FAR, converged and solved
                 continue
             going = True
-            bias[p] = best_bias if fresh else bias[p] + centring.penalty * excess[p]
             if not free and top <= bottom:
                 # Every row rests on a bound, so go straight to the bias at which one comes free.
                 bias[p] = max(bias[p], bottom) if excess[p] > 0 else min(bias[p], top)
