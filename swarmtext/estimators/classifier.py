@@ -15,6 +15,7 @@ from swarmtext.engine.routing.familiarity import Familiarity
 from swarmtext.engine.routing.fitness import large_classes
 from swarmtext.engine.routing.folds import equal_pairs, join, near_identical_pairs
 from swarmtext.engine.routing.problem import Rows
+from swarmtext.engine.routing.sizing import memory_for_views
 from swarmtext.engine.routing.space import Space
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
@@ -89,7 +90,8 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         watch.report("Preparing the texts", 0, 1)
         encoder = EncoderView(str(self.encoder), backend.name == "cpu") if self.encoder else None
         vectorizer = Vectorizer(analyzer_of(self), encoder)
-        views, prints = vectorizer.fit_transform(documents), fingerprints(documents)
+        views = vectorizer.fit_transform(documents, memory_for_views(len(used), len(names)))
+        prints = fingerprints(documents)
         alike = equal_pairs(prints), near_identical_pairs(views[vectorizer.finest])
         shared = group_links(groups, len(given))
         related = join(len(given), used[alike[0]], used[alike[1]], shared)[used]
@@ -137,7 +139,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
             }
             for suspect in suspect_rows(likelihoods, classes, training.teachers() >= LEAST_ROWS_TO_JUDGE)
         ]
-        search, scores = describe_search(training, router, fit.converged), describe_scores(audit, router)
+        search, scores = describe_search(training, router, fit), describe_scores(audit, router)
         blank = [f"Rows left out for a blank text or label: {len(given) - len(used):,}."] * (len(used) < len(given))
         notes = blank + search["notes"] + scores["notes"]
         self.summary_ = search | scores | {"notes": notes, "seconds": round(time.monotonic() - began, 2)}

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE, class_scores
 from swarmtext.engine.routing.confidence import coverage_curve
-from swarmtext.engine.routing.fitting import KernelFitter
+from swarmtext.engine.routing.fitting import Fit, KernelFitter
 from swarmtext.engine.routing.training import Training
 from swarmtext.estimators.svm_settings import describe_parameters
 from swarmtext.models.router import Router
@@ -39,14 +39,17 @@ def conflicting_rows(fingerprints: np.ndarray, classes: np.ndarray) -> list[np.n
     return sorted((np.sort(order[first:last]) for first, last in spans), key=lambda rows: rows[0])
 
 
-def describe_search(training: Training, router: Router, converged: bool) -> dict[str, Any]:
+def describe_search(training: Training, router: Router, fit: Fit) -> dict[str, Any]:
     tuned, tuning, backend = training.searches[0], training.tuning, training.rows.backend
-    where = {"batched": f"the batched solver on the {backend.name.upper()}", "library": backend.library}
     fitter, notes = training.fitter, []
     if not isinstance(fitter, KernelFitter):
         notes.append(
             f"The distances between {router.documents:,} rows would take too much memory, so the SVM is linear."
         )
+        if fitter.least_uses > 2:
+            notes.append(f"For lack of memory, it leaves out n-grams found in under {fitter.least_uses} rows.")
+    if left_out := router.vectorizer.left_out:
+        notes.append(f"For lack of memory, these views were left out, which costs accuracy: {', '.join(left_out)}.")
     if training.search_rows < router.documents:
         notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
     if (largest := np.bincount(training.groups).max() / router.documents) > _DOMINANT_GROUP:
@@ -56,18 +59,13 @@ def describe_search(training: Training, router: Router, converged: bool) -> dict
         )
     if not training.teachers().any():
         notes.append("Each class lies in one group, so holding it out leaves nothing to learn from: the scores are 0.")
-    if not converged:
+    if not fit.converged:
         notes.append("The final fit reached the solver's step limit, so its decision values are approximate.")
     cut_short = any(search.stopped == "time limit" for search in training.searches)
     return {
         "documents": router.documents,
         "backend": backend.name,
-        "ran_on": {
-            "search": where[tuning.solver],
-            "final fit": where[fitter.final_solver]
-            if isinstance(fitter, KernelFitter)
-            else "the linear solver on the CPU",
-        },
+        "ran_on": {"search": tuned.place, "final fit": fit.place},
         "seed": tuning.seed,
         "method": fitter.method,
         "trials": len(tuned.trials),

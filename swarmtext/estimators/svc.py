@@ -13,7 +13,13 @@ from swarmtext.engine.routing.folds import equal_pairs, join
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.space import GAMMA_RANGE, Space
 from swarmtext.engine.watch import Watch
-from swarmtext.estimators.svm_settings import describe_parameters, encode_classes, group_links, start_training
+from swarmtext.estimators.svm_settings import (
+    check_settings,
+    describe_parameters,
+    encode_classes,
+    group_links,
+    start_training,
+)
 
 # A few dense features can want a narrower kernel than text ever does.
 _GAMMA_RANGE = (GAMMA_RANGE[0], 4)
@@ -50,6 +56,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
         """`X` is (rows, features), dense or sparse. Equal rows, and rows that share a group, stay in one fold."""
+        check_settings(self)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
         check_classification_targets(y)
         self.classes_, classes = encode_classes(y)

@@ -28,7 +28,6 @@ def check_settings(estimator: Any) -> None:
 
 
 def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space, watch: Watch | None) -> Training:
-    check_settings(estimator)
     automatic = estimator.solver == "auto"
     tuning = Tuning(
         space,

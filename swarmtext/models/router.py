@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from swarmtext.backends import choose_backend
+from swarmtext.backends.base import Backend
 from swarmtext.engine.routing.confidence import probabilities
 from swarmtext.engine.routing.familiarity import Familiarity
 from swarmtext.engine.routing.machines import MACHINES, Machine
@@ -90,16 +91,16 @@ class Router:
             rows = np.arange(first, min(first + _ROWS_AT_ONCE, count))
             prepared = self.vectorizer.prepare(take(documents, rows))
             views = self.vectorizer.transform(prepared)
-            values = self.machine.values(views, backend) + (
-                self.profiles.values(views, backend) if self.profiles else 0
-            )
-            likelihoods[rows] = probabilities(values, self.sharpness)
+            likelihoods[rows] = probabilities(self.values(views, backend), self.sharpness)
             unfamiliar[rows] = self.familiarity.is_unfamiliar(views[0], backend)
             if explain:
                 words += self._words(
                     prepared, self.machine.word_pulls(views, likelihoods[rows].argmax(axis=1), backend)
                 )
         return likelihoods, unfamiliar, words
+
+    def values(self, views: list[Any], backend: Backend) -> np.ndarray:
+        return self.machine.values(views, backend) + (self.profiles.values(views, backend) if self.profiles else 0)
 
     def reasons(self, confidence: np.ndarray, unfamiliar: np.ndarray) -> np.ndarray:
         """Why a person should look at each row, or an empty string."""

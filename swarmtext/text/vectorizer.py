@@ -12,6 +12,9 @@ from swarmtext.text.views import OPENING_BYTES, CharacterView, OpeningView, Phra
 from swarmtext.text.words import Analyzer, Tokens, fold
 
 _VIEWS: dict[str, Any] = {view.name: view for view in (WordView, CharacterView, PhraseView, OpeningView, EncoderView)}
+# Bytes at a training's peak, as measured: for a character of text, and for an n-gram of a row, with all its copies.
+_CHARACTER_BYTES, _ENTRY_BYTES = 16, 64
+_MOST_ENTRIES_A_CHARACTER, _ENCODER_ENTRIES, _SAMPLE_ROWS = 10, 400, 300
 
 
 class Vectorizer:
@@ -21,6 +24,7 @@ class Vectorizer:
         self.analyzer = analyzer
         self.views: list[Any] = [encoder] if encoder else []
         self.takes_counts = False
+        self.left_out: list[str] = []
 
     @property
     def names(self) -> list[str]:
@@ -36,16 +40,15 @@ class Vectorizer:
             raise InputError(f"This model takes {'term counts (ARFF)' if self.takes_counts else 'texts'} only.")
         return documents if isinstance(documents, TermCounts) else self.analyzer.tokenize(documents)
 
-    def fit_transform(self, documents: Documents) -> list[Any]:
+    def fit_transform(self, documents: Documents, memory: float = np.inf) -> list[Any]:
+        """Leaves out the finer n-gram views, and names them in `left_out`, if they need more bytes than `memory`."""
         self.takes_counts = isinstance(documents, TermCounts)
         if self.takes_counts and self.views:
             raise InputError("An encoder needs texts, and this input holds term counts.")
+        room = self._room(documents, memory)
         prepared = self.prepare(documents)
-        ngram_views: list[Any] = [WordView(self.analyzer.paper)]
-        if isinstance(prepared, Tokens) and not self.analyzer.paper:
-            long = np.median([len(text.encode()) for text in prepared.normalized]) > OPENING_BYTES
-            ngram_views += [CharacterView(), OpeningView() if long else PhraseView()]
-        self.views = ngram_views + self.views
+        ngram_views = self._ngram_views(prepared)
+        self.views, self.left_out = ngram_views[:room] + self.views, [view.name for view in ngram_views[room:]]
         matrices = [view.fit_transform(prepared) for view in self.views]
         if not matrices[0].nnz:
             raise InputError("No term is left after filtering: the texts hold only stop words, numbers or punctuation.")
@@ -53,6 +56,33 @@ class Vectorizer:
 
     def transform(self, prepared: Tokens | TermCounts) -> list[Any]:
         return [view.transform(prepared) for view in self.views]
+
+    def _ngram_views(self, prepared: Tokens | TermCounts) -> list[Any]:
+        if isinstance(prepared, TermCounts) or self.analyzer.paper:
+            return [WordView(self.analyzer.paper)]
+        long = np.median([len(text.encode()) for text in prepared.normalized]) > OPENING_BYTES
+        return [WordView(), CharacterView(), OpeningView() if long else PhraseView()]
+
+    def _room(self, documents: Documents, memory: float) -> int:
+        """How many n-gram views fit, judged from a sample of the texts unless they are sure to."""
+        if isinstance(documents, TermCounts):
+            needs = np.array([_ENTRY_BYTES * documents.matrix.nnz])
+        else:
+            characters = sum(map(len, documents))
+            fixed = _CHARACTER_BYTES * characters + _ENTRY_BYTES * _ENCODER_ENTRIES * len(documents) * len(self.views)
+            if fixed + _ENTRY_BYTES * _MOST_ENTRIES_A_CHARACTER * characters <= memory:
+                return len(_VIEWS)
+            sample = documents[:: max(1, len(documents) // _SAMPLE_ROWS)]
+            tokens = self.analyzer.tokenize(sample)
+            entries = np.cumsum([view.count(tokens).matrix.nnz for view in self._ngram_views(tokens)])
+            needs = fixed + _ENTRY_BYTES * entries * characters / max(1, sum(map(len, sample)))
+        if needs[0] > memory:
+            lacking = np.ceil((needs[0] - memory) / 2**20)
+            raise InputError(
+                f"Training on these {len(documents):,} rows needs about {lacking:,.0f} MiB more memory than is free. "
+                "Use fewer rows or classes, or free some memory."
+            )
+        return int((needs <= memory).sum())
 
     def state(self) -> dict[str, Any]:
         views = [view.state() for view in self.views]

@@ -117,7 +117,7 @@ def test_wrong_labels_and_conflicts_are_listed_and_small_classes_are_named():
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("most_rows", [100, 1000])
 def test_both_kinds_of_machine_explain_and_store_themselves(monkeypatch, tmp_path, most_rows, classes):
-    monkeypatch.setattr("swarmtext.engine.routing.fitting.MOST_KERNEL_ROWS", most_rows)
+    monkeypatch.setattr("swarmtext.engine.routing.sizing.MOST_KERNEL_ROWS", most_rows)
     model = SwarmClassifier(**QUICK).fit(*topical(300, classes=classes))
     assert model.summary_["method"] == ("linear" if most_rows < 300 else "rbf")
     texts, labels = topical(300, seed=1, classes=classes)

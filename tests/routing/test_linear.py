@@ -47,7 +47,7 @@ def test_a_class_that_a_fold_never_saw_cannot_win(backend):
 
 @pytest.mark.parametrize("scale", [1e-3, 1e3])
 def test_dense_rows_of_any_scale_are_learnt_as_well_as_liblinear_learns_them(monkeypatch, scale):
-    monkeypatch.setattr("swarmtext.engine.routing.fitting.MOST_KERNEL_ROWS", 200)
+    monkeypatch.setattr("swarmtext.engine.routing.sizing.MOST_KERNEL_ROWS", 200)
     points, classes = make_classification(1500, n_informative=6, n_classes=3, n_clusters_per_class=1, random_state=0)
     model = SwarmSVC(population=4, iterations=2).fit(points[:1000] * scale, classes[:1000])
     peer = LinearSVC().fit(points[:1000], classes[:1000]).score(points[1000:], classes[1000:])

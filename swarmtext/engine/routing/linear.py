@@ -10,6 +10,7 @@ from scipy import sparse
 from swarmtext.engine.routing.fitting import Fit
 from swarmtext.engine.routing.machines import LinearMachine
 from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.sizing import linear_columns
 from swarmtext.engine.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT, Space
 
 # With gamma this small the RBF kernel is all but linear, so the same search tunes the linear model.
@@ -27,11 +28,14 @@ class LinearFitter:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        # A term of one document gets next to no weight, and such terms are most of the columns.
-        self.columns = [
-            np.flatnonzero(np.bincount(view.indices) > 1) if sparse.issparse(view) else np.arange(view.shape[1])
+        uses = [
+            np.bincount(view.indices) if sparse.issparse(view) else np.full(view.shape[1], len(rows))
             for view in rows.views
         ]
+        # A term of one document gets next to no weight, and such terms are most of the columns.
+        commonest_left_out = np.sort(np.concatenate(uses))[::-1][linear_columns(rows) :][:1]
+        self.least_uses = min(1 + int(commonest_left_out.max(initial=1)), len(rows))
+        self.columns = [np.flatnonzero(counts >= self.least_uses) for counts in uses]
         parts = [sparse.csr_matrix(view[:, kept]) for view, kept in zip(rows.views, self.columns, strict=True)]
         self.joined = sparse.hstack(parts, "csr", np.float32)
 
@@ -74,7 +78,7 @@ class LinearFitter:
     def fit(self, parameters: Parameters) -> Fit:
         weights, bias, converged = self._solve(parameters, np.ones(len(self.rows), bool))
         by_view = np.split(weights, np.cumsum([len(columns) for columns in self.columns])[:-1])
-        return Fit(LinearMachine(self.columns, by_view, bias), converged)
+        return Fit(LinearMachine(self.columns, by_view, bias), converged, "the linear solver on the CPU")
 
     def _values(self, parameters: Parameters, training: np.ndarray, scored: np.ndarray) -> np.ndarray:
         weights, bias, _ = self._solve(parameters, training)

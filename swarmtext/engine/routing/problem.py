@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE
 from swarmtext.text.counts import squared_lengths
 
 _TIE = 2e-3
+_ROWS_A_BAND = 2000
 
 
 class Parameters(NamedTuple):
@@ -70,8 +72,14 @@ class Rows:
         """Squared distances on the device, shape (views, rows, rows). Every trial, fold and class shares them."""
         xp, count = self.backend.xp, len(self)
         distances = xp.empty((len(self.views), count, count), xp.float32)
+        edges = np.linspace(0, count, 1 + max(1, count // _ROWS_A_BAND)).astype(int).tolist()
         for view, out in zip(self.views, distances, strict=True):
-            out[:] = squared_distances(view, view, self.backend, self.unit_length)
+            # Each band of rows stops at the diagonal, and is mirrored above it.
+            for first, last in pairwise(edges):
+                out[first:last, :last] = squared_distances(
+                    view[first:last], view[:last], self.backend, self.unit_length
+                )
+                out[:first, first:last] = out[first:last, :first].T
             xp.fill_diagonal(out, 0)
         return distances
 
@@ -93,6 +101,6 @@ def squared_distances(left: Any, right: Any, backend: Backend, unit_length: bool
     if unit_length:
         distances += 2
     else:
-        distances += backend.to_device(squared_lengths(left).astype(np.float32))[:, None]
-        distances += backend.to_device(squared_lengths(right).astype(np.float32))
+        lengths = [backend.to_device(squared_lengths(side).astype(np.float32)) for side in (left, right)]
+        distances += lengths[0][:, None] + lengths[1]  # summed first, so that either order rounds alike
     return backend.xp.maximum(distances, 0, out=distances)

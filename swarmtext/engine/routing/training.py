@@ -7,15 +7,14 @@ import numpy as np
 
 from swarmtext.engine.routing.confidence import fit_sharpness, probabilities
 from swarmtext.engine.routing.fitness import Fitness, judged_classes
-from swarmtext.engine.routing.fitting import Fit, KernelFitter, kernel_rows
+from swarmtext.engine.routing.fitting import Fit, KernelFitter
 from swarmtext.engine.routing.folds import deal, sample
 from swarmtext.engine.routing.linear import LinearFitter, nearly_linear
 from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.profiles import ProfileFitter, Profiles
-from swarmtext.engine.routing.tuning import Tuned, Tuning, tune
+from swarmtext.engine.routing.sizing import kernel_rows, search_rows
+from swarmtext.engine.routing.tuning import PAPER_SIZE, Tuned, Tuning, tune
 
-# The best settings hardly move past this many rows, while a trial's cost grows with their square.
-SEARCH_ROWS = 3000
 _CALIBRATION_ROWS = 2000
 
 
@@ -24,16 +23,15 @@ class Training:
 
     def __init__(self, rows: Rows, groups: np.ndarray, tuning: Tuning, final_solver: str | None = None) -> None:
         self.rows, self.groups = rows, groups
-        room = kernel_rows(len(rows.views), rows.backend)
         self.fitter: KernelFitter | LinearFitter
-        if len(rows) <= room:
+        if len(rows) <= kernel_rows(rows):
             self.fitter = KernelFitter(rows, tuning.solver, final_solver)
             tuning.watch.report("Measuring distances", 0, 1)
             _ = rows.distances  # now, so that the searches cut theirs from these
             tuning.watch.report("Measuring distances", 1, 1)
         else:
             self.fitter, tuning = LinearFitter(rows), replace(tuning, space=nearly_linear(tuning.space))
-        self.search_rows = min(len(rows), room, room if tuning.space.paper else SEARCH_ROWS)
+        self.search_rows = search_rows(rows, tuning.population or PAPER_SIZE[0], tuning.space.paper)
         self.tuning = tuning
         # Dealt apart from the search's own folds.
         self.fold = deal(rows.classes, groups, self.fitter.audit_folds, tuning.seed + 1)
@@ -89,7 +87,7 @@ class Training:
 
     def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
         chosen = np.flatnonzero(among)[sample(self.rows.classes[among], most, self.tuning.seed)]
-        tuned = tune(self.rows.subset(chosen), self.groups[chosen], self.tuning, stage)
+        tuned = tune(self.rows, self.groups, self.tuning, stage, chosen)
         folds = np.unique(self.fold[among])
         if isinstance(self.fitter, LinearFitter) and len(folds) > 1:
             tuned = tuned._replace(

@@ -1,0 +1,99 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import sparse
+from test_estimators import QUICK, topical
+
+from swarmtext import InputError, SwarmClassifier
+from swarmtext.backends import choose_backend
+from swarmtext.backends.memory import free_host_memory
+from swarmtext.engine.routing.linear import LinearFitter
+from swarmtext.engine.routing.problem import Rows
+from swarmtext.engine.routing.sizing import search_rows
+
+MIB = 2**20
+
+
+def write(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_text(content)
+
+
+@pytest.mark.parametrize("limited", ["", "jobs", "jobs/ours"])
+def test_the_limit_of_our_control_group_or_one_above_it_bounds_the_free_memory(tmp_path, limited):
+    write(tmp_path / "proc/self", {"cgroup": "0::/jobs/ours\n"})
+    group = tmp_path / "sys/fs/cgroup" / limited
+    write(group, {"memory.max": "1000", "memory.current": "700", "memory.stat": "anon 500\ninactive_file 200\n"})
+    assert free_host_memory(tmp_path) == 500
+    write(group, {"memory.max": "max"})
+    assert free_host_memory(tmp_path) > 1000
+
+
+def test_a_container_under_version_1_sees_its_group_at_the_top(tmp_path):
+    write(tmp_path / "proc/self", {"cgroup": "5:cpu,cpuacct:/docker/abc\n4:memory:/docker/abc\n"})
+    files = {"limit_in_bytes": "1000", "usage_in_bytes": "700", "stat": "total_inactive_file 100\n"}
+    write(tmp_path / "sys/fs/cgroup/memory", {f"memory.{name}": content for name, content in files.items()})
+    assert free_host_memory(tmp_path) == 400
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce this limit")
+def test_a_limit_on_the_address_space_bounds_the_free_memory():
+    program = (
+        "import psutil; from swarmtext.backends.memory import free_host_memory; own = psutil.Process();"
+        "own.rlimit(psutil.RLIMIT_AS, (own.memory_info().vms + 2**26,) * 2); print(free_host_memory())"
+    )
+    free = int(subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout)
+    assert 2**25 < free <= 2**26
+
+
+def test_distances_that_do_not_fit_give_a_linear_model(monkeypatch):
+    monkeypatch.setattr(choose_backend("cpu"), "free_memory", lambda: 4 * MIB)
+    model = SwarmClassifier(backend="cpu", **QUICK).fit(*topical(400))
+    assert model.summary_["method"] == "linear"
+    assert "so the SVM is linear" in " ".join(model.summary_["notes"])
+    assert "a sample of 2" in " ".join(model.summary_["notes"])
+    assert model.score(*topical(300, seed=1)) > 0.9
+
+
+def test_views_that_do_not_fit_are_left_out_and_named(monkeypatch):
+    monkeypatch.setattr("swarmtext.estimators.classifier.memory_for_views", lambda rows, classes: MIB)
+    model = SwarmClassifier(**QUICK).fit(*topical(400))
+    assert list(model.summary_["parameters"]["view_weights"]) == ["words"]
+    assert "left out, which costs accuracy: characters, phrases" in " ".join(model.summary_["notes"])
+    assert model.score(*topical(300, seed=1)) > 0.8
+
+
+def test_texts_that_cannot_fit_are_refused(monkeypatch):
+    monkeypatch.setattr("swarmtext.engine.routing.sizing.free_host_memory", lambda: MIB)
+    with pytest.raises(InputError, match="400 rows needs about .* MiB more memory than is free"):
+        SwarmClassifier(**QUICK).fit(*topical(400))
+
+
+def test_a_linear_model_keeps_the_commonest_columns_that_fit(monkeypatch):
+    staircase = sparse.csr_matrix(np.triu(np.ones((10, 10), np.float32)))  # column j is in j + 1 rows
+    rows = Rows([staircase], np.arange(10) % 2, 2, choose_backend("cpu"))
+    assert LinearFitter(rows).columns[0].tolist() == list(range(1, 10))
+    monkeypatch.setattr("swarmtext.engine.routing.linear.linear_columns", lambda rows: 3)
+    assert LinearFitter(rows).columns[0].tolist() == [7, 8, 9]
+
+
+def test_more_classes_or_flies_shrink_the_search(monkeypatch):
+    backend = choose_backend("cpu")
+    monkeypatch.setattr(backend, "free_memory", lambda: 2**31)
+    few, many = (Rows([None], np.zeros(10_000), classes, backend) for classes in (10, 500))
+    assert search_rows(few, 8, paper=False) == 3000
+    assert search_rows(few, 1000, paper=False) < 3000
+    assert search_rows(many, 8, paper=False) < 3000
+
+
+@pytest.mark.parametrize("unit_length", [False, True])
+def test_distances_in_bands_equal_those_of_any_subset(monkeypatch, backend, unit_length):
+    view, classes = sparse.random(50, 30, 0.2, "csr", np.float32, random_state=0) / 3, np.zeros(50, int)
+    chosen = np.arange(49, 0, -3)
+    expected = backend.to_host(Rows([view[chosen]], classes[chosen], 1, backend, unit_length).distances)
+    monkeypatch.setattr("swarmtext.engine.routing.problem._ROWS_A_BAND", 7)
+    whole = backend.to_host(Rows([view], classes, 1, backend, unit_length).distances)
+    assert np.array_equal(whole[:, chosen[:, None], chosen], expected)
