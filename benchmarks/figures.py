@@ -46,7 +46,7 @@ class Figure(NamedTuple):
         return [self.title, *_shown(self.ours), *peer, target]
 
 
-HEADER = ["", "Seconds", "Peak MB", "Peer", "Seconds", "Peak MB", "Ratio", "Target"]
+HEADER = ["Seconds", "Peak MB", "Peer", "Seconds", "Peak MB", "Ratio", "Target"]
 
 
 def seconds(work, *arguments):

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import rjieba
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -28,10 +29,9 @@ def encoder_for(texts):
     return f"sentence-transformers/{name}"
 
 
-def words(text):
-    import rjieba  # the same words as jieba's
-
-    pieces = rjieba.cut(text.lower()) if HAN.search(text) else re.findall(r"\w+", text.lower())
+def words(text, cut=rjieba.cut):
+    """rjieba cuts the same words as jieba, faster."""
+    pieces = cut(text.lower()) if HAN.search(text) else re.findall(r"\w+", text.lower())
     return [piece for piece in pieces if piece.isalnum()]
 
 

@@ -1,45 +1,78 @@
 """Seconds per five-fold SVM trial, with every side replaying the distinct trials of one real search.
 
-    python benchmarks/svm_trials.py [--generations N] [--sparse-trials N] [--backend cpu|gpu]
-
 All sides use word TF-IDF, the same folds, class weights and tolerance, and every core. The distances are computed
 beforehand for the batched solver and for the precomputed kernel alike.
 """
 
-import argparse
-import time
 from itertools import groupby
 
 import numpy as np
 from corpora import load
-from figures import print_table
-from scipy.stats import gmean
+from figures import Figure, isolated, seconds
 from sklearn.svm import SVC
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu_threads import THREADS, in_threads
+from swarmtext.engine.routing.folds import deal
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.space import Space
 from swarmtext.engine.routing.tuning import FOLDS, SEARCH_TOLERANCE, CrossValidation, Tuning, tune
 from swarmtext.text.views import WordView
 from swarmtext.text.words import Analyzer
 
-# The rows used, and cuML 26.10's seconds a trial on an H100, measured apart from this script.
-CORPORA = {"fudan5": (None, 0.26), "complaints-zh": (None, 0.93), "dmoz-health": (4000, 1.55)}
+MOST_ROWS = {"fudan5": None, "complaints-zh": None, "dmoz-health": 4000}
+GENERATIONS = 6
+GPU_TRIALS, GPU_FLIES = 4000, 250
 
 
-def seconds(work, *arguments):
-    began = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - began
+def against_scikit_learn():
+    for name in MOST_ROWS:
+        rows = _rows(name, "cpu")
+        trials = tune(rows, np.arange(len(rows)), Tuning(Space(), iterations=GENERATIONS)).trials
+        few = trials[:: -(-len(trials) // (2 * THREADS))]
+        title, ours = f"A trial on {name}, of {len(trials)}", isolated(batched, name, trials, "cpu")
+        yield Figure(title, ours, "scikit-learn, precomputed kernel", isolated(precomputed, name, trials), 20)
+        yield Figure(title, ours, f"`SVC` on sparse rows, {len(few)} of them", isolated(on_sparse_rows, name, few), 50)
 
 
-def replay(objective, trials):
-    for _, generation in groupby(trials, lambda trial: trial.generation):
-        objective(np.array([trial.point for trial in generation]))
+def gpu_trials():
+    """cuML replays a few of the trials, and its time is scaled."""
+    if choose_backend().name == "gpu":
+        name, rows = "complaints-zh", _rows("complaints-zh", "gpu")
+        tuning = Tuning(Space(), population=GPU_FLIES, iterations=8 * GPU_TRIALS // GPU_FLIES)
+        trials = tune(rows, np.arange(len(rows)), tuning).trials[:GPU_TRIALS]
+        sides = isolated(batched, name, trials, "gpu"), isolated(batched, name, trials[::400], "gpu", "library")
+        ours, peer = (side._replace(seconds=side.seconds * GPU_TRIALS) for side in sides)
+        yield Figure(f"{GPU_TRIALS:,} trials on {name}, GPU", ours, f"{rows.backend.library}, scaled", peer, 100, 5)
 
 
-def precomputed(distances, rows, fold, trials):
+def _rows(name, backend):
+    texts, labels = load(name, MOST_ROWS[name])
+    names, classes = np.unique(labels, return_inverse=True)
+    view = WordView().fit_transform(Analyzer().tokenize(texts))
+    return Rows([view], classes, len(names), choose_backend(backend), unit_length=True)
+
+
+def _folds(rows):
+    return deal(rows.classes, np.arange(len(rows)), FOLDS, seed=0)
+
+
+def batched(name, trials, backend, solver="batched"):
+    rows = _rows(name, backend)
+
+    def replay(chosen):
+        objective = CrossValidation(rows, np.arange(len(rows)), Tuning(Space(), solver=solver))
+        for _, generation in groupby(chosen, lambda trial: trial.generation):
+            objective(np.array([trial.point for trial in generation]))
+
+    replay(trials[:1])  # takes the distances, and loads the compiled code
+    return seconds(replay, trials) / len(trials)
+
+
+def precomputed(name, trials):
+    rows = _rows(name, "cpu")
+    distances, fold = rows.distances[0], _folds(rows)
+
     def run(trial):
         kernel = np.exp(-trial.parameters.gamma * distances)
         for held in range(FOLDS):
@@ -49,49 +82,18 @@ def precomputed(distances, rows, fold, trials):
                 model = SVC(kernel="precomputed", class_weight=dict(enumerate(costs)), tol=SEARCH_TOLERANCE)
                 model.fit(inner, (rows.classes[train] == own).astype(int)).decision_function(outer)
 
-    in_threads(run, trials)  # LIBSVM releases the interpreter's lock
+    return seconds(in_threads, run, trials) / len(trials)  # LIBSVM releases the interpreter's lock
 
 
-def on_sparse_rows(rows, fold, trials):
+def on_sparse_rows(name, trials):
     """`SVC` as it comes, one against one, which is faster on sparse rows than one against the rest."""
+    rows = _rows(name, "cpu")
+    fold = _folds(rows)
 
     def run(task):
         trial, held = task
         model = SVC(C=trial.C, gamma=trial.gamma, tol=SEARCH_TOLERANCE)
         model.fit(rows.views[0][fold != held], rows.classes[fold != held]).predict(rows.views[0][fold == held])
 
-    in_threads(run, [(trial.parameters, held) for trial in trials for held in range(FOLDS)])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--generations", type=int, help="by default, the search stops when it has levelled off")
-    parser.add_argument("--sparse-trials", type=int, help="time SVC on sparse rows on this many evenly spaced trials")
-    parser.add_argument("--backend", default="auto")
-    options = parser.parse_args()
-    backend, lines, ratios = choose_backend(options.backend), [], []
-    for name, (most, cuml_seconds) in CORPORA.items():
-        texts, labels = load(name, most)
-        names, classes = np.unique(labels, return_inverse=True)
-        rows = Rows([WordView().fit_transform(Analyzer().tokenize(texts))], classes, len(names), backend, True)
-        groups, tuning = np.arange(len(rows)), Tuning(Space(), iterations=options.generations)
-        trials = tune(rows, groups, tuning).trials
-        objective = CrossValidation(rows, groups, tuning)
-        fold, distances = backend.to_host(objective.fold), backend.to_host(rows.distances[0])
-        few = trials[:: -(-len(trials) // (options.sparse_trials or len(trials)))]
-        ours = seconds(replay, objective, trials) / len(trials)
-        peers = [
-            seconds(precomputed, distances, rows, fold, trials) / len(trials),
-            seconds(on_sparse_rows, rows, fold, few) / len(few),
-            *([cuml_seconds] if backend.name == "gpu" else []),
-        ]
-        ratios.append(np.array(peers) / ours)
-        lines.append([name, len(trials), f"{ours:.4f}", *(f"{peer:.2f} ({peer / ours:.0f}×)" for peer in peers)])
-    lines.append(["geometric mean", "", "", *(f"{ratio:.0f}×" for ratio in gmean(ratios))])
-    print(f"Backend {backend.name}, {THREADS} threads.\n")
-    header = ["corpus", "trials", "batched", "scikit-learn, precomputed", "`SVC`, sparse rows", "cuML on an H100"]
-    print_table(header[: len(lines[0])], lines)
-
-
-if __name__ == "__main__":
-    main()
+    tasks = [(trial.parameters, held) for trial in trials for held in range(FOLDS)]
+    return seconds(in_threads, run, tasks) / len(trials)

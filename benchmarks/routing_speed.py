@@ -1,0 +1,91 @@
+"""The speed of `train` and `predict` beside their peers', on the same cores."""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from corpora import load, path_of
+from figures import Figure, command, isolated, seconds, swarmtext
+from joblib import cpu_count, parallel_config
+from routing_peers import linear_svc
+from scipy import sparse
+from sklearn.svm import SVC
+
+from swarmtext import SwarmClassifier
+from swarmtext import load as load_model
+from swarmtext.backends import choose_backend
+from swarmtext.backends.cpu_threads import in_threads, row_blocks
+
+CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "complaints-zh-9k", "banking77-train"]
+PREDICTED = ["complaints-zh", "dmoz-health"]
+LARGE, PREDICTED_ROWS = "shopping-zh", 2000
+
+
+def against_optuna():
+    """The peer runs two trials on each core, and its search's time is scaled to as many trials as `train` reports."""
+    timed = 2 * cpu_count()
+    for name in CORPORA:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            ours = swarmtext("train", path_of(name), "--out", folder / "run")
+            trials = json.loads((folder / "run" / "summary.json").read_text("utf-8"))["trials"]
+            peer = command(Path(__file__).with_name("svc_optuna.py"), name, timed, folder)
+            search = float((folder / "search-seconds").read_text())
+        peer = peer._replace(seconds=peer.seconds + search * (trials / timed - 1))
+        yield Figure(f"`train` {name}, {trials} trials", ours, f"jieba, `SVC`, Optuna; scaled from {timed}", peer, 30)
+
+
+def against_linear_svc():
+    """The whole command on every row, then both sides from Python on four fifths, scored on the rest."""
+    with tempfile.TemporaryDirectory() as scratch:
+        whole = swarmtext("train", path_of(LARGE), "--out", Path(scratch, "run"))
+        yield Figure(f"`train` {LARGE}", whole, most_seconds=300, most_gigabytes=4)
+        sides = {}
+        for side in ("swarmtext", "words", "words and characters"):
+            measure = isolated(_fit_and_score, side, Path(scratch, side))
+            sides[side] = measure, f"accuracy {Path(scratch, side).read_text()}"
+    ours, accuracy = sides.pop("swarmtext")
+    for side, (peer, peers_accuracy) in sides.items():
+        yield Figure(f"`fit` {LARGE}, {accuracy}", ours, f"Tuned `LinearSVC`, {side}, {peers_accuracy}", peer)
+
+
+def against_predict():
+    """Both sides get the same vectors, and `SVC` gets the tuned kernel. Then the whole command, which has no peer."""
+    for name in PREDICTED:
+        with tempfile.TemporaryDirectory() as scratch:
+            run, one = Path(scratch, "run"), Path(scratch, "one.csv")
+            swarmtext("train", path_of(name), "--out", run)
+            ours, peer = (isolated(_predict_from_views, name, run, by_svc) for by_svc in (False, True))
+            yield Figure(f"Predicting {PREDICTED_ROWS:,} vectors of {name}", ours, "`SVC.predict`", peer, 10)
+            yield Figure(f"`predict` {name}", swarmtext("predict", run, path_of(name)))
+            one.write_text('text\n"{}"\n'.format(load(name, 1)[0][0].replace('"', "")), "utf-8")
+            yield Figure(f"`predict` one row of {name}", swarmtext("predict", run, one))
+
+
+def _fit_and_score(side, result):
+    texts, labels = load(LARGE)
+    texts, tested = np.array(texts, object), np.random.default_rng(0).permutation(len(labels)) % 5 == 0
+    began = time.perf_counter()
+    if side == "swarmtext":
+        predicted = SwarmClassifier().fit(texts[~tested], labels[~tested]).predict(texts[tested])
+    else:
+        with parallel_config(n_jobs=-1):
+            predicted = linear_svc(texts[~tested], labels[~tested], texts[tested], 0, characters=side != "words")
+    result.write_text(f"{np.mean(predicted == labels[tested]):.3f}")
+    return time.perf_counter() - began
+
+
+def _predict_from_views(name, run, by_svc):
+    texts, labels = load(name)
+    router = load_model(run).model_
+    views = router.vectorizer.transform(router.vectorizer.prepare(texts))
+    rows = np.linspace(0, len(texts), PREDICTED_ROWS, endpoint=False).astype(int)
+    if not by_svc:
+        # The first call loads the compiled code, which a long file pays for once.
+        return min(seconds(router.values, [view[rows] for view in views], choose_backend()) for _ in range(2))
+    joined = sparse.hstack([view * scale for view, scale in zip(views, router.machine.gammas**0.5, strict=True)], "csr")
+    cost = json.loads((run / "summary.json").read_text("utf-8"))["parameters"]["C"]
+    peer = SVC(C=cost, gamma=1).fit(joined, labels)
+    return seconds(in_threads, lambda block: peer.predict(joined[rows[block]]), row_blocks(len(rows)))

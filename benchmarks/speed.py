@@ -1,0 +1,61 @@
+"""Every speed figure, as a ratio to its peer in the same run, with each side's peak memory. Prints Markdown tables.
+
+    python benchmarks/speed.py [STUDY ...] [--pictures FOLDER]
+
+Each side gets all the cores, so run nothing else meanwhile.
+"""
+
+import argparse
+import tempfile
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import clustering_speed
+import routing_speed
+import scaling
+import svm_trials
+from corpora import path_of
+from figures import HEADER, Figure, print_table, swarmtext
+
+from swarmtext.backends import choose_backend
+from swarmtext.backends.cpu_threads import THREADS
+
+
+def small_commands():
+    yield Figure("`--help`", swarmtext("--help"), most_seconds=0.3)
+    yield Figure("`doctor`", swarmtext("doctor"))
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Figure("`demo`", swarmtext("demo", "--out", Path(scratch, "demo")))
+        yield Figure(
+            "`cluster` wap, k = 20", swarmtext("cluster", path_of("wap"), "-k", 20, "--out", Path(scratch, "wap"))
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", help="by default, all")
+    parser.add_argument("--pictures", type=Path, help="a folder for the curves, as SVG")
+    options = parser.parse_args()
+    studies = {
+        "small": small_commands,
+        "trials": svm_trials.against_scikit_learn,
+        "train": routing_speed.against_optuna,
+        "predict": routing_speed.against_predict,
+        "cluster": clustering_speed.against_sib,
+        "selection": clustering_speed.against_mealpy,
+        "large": lambda: chain(routing_speed.against_linear_svc(), scaling.a_million()),
+        "curves": partial(scaling.curves, options.pictures),
+        "gpu": lambda: chain(svm_trials.gpu_trials(), clustering_speed.gpu_iteration()),
+    }
+    if unknown := set(options.studies) - set(studies):
+        parser.error(f"There is no study {min(unknown)}. Choose from {', '.join(studies)}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        swarmtext("demo", "--out", scratch)  # compiles the solver, if this is the first run
+    print(f"Backend {choose_backend().name}, {THREADS} threads.\n")
+    for name in options.studies or studies:
+        print_table([name, *HEADER], (figure.cells() for figure in studies[name]()))
+
+
+if __name__ == "__main__":
+    main()
