@@ -1,6 +1,7 @@
 """Each document's score under each term mask. The masks lie innermost, so that one instruction serves several."""
 
 from collections.abc import Callable
+from itertools import product
 
 import numba
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from swarmtext.backends.cpu_threads import THREADS, even_blocks, in_threads
 
 _compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
+_TILE = 40  # masks: the bits of more would outgrow a core's cache
 _LEAST_TASK = 1_000_000  # entries times masks
 
 
@@ -60,11 +62,13 @@ def fill_deviations(
 
 
 def masked_scores(fill: Callable[..., None], rows: sparse.csr_matrix, masks: np.ndarray, *more: object) -> np.ndarray:
-    selected = np.ascontiguousarray(masks.T, bool).view(np.uint8)
-    out = np.empty((rows.shape[0], len(masks)), np.float32)
+    tiles = np.array_split(np.asarray(masks, bool).view(np.uint8), -(-len(masks) // _TILE))
+    parts = even_blocks(np.diff(rows.indptr), max(rows.nnz * len(tiles) // THREADS + 1, _LEAST_TASK // len(tiles[0])))
+    outs = [np.empty((rows.shape[0], len(tile)), np.float32) for tile in tiles]
 
-    def fill_part(part: slice) -> None:
-        fill(rows.indptr[part.start :], rows.indices, selected, out[part], *more)
+    def fill_part(task: tuple[int, slice]) -> None:
+        tile, part = task
+        fill(rows.indptr[part.start :], rows.indices, tiles[tile].T.copy(), outs[tile][part], *more)
 
-    in_threads(fill_part, even_blocks(np.diff(rows.indptr), max(rows.nnz // THREADS + 1, _LEAST_TASK // len(masks))))
-    return out
+    in_threads(fill_part, product(range(len(tiles)), parts))
+    return np.hstack(outs)

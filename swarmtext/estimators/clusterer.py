@@ -11,19 +11,20 @@ from sklearn.utils.validation import check_is_fitted
 from swarmtext.backends import choose_backend
 from swarmtext.engine.clustering import choice, description
 from swarmtext.engine.clustering.layout import islands
+from swarmtext.engine.clustering.pipeline import MOST_CLUSTERS, SAMPLE
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents
 from swarmtext.estimators.swarm_settings import checked_swarm
 from swarmtext.estimators.text_settings import analyzer_of, stored_settings
 from swarmtext.estimators.topic_fitting import TopicFit, fit_topics
+from swarmtext.estimators.topic_room import check_room_for_topics, sample_size
 from swarmtext.estimators.topic_sample import Sample, draw_sample, first_copies
 from swarmtext.models.inputs import Documents, take
 from swarmtext.models.topics import Assignment, Topics
 from swarmtext.text.encoder import EncoderView
 
 _MOST_DOTS = 3000
-_ROWS_A_STEP = 32_768
 
 
 class SwarmClusterer(ClusterMixin, BaseEstimator):
@@ -75,8 +76,10 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         encoder = EncoderView(str(self.encoder)).source if self.encoder else None
 
         watch.report("Preparing the texts", 0, 1)
-        firsts = first_copies(documents)
-        sample = draw_sample(documents, firsts, self.n_clusters, analyzer, encoder, backend.name, swarm.seed)
+        largest_k = min(self.n_clusters or max(choice.CANDIDATES), MOST_CLUSTERS)
+        size, firsts = sample_size(documents, largest_k, backend), first_copies(documents)
+        sample = draw_sample(documents, firsts, self.n_clusters, analyzer, encoder, backend.name, swarm.seed, size)
+        check_room_for_topics(len(sample.words), largest_k)
         watch.report("Preparing the texts", 1, 1)
         fit = fit_topics(sample, self.n_clusters, analyzer, encoder, swarm, backend, watch)
         labels, bare = _place_all(fit.model, documents, firsts, sample, watch)
@@ -151,11 +154,10 @@ def _place_all(
         if len(used) == len(model.bias):
             break
     model.keep_clusters(used)
-    others = np.setdiff1d(firsts[firsts >= 0], sample.rows)
-    for done in range(0, len(others), _ROWS_A_STEP):
-        rows = others[done : done + _ROWS_A_STEP]
-        labels[rows], bare[rows] = model.place(take(documents, rows))
-        watch.report("Assigning the documents", done + len(rows), len(others))
+    others = np.flatnonzero((firsts == np.arange(len(firsts))) & (labels < 0))
+    labels[others], bare[others] = model.place(
+        take(documents, others), lambda done: watch.report("Assigning the documents", done, len(others))
+    )
     return np.where(firsts >= 0, labels[firsts], -1), (firsts >= 0) & bare[firsts]
 
 
@@ -179,6 +181,8 @@ def _notes(fit: TopicFit, sample: Sample, firsts: np.ndarray, bare: int) -> list
     notes, k = [], len(fit.model.bias)
     if len(sample.rows) < (firsts == np.arange(len(firsts))).sum():
         notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
+        if len(sample.rows) < SAMPLE:
+            notes.append(f"With more free memory, the sample would hold up to {SAMPLE:,} documents.")
     if k < fit.first.k:
         notes.append(f"The documents are too few or too alike for {fit.first.k} clusters, and form {k}.")
     if bare:

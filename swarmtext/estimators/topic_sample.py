@@ -47,12 +47,13 @@ def draw_sample(
     encoder: str | None,
     backend: str,
     seed: int,
+    size: int = SAMPLE,
 ) -> Sample:
     distinct, copies = np.unique(firsts[firsts >= 0], return_counts=True)
     if not len(distinct):
         raise InputError("No document has any text, so there is nothing to cluster.")
     check_k(k, len(distinct))
-    drawn = np.sort(np.random.default_rng(seed).permutation(len(distinct))[:SAMPLE])
+    drawn = np.sort(np.random.default_rng(seed).permutation(len(distinct))[:size])
     sampled = take(documents, distinct[drawn])
     counts, words, encoded = read_terms(sampled, analyzer, encoder, backend)
 

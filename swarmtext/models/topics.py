@@ -1,5 +1,6 @@
 """A fitted set of topics: a small vocabulary, and a linear rule that gives any document its cluster."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends import choose_backend
+from swarmtext.backends.cpu_threads import even_blocks
 from swarmtext.errors import InputError
 from swarmtext.files.model_file import write_model
 from swarmtext.models.inputs import Documents, TermCounts, has_text, take
@@ -18,7 +20,8 @@ from swarmtext.text.encoder import EncoderView
 from swarmtext.text.words import Analyzer
 
 NO_TEXT, NO_TERM = "no text", "has none of the topics' words"
-_ROWS_AT_ONCE = 16_384
+_SIZE_AT_ONCE = 2_000_000  # characters or counts
+_LEAST_SIZE = 120  # what a document costs however short it is
 
 
 @dataclass
@@ -53,17 +56,23 @@ class Topics:
         reasons = np.array(["", NO_TERM, NO_TEXT], object)
         return Assignment(clusters, reasons[np.where(clusters < 0, 2, bare)].tolist())
 
-    def place(self, documents: Documents) -> tuple[np.ndarray, np.ndarray]:
-        """Each document's cluster, and whether it has none of the terms."""
+    def place(
+        self, documents: Documents, progress: Callable[[int], None] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each document's cluster, and whether it has none of the terms. `progress` hears how many are done."""
         if isinstance(documents, TermCounts) != self.takes_counts:
             raise InputError(f"This model takes {'term counts (ARFF)' if self.takes_counts else 'texts'} only.")
         clusters, bare = np.full(len(documents), -1), np.zeros(len(documents), bool)
         filled = np.flatnonzero(has_text(documents))
-        for first in range(0, len(filled), _ROWS_AT_ONCE):
-            rows = filled[first : first + _ROWS_AT_ONCE]
+        if not len(filled):
+            return clusters, bare
+        for block in even_blocks(np.maximum(sizes(documents)[filled], _LEAST_SIZE), _SIZE_AT_ONCE):
+            rows = filled[block]
             batch = take(documents, rows)
             counts, _, encoded = read_terms(batch, self.analyzer, self.encoder, self.backend)
             clusters[rows], bare[rows] = self.place_counted(batch, counts, encoded)
+            if progress:
+                progress(block.stop)
         return clusters, bare
 
     def place_counted(
@@ -110,6 +119,13 @@ class Topics:
 
     def save(self, path: str | Path) -> None:
         write_model(path, self.state())
+
+
+def sizes(documents: Documents) -> np.ndarray:
+    """Each document's number of characters, or of counts."""
+    if isinstance(documents, TermCounts):
+        return np.diff(documents.matrix.indptr)
+    return np.fromiter(map(len, documents), np.int64, len(documents))
 
 
 def read_terms(

@@ -15,7 +15,7 @@ from sklearn.utils import estimator_checks
 from swarmtext import InputError, SwarmClusterer, load
 from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.watch import Watch
-from swarmtext.estimators import topic_sample
+from swarmtext.estimators import topic_room
 from swarmtext.files.corpus import read_corpus
 from swarmtext.models.inputs import TermCounts
 from swarmtext.text.encoder import EncoderView
@@ -74,7 +74,7 @@ def test_texts_with_no_selected_term_go_by_their_spelling(fitted):
 
 
 def test_a_large_corpus_is_fitted_on_a_sample(planted, monkeypatch):
-    monkeypatch.setattr(topic_sample, "SAMPLE", 100)
+    monkeypatch.setattr(topic_room, "SAMPLE", 100)
     texts = ["", *planted[0], *planted[0][:50], "zzz"]
     clusterer = SwarmClusterer(4).fit(texts)
     assert (clusterer.predict(texts) == clusterer.labels_).all() and clusterer.labels_[0] == -1
@@ -212,6 +212,27 @@ def test_quality_on_real_documents(corpora):
 
 
 def test_a_population_too_large_for_memory_is_refused(planted, backend, monkeypatch):
-    monkeypatch.setattr(backend, "free_memory", lambda: 10**6)
+    monkeypatch.setattr(backend, "free_memory", lambda: 10**7)
     with pytest.raises(InputError, match="smaller population"):
-        SwarmClusterer(4, population=1000, backend=backend.name).fit(planted[0])
+        SwarmClusterer(4, population=2000, backend=backend.name).fit(planted[0])
+
+
+def test_the_sample_shrinks_to_the_free_memory(planted, monkeypatch):
+    texts = [f"{text} {turn}" for turn in range(10) for text in planted[0]]
+    monkeypatch.setattr(topic_room, "free_host_memory", lambda: 20 * 10**6)
+    clusterer = SwarmClusterer(4, iterations=3).fit(texts)
+    notes = " ".join(clusterer.summary_["notes"])
+    assert "sample of 1,250" in notes and "more free memory" in notes
+    assert nmi(np.tile(planted[1], 10), clusterer.labels_) > 0.9
+    monkeypatch.setattr(topic_room, "free_host_memory", lambda: 5 * 10**6)
+    with pytest.raises(InputError, match="1,600 documents needs about .* and 5 MB is free"):
+        SwarmClusterer(4).fit(texts)
+    with pytest.raises(InputError, match="smaller k"):
+        topic_room.check_room_for_topics(10_000, 500)
+
+
+def test_a_document_gets_the_same_cluster_in_any_batch(fitted, planted, monkeypatch):
+    monkeypatch.setattr("swarmtext.models.topics._SIZE_AT_ONCE", 2000)
+    done = []
+    clusters, _ = fitted.model_.place(["", *planted[0]], done.append)
+    assert clusters.tolist() == [-1, *fitted.labels_] and len(done) > 5 and done[-1] == len(planted[0])

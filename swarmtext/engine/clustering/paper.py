@@ -27,7 +27,7 @@ def paper_weights(counts: sparse.csr_matrix) -> sparse.csr_matrix:
 
 def paper_search(weights: sparse.csr_matrix, swarm: Swarm, backend: Backend, watch: Watch) -> SearchResult:
     population, iterations = swarm.population or POPULATION, swarm.iterations or ITERATIONS
-    check_room(population, weights.shape[1], backend)
+    check_room(population, weights.shape[1], backend, weights.shape[0])
     optimizer = swarm.launch(weights.shape[1], population, iterations, backend, paper=True)
     with resumable(MeanAbsoluteDifference(weights, backend), watch, backend) as fitness:
         return search(optimizer, fitness, watch=watch, stage=STAGE)

@@ -66,7 +66,7 @@ def first_vote(
 ) -> FirstVote:
     """`weights` has rows of unit length. Without `k`, it is chosen here."""
     rng, rough_k = np.random.default_rng(swarm.seed), k or choice.TYPICAL_K
-    check_room(swarm.population or POPULATION, weights.shape[1], backend)
+    check_room(swarm.population or POPULATION, weights.shape[1], backend, weights.shape[0])
     watch.report("Finding neighbours", 0, 1)
     links = neighbour_graph(weights, encoded, k or choice.TYPICAL_K // 4, backend)
     smoothing = averaging(links)

@@ -22,6 +22,7 @@ RANK_NOISE = 0.7  # on the logarithm of a term's rank by gain
 RANK_OFFSET = 0.02  # of the terms: even the best are missing from some masks
 VOTERS = 4
 BYTES_A_BIT = 48  # masks, velocities, random draws and their temporaries
+BYTES_A_SCORE = 24  # of a document, under a fly's mask and under a young one's
 STAGE = "Selecting terms"
 
 
@@ -40,8 +41,8 @@ class Swarm:
         return optimizer
 
 
-def check_room(population: int, terms: int, backend: Backend) -> None:
-    needed, free = BYTES_A_BIT * population * terms, backend.free_memory()
+def check_room(population: int, terms: int, backend: Backend, documents: int = 0) -> None:
+    needed, free = population * (BYTES_A_BIT * terms + BYTES_A_SCORE * documents), backend.free_memory()
     if needed > free:
         raise InputError(
             f"A population of {population:,} on {terms:,} terms needs about {needed / 1e9:.1f} GB, "
