@@ -10,6 +10,7 @@ _HOMES = {
     "SwarmClassifier": "swarmtext.estimators.classifier",
     "SwarmClusterer": "swarmtext.estimators.clusterer",
     "SwarmSVC": "swarmtext.estimators.svc",
+    "connect": "swarmtext.remote.connection",
     "load": "swarmtext.estimators.loading",
 }
 __all__ = list(_HOMES)

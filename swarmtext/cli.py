@@ -14,7 +14,7 @@ import typer
 from swarmtext import cli_options as shared
 from swarmtext.cli_options import option
 from swarmtext.compare.commands import app as compare_app
-from swarmtext.errors import InputError
+from swarmtext.errors import InputError, WorkersLost
 from swarmtext.jobs.request import Destination, Source, WordLists
 
 _MISTAKE, _FAILURE = 2, 1
@@ -132,6 +132,7 @@ def train(
     ] = "auto",
     preset: shared.Preset = "default",
     backend: shared.Backend = "auto",
+    scheduler: shared.Scheduler = None,
     seed: shared.Seed = 0,
     time_limit: shared.TimeLimit = None,
     resume: shared.Resume = False,
@@ -149,10 +150,10 @@ def train(
     from swarmtext.jobs.train import train_router
     from swarmtext.report import terminal
 
-    with terminal.progress_bars() as progress:
+    with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
         summary = train_router(
             Source(paths, text or (), label, label_map, sheet, encoding, date, date_format),
-            Destination(out, force, resume, time_limit, progress),
+            Destination(out, force, resume, time_limit, progress, workers),
             WordLists(dictionary, stop_words),
             group=group,
             precision=precision,
@@ -172,9 +173,12 @@ def train(
 @app.command()
 def predict(
     model: shared.Model,
-    path: shared.Input,
+    paths: shared.Inputs,
     out: Annotated[
         Path | None, option("--out", "FILE", "A .csv, .xlsx, .jsonl or .parquet file. Otherwise CSV is printed.")
+    ] = None,
+    out_dir: Annotated[
+        Path | None, option("--out-dir", "DIR", "For many inputs: a folder that gets a result for each, by its name.")
     ] = None,
     text: shared.Text = None,
     sheet: shared.Sheet = None,
@@ -182,6 +186,7 @@ def predict(
     top: Annotated[int, option("--top", "N", "Gives the N likeliest classes.", min=1)] = 1,
     explain: Annotated[bool, typer.Option("--explain", help="Adds the words behind each prediction.")] = False,
     backend: shared.Backend = "auto",
+    scheduler: shared.Scheduler = None,
     force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -191,24 +196,29 @@ def predict(
     Examples:
       swarmtext predict runs/desk today.csv --out routed.xlsx
       swarmtext predict runs/desk today.csv --top 3 --explain
+      swarmtext predict runs/desk monday.csv tuesday.xlsx --out-dir routed
       echo "I was charged twice" | swarmtext predict runs/desk -
     """
-    from swarmtext.jobs.predict import predict_file
+    from swarmtext.jobs.predict import predict_files
     from swarmtext.report import terminal
 
-    with terminal.progress_bars(enabled=out is not None) as progress:
-        summary = predict_file(
+    with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars(bool(out or out_dir)) as progress:
+        summary = predict_files(
             model,
-            Source([path], text or (), sheet=sheet, encoding=encoding),
+            Source(paths, text or (), sheet=sheet, encoding=encoding),
             out,
+            out_dir,
             print_rows=not as_json,
             top=top,
             explain=explain,
             backend=backend,
             force=force,
             progress=progress,
+            workers=workers,
         )
     terminal.show(summary, as_json)
+    if failed := summary.get("failed"):
+        raise InputError(f"{len(failed):,} of {len(paths):,} inputs got no result. The first: {failed[0]['error']}")
 
 
 @app.command()
@@ -321,6 +331,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app(args=arguments, prog_name="swarmtext")
     except InputError as error:
         _fail(f"Error: {error}", _MISTAKE)
+    except WorkersLost as error:
+        _fail(f"Error: {error} To carry on with train or compare, repeat the command with --resume.", _FAILURE)
     except OSError as error:
         wrong_path = isinstance(
             error, FileNotFoundError | FileExistsError | IsADirectoryError | NotADirectoryError | PermissionError

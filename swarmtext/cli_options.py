@@ -1,5 +1,6 @@
 """The arguments and options that several commands share. The library checks their values."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,8 +33,19 @@ Preset = Annotated[str, option("--preset", "default|paper", "paper runs the pape
 Population = Annotated[int | None, option("--population", "N", "The size of the swarm.")]
 Iterations = Annotated[int | None, option("--iterations", "N", "The most generations to run.")]
 TimeLimit = Annotated[float | None, option("--time-limit", "SECONDS", "Ends the search then, with the best so far.")]
+Scheduler = Annotated[
+    str | None, option("--scheduler", "ADDRESS", "Shares the work among this Dask scheduler's workers.")
+]
 
 Out = Annotated[Path, option("--out", "DIR", "The folder for the results.")]
 Force = Annotated[bool, typer.Option("--force", help="Replaces earlier results.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Carries on from where the same command was interrupted.")]
 Json = Annotated[bool, typer.Option("--json", help="Prints the summary as JSON, alone on standard output.")]
+
+
+def workers_of(scheduler: str | None, backend: str) -> AbstractContextManager[Any]:
+    if scheduler is None:
+        return nullcontext()
+    from swarmtext.remote.connection import connect
+
+    return connect(scheduler, backend)

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see, and the checks of settings that raise it."""
+"""The errors that users are meant to see, and the checks of settings."""
 
 from collections.abc import Collection
 from numbers import Integral
@@ -6,6 +6,10 @@ from numbers import Integral
 
 class InputError(ValueError):
     """A mistake in the call or the input. The message names the cause; the command line exits with status 2."""
+
+
+class WorkersLost(RuntimeError):
+    """A Dask cluster failed in the middle of a run. The command line exits with status 1."""
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

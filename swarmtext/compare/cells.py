@@ -109,6 +109,7 @@ class Job:
     costs: Sequence[str]  # the other measures
     check: Callable[[Dataset, Settings], None]  # refuses a corpus before any work is done
     run: Callable[[Cell], Outcome]
+    forget: Callable[[], None]  # drops what the cells have prepared for each other
 
     @property
     def overlap(self) -> float:

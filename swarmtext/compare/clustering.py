@@ -34,6 +34,10 @@ def term_weights(dataset: Dataset, papers: bool) -> sparse.csr_matrix:
     return weigh(counts, inverse_frequency(counts.getnnz(axis=0), counts.shape[0]))
 
 
+def forget() -> None:
+    term_weights.cache_clear()
+
+
 def check(dataset: Dataset, settings: Settings) -> None:
     documents, terms = term_weights(dataset, settings.paper).shape
     backend = choose_backend(settings.backend)
@@ -86,4 +90,5 @@ JOB = Job(
     costs=("terms_kept", "share_removed", "iterations_to_converge", "evaluations_to_converge", "seconds"),
     check=check,
     run=run,
+    forget=forget,
 )

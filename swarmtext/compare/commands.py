@@ -57,6 +57,7 @@ def _command(module: str) -> Callable[..., None]:
         iterations: shared.Iterations = None,
         preset: shared.Preset = "paper",
         backend: shared.Backend = "auto",
+        scheduler: shared.Scheduler = None,
         seed: shared.Seed = 0,
         resume: Annotated[bool, typer.Option("--resume", help="Not needed: a comparison always carries on.")] = False,
         force: shared.Force = False,
@@ -65,11 +66,11 @@ def _command(module: str) -> Callable[..., None]:
         from swarmtext.compare.study import Plan, run_study
         from swarmtext.report import terminal
 
-        with terminal.progress_bars() as progress:
+        with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
             summary = run_study(
                 import_module(module).JOB,
                 Source(paths, text or (), label, label_map, sheet, encoding),
-                Destination(out, force, resume, progress=progress),
+                Destination(out, force, resume, progress=progress, workers=workers),
                 Plan(optimizer or (), fitness, seed, seeds, evaluations, population, iterations, preset, backend),
             )
         terminal.show(summary, as_json)

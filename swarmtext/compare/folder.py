@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.errors import InputError
-from swarmtext.files.atomic import atomic_path
 from swarmtext.files.checkpoints import FolderCheckpoints
 from swarmtext.files.output import write_table
 from swarmtext.jobs.request import Destination
-from swarmtext.jobs.run_folder import Table, check_writable, is_among
+from swarmtext.jobs.run_folder import Table, check_unused, check_writable, is_among, write_text
 from swarmtext.jobs.summary import summary_json
 
 CELL_FORMAT = "1"
@@ -32,9 +31,9 @@ class StudyFolder:
         if resume:
             self._check_same_study(study)
         elif not force:
-            self._check_nothing_is_lost()
+            check_unused(folder, (*TABLES, *PAGES, "figures"))
         self.cells = FolderCheckpoints(self._record.parent, CELL_FORMAT, resume)
-        _write_text(self._record, json.dumps(study))
+        write_text(self._record, json.dumps(study))
 
     def _check_same_study(self, study: dict[str, Any]) -> None:
         try:
@@ -47,12 +46,6 @@ class StudyFolder:
                 "Repeat its command, choose another --out, or add --force to start again."
             )
 
-    def _check_nothing_is_lost(self) -> None:
-        if found := [name for name in (*TABLES, *PAGES, "figures") if (self.folder / name).exists()]:
-            raise InputError(
-                f"{self.folder} already holds {', '.join(found)}. Choose another --out, or add --force to replace them."
-            )
-
     def write(
         self, tables: Mapping[str, Table], figures: Mapping[str, str], pages: Mapping[str, str], summary: dict[str, Any]
     ) -> None:
@@ -63,13 +56,8 @@ class StudyFolder:
         for name, (columns, rows) in tables.items():
             write_table(self.folder / name, columns, rows)
         for name, text in {**figures, **pages, "summary.json": summary_json(summary)}.items():
-            _write_text(self.folder / name, text)
+            write_text(self.folder / name, text)
 
 
 def _continues(earlier: Any, now: Any) -> bool:
     return all(entry in now for entry in earlier) if isinstance(earlier, list) else earlier == now
-
-
-def _write_text(path: Path, text: str) -> None:
-    with atomic_path(path) as partial:
-        partial.write_text(text, encoding="utf-8")

@@ -16,7 +16,7 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Array
 from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Dataset, Job, Outcome, Settings
 from swarmtext.compare.recording import Recorder, Stopwatch
-from swarmtext.compare.splits import Split, prepare, split
+from swarmtext.compare.splits import Split, forget, prepare, split
 from swarmtext.engine.metrics import class_scores
 from swarmtext.engine.routing.fitness import Fitness, judged_classes, large_classes
 from swarmtext.engine.routing.fitting import KernelFitter
@@ -139,4 +139,5 @@ JOB = Job(
     costs=("iterations_to_converge", "evaluations_to_converge", "trials_solved", "seconds"),
     check=check,
     run=run,
+    forget=forget,
 )

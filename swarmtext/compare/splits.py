@@ -73,6 +73,11 @@ def split(dataset: Dataset, settings: Settings, seed: int, fold: int) -> Split:
     return Split(everything, training, corpus.groups[train], test, corpus.names, vectorizer.names)
 
 
+def forget() -> None:
+    prepare.cache_clear()
+    split.cache_clear()
+
+
 def _take(documents: Tokens | TermCounts, rows: np.ndarray) -> Any:
     """`rows` ascend."""
     if isinstance(documents, TermCounts):

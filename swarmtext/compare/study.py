@@ -9,16 +9,18 @@ from typing import Any
 
 from swarmtext.backends import choose_backend
 from swarmtext.compare import analysis, tables
-from swarmtext.compare.cells import Cell, Dataset, Job, Method, Outcome, Results, Settings
+from swarmtext.compare.cells import Cell, Dataset, Job, Method, Results, Settings
 from swarmtext.compare.datasets import read_datasets
 from swarmtext.compare.figures import draw_figures
 from swarmtext.compare.folder import StudyFolder
 from swarmtext.compare.pages import html_report, markdown_report
 from swarmtext.compare.plugins import Plugin, is_plugin
+from swarmtext.compare.running import run_cells
 from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError, check_choice, check_count
 from swarmtext.jobs.request import Destination, Source
+from swarmtext.jobs.summary import name_backends, with_workers
 
 SEED_LIMIT = 2**32  # scikit-learn's
 
@@ -45,18 +47,23 @@ def run_study(job: Job, source: Source, destination: Destination, plan: Plan) ->
         job.check(dataset, settings)
     folder = StudyFolder(destination, source.paths, _identity(job, settings, datasets, methods, seeds))
     cells = plan_cells(job, settings, datasets, methods, seeds)
-    results, reused = _run_cells(job, cells, Watch(destination.progress, checkpoints=folder.cells))
+    results, reused = run_cells(job, cells, folder.cells, Watch(destination.progress, workers=destination.workers))
+    backends = {outcome.values.get("backend", settings.backend) for _, outcome in results}
+    if len(backends) > 1:
+        notes.append("Some cells ran on a GPU and some on a CPU, so their seconds cannot be compared.")
 
     samples = analysis.gather(job, results)
     summary = (
         {"job": "compare", "compared": job.name, "inputs": [dataset.name for dataset in datasets]}
         | {"documents": sum(len(dataset.labels) for dataset in datasets), **asdict(settings), "fitness": plan.fitness}
         | {"seed": plan.seed, "seeds": plan.seeds, "methods": [method.name for method in methods]}
+        | {"backend": name_backends(backends)}
         | {"cells": len(cells), "cells_reused": reused, "notes": notes + _search_notes(results)}
         | {"means": analysis.means(job, samples), "tests": analysis.paired_tests(job, samples, methods[0].name)}
         | {"classes": [] if job.binary else analysis.by_class(results)}
         | {"out": str(destination.folder), "seconds": round(time.monotonic() - began, 2)}
     )
+    summary = with_workers(summary, destination.workers)
     _write(job, folder, results, summary)
     return summary
 
@@ -74,24 +81,6 @@ def plan_cells(
         for method in methods
         if method.searches or protocol == job.protocols[0]
     ]
-
-
-def _run_cells(job: Job, cells: Sequence[Cell], watch: Watch) -> tuple[Results, int]:
-    """The cells with their outcomes, and how many of them were already finished."""
-    fresh = []
-
-    def outcome(cell: Cell) -> Outcome:
-        def run() -> dict:
-            fresh.append(cell)
-            return job.run(cell).to_arrays()
-
-        return Outcome.from_arrays(watch.remember(cell.key, run))
-
-    results: list[tuple[Cell, Outcome]] = []
-    for cell in cells:
-        watch.report(f"Comparing on {cell.dataset.name}, seed {cell.seed}", len(results), len(cells))
-        results.append((cell, outcome(cell)))
-    return results, len(cells) - len(fresh)
 
 
 def _settings(job: Job, plan: Plan) -> Settings:

@@ -1,13 +1,16 @@
-"""How a caller follows, limits and resumes a fit, without the engine doing any I/O."""
+"""How a caller follows, limits, resumes and spreads a fit, without the engine doing any I/O."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from swarmtext.backends.base import Backend
+
 Arrays = dict[str, np.ndarray]
+Built = TypeVar("Built")
 
 
 class Checkpoints(Protocol):
@@ -18,11 +21,45 @@ class Checkpoints(Protocol):
     def __setitem__(self, key: str, arrays: Arrays) -> None: ...
 
 
+class Site(Protocol):
+    """What a task finds on its worker."""
+
+    shared: Any
+
+    @property
+    def backend(self) -> Backend: ...
+
+    def keep(self, key: Hashable, build: Callable[[], Built]) -> Built:
+        """What `build` gives, kept for later tasks until one asks for another key."""
+
+
+class Finished(NamedTuple):
+    position: int  # among the tasks
+    result: Any
+    worker: str
+    backend: str
+
+
+class Workers(Protocol):
+    """Other processes, on any machine. `swarmtext.connect` gives those of a Dask cluster."""
+
+    def count(self) -> int: ...
+
+    def map(
+        self, function: Callable[[Site, Any], Any], shared: Any, tasks: Iterable[Any], in_order: bool = False
+    ) -> Iterator[Finished]:
+        """Runs each task, taking them as workers come free. Calls in a row with one `shared` object send it once."""
+
+    def account(self) -> tuple[list[dict[str, Any]], list[str]]:
+        """What each worker has done so far, and notes on any trouble."""
+
+
 @dataclass
 class Watch:
     progress: Callable[[str, int, int], None] | None = None  # stage, steps done, steps in all
     deadline: float | None = None  # on the clock of time.monotonic
     checkpoints: Checkpoints | None = None
+    workers: Workers | None = None
 
     def report(self, stage: str, done: int, total: int) -> None:
         if self.progress is not None:

@@ -12,7 +12,13 @@ from swarmtext.backends.memory import free_host_memory
 from swarmtext.backends.probe import cuml_problem, describe_gpu, first_line, gpu_problem
 
 _REQUIRED = ("swarmtext", "numpy", "scipy", "scikit-learn", "numba")
-_EXTRAS = {"encoder": "sentence-transformers", "optuna": "optuna", "serve": "fastapi"}
+_EXTRAS = {
+    "dask": "distributed",
+    "dask-cuda": "dask-cuda",
+    "encoder": "sentence-transformers",
+    "optuna": "optuna",
+    "serve": "fastapi",
+}
 _CUPY_BUILDS = ("cupy", "cupy-cuda12x", "cupy-cuda13x")
 _CUML_BUILDS = ("cuml", "cuml-cu12", "cuml-cu13")
 

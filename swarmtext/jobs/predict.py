@@ -1,26 +1,33 @@
-"""The `predict` job: a batch of records at a time, so that memory does not grow with the file."""
+"""The `predict` job: a result for each input, and an account of them all."""
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+from swarmtext.engine.watch import Workers
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
-from swarmtext.files.output import added_columns, check_table_path, shown_confidence, write_table
+from swarmtext.files.names import added_columns
+from swarmtext.files.output import write_table
+from swarmtext.jobs.answers import Answers, answers_of
 from swarmtext.jobs.applying import AppliedModel
+from swarmtext.jobs.batches import Batch, answered_batches
 from swarmtext.jobs.drift import mix_drift, review_drift
-from swarmtext.jobs.reading import describe_input, documents, stream_source
+from swarmtext.jobs.reading import describe_input
 from swarmtext.jobs.request import Progress, Source
-from swarmtext.jobs.run_folder import check_writable, is_among
+from swarmtext.jobs.result_paths import check_result_file, results_in
+from swarmtext.jobs.summary import name_backends, with_workers
 
 
-def predict_file(
+def predict_files(
     model_path: Path,
     source: Source,
-    out: Path | None,
+    out: Path | None = None,
+    out_dir: Path | None = None,
     *,
     print_rows: bool = True,
     top: int = 1,
@@ -28,126 +35,130 @@ def predict_file(
     backend: str = "auto",
     force: bool = False,
     progress: Progress | None = None,
+    workers: Workers | None = None,
 ) -> dict[str, Any]:
-    """Without `out`, the rows go to standard output as CSV or, without `print_rows` either, are only counted."""
-    began = time.monotonic()
-    if out:
-        _check_output(out, source, force)
-    applied = AppliedModel(model_path, backend)
-    model = applied.model
-    answers = _RouterAnswers(model, top, explain) if model.kind == "router" else _TopicAnswers(model, top, explain)
-    batches = stream_source(source, model)
-    first = next(batches)
-    added = added_columns(first.columns, answers.columns)
-    tally = _Tally()
+    """With neither `out` nor `out_dir`, the rows go to standard output as CSV or, without `print_rows`, nowhere.
 
-    def rows() -> Iterator[list[Any]]:
-        for batch in chain([first], batches):
-            applied.prepare_for(batch)
-            cells = answers.cells(documents(batch)) if len(batch.rows) else []
-            tally.add(batch, ((row[0], row[answers.columns.index("review")]) for row in cells))
-            yield from ([*record, *row] for record, row in zip(batch.rows, cells, strict=True))
-            if progress:
-                progress("Predicting", tally.records, 0)
-
-    all_rows = rows()
-    all_rows = chain([row for row in [next(all_rows, None)] if row], all_rows)  # a refusal comes before the header
-    if out or print_rows:
-        write_table(out, [*first.columns, *added], all_rows)
+    With `out_dir`, an input that cannot be used is listed in the summary's `failed`, and the rest carry on.
+    """
+    began, results = time.monotonic(), _results(source, out, out_dir, force)
+    applied = AppliedModel(model_path, "cpu" if workers else backend)  # workers have their own
+    model, answers = applied.model, answers_of(applied.model, top, explain)
+    sources = [replace(source, paths=[path]) for path in source.paths]
+    batches = answered_batches(sources, applied, top, explain, workers)
+    files: list[dict[str, Any]] = []
+    total, failed = _Tally(answers), []
+    for number, own in groupby(_reported(batches, progress), lambda batch: batch.input):
+        tally, result, name = _Tally(answers), results[number], str(source.paths[number])
+        try:
+            described = _write(own, tally, sources[number], result, print_rows)
+        except (InputError, OSError) as fault:
+            if out_dir is None:
+                raise
+            failed.append({"input": name, "error": str(fault)})
+        else:
+            files.append(described | {"out": str(result) if result else None} | tally.summary(model))
+            total.absorb(tally)
+    if out_dir is None:
+        (summary,) = files
     else:
-        deque(all_rows, maxlen=0)
-
-    counts, used = [tally.answers[answer] for answer in answers.choices], tally.answers.total()
-    drift = [
-        review_drift(tally.reviews.total(), used, model.review_rate),
-        mix_drift(counts, model.class_shares, answers.names),
-    ]
-    renamed = [
-        f"The input already has a column {wanted!r}, so the new one is {given!r}."
-        for wanted, given in zip(answers.columns, added, strict=True)
-        if wanted != given
-    ]
-    return {
-        "job": "predict",
-        "kind": model.kind,
-        **describe_input(source, first),
-        "out": str(out) if out else None,
-        "records": tally.records,
-        "documents": used,
-        "skipped": dict(tally.skipped),
-        "counts": {str(answer): count for answer, count in zip(answers.choices, counts, strict=True)},
-        "review": dict(tally.reviews),
-        "review_rate": tally.reviews.total() / used if used else None,
-        "drift": list(filter(None, drift)),
-        "notes": [*tally.notes, *renamed],
-        "backend": model.backend,
-        "seed": model.settings.get("random_state"),
-        "seconds": round(time.monotonic() - began, 2),
-    }
+        summary = total.summary(model) | {"inputs": [str(path) for path in source.paths], "out": str(out_dir)}
+        summary |= {"files": files, "failed": failed}
+        summary |= {
+            key: [f"{file['out']}: {line}" for file in files for line in file[key]] for key in ("drift", "notes")
+        }
+    facts = {"seed": model.settings.get("random_state"), "seconds": round(time.monotonic() - began, 2)}
+    return with_workers({"job": "predict", "kind": model.kind, **summary, **facts}, workers)
 
 
-def _check_output(out: Path, source: Source, force: bool) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out a file's name, such as {out / 'routed.csv'}.")
-    check_table_path(out)
-    check_writable(out.parent)
-    if out.exists() and not force:
-        what = "is the input" if is_among(out, source.paths) else "already exists"
-        raise InputError(f"{out} {what}. Choose another --out, or add --force to replace it.")
+def _results(source: Source, out: Path | None, out_dir: Path | None, force: bool) -> list[Path | None]:
+    if out and out_dir:
+        raise InputError("Give --out or --out-dir, not both.")
+    if out_dir:
+        return [*results_in(out_dir, source.paths, force)]
+    if len(source.paths) > 1:
+        raise InputError(f"There are {len(source.paths):,} inputs. Give --out-dir DIR, which gets a result for each.")
+    if out:
+        check_result_file(out, source.paths, force)
+    return [out]
 
 
-class _RouterAnswers:
-    def __init__(self, router: Any, top: int, explain: bool) -> None:
-        self.choices = self.names = [str(label) for label in router.classes]
-        self._router, self._top, self._explain = router, min(top, len(self.choices)), explain
-        runners_up = [name for rank in range(2, self._top + 1) for name in (f"top{rank}", f"top{rank}_confidence")]
-        self.columns = ["predicted", "confidence", "review", *runners_up, *(["words"] if explain else [])]
-
-    def cells(self, data: Any) -> list[list[Any]]:
-        routing, rows = self._router.route(data, top=self._top, explain=self._explain), []
-        for row, predicted in enumerate(routing.predicted):
-            cells = [None, None, routing.review[row]]
-            if predicted != "":
-                cells[:2] = str(predicted), shown_confidence(routing.confidence[row])
-                for label, probability in routing.ranked[row][1:]:
-                    cells += [str(label), shown_confidence(probability)]
-                if self._explain:
-                    cells.append(", ".join(routing.words[row]))
-            rows.append(cells + [None] * (len(self.columns) - len(cells)))
-        return rows
+def _reported(batches: Iterator[Batch], progress: Progress | None) -> Iterator[Batch]:
+    records = 0
+    for batch in batches:
+        yield batch
+        records += len(batch.cells)
+        if progress:
+            progress("Predicting", records, 0)
 
 
-class _TopicAnswers:
-    def __init__(self, topics: Any, top: int, explain: bool) -> None:
-        if top > 1:
-            raise InputError("--top needs a router, made by train. This model gives each document one topic.")
-        self.choices = list(range(len(topics.keywords)))
-        self.names = [f"cluster {cluster}" for cluster in self.choices]
-        self.columns = ["cluster", "review", *(["keywords"] if explain else [])]
-        self._topics = topics
+def _write(batches: Iterator[Batch], tally: "_Tally", source: Source, out: Path | None, show: bool) -> dict[str, Any]:
+    """Gives the input's description."""
+    first = next(batches)
+    records, wanted = _records(first), tally.answers.columns  # a refusal comes before the header
+    added, described = added_columns(records.columns, wanted), describe_input(source, records)
+    rows = (row for batch in chain([first], batches) for row in tally.rows(batch))
+    if out or show:
+        write_table(out, [*records.columns, *added], rows)
+    else:
+        deque(rows, maxlen=0)
+    tally.notes |= dict.fromkeys(
+        f"The input already has a column {name!r}, so the new one is {given!r}."
+        for name, given in zip(wanted, added, strict=True)
+        if name != given
+    )
+    return described
 
-    def cells(self, data: Any) -> list[list[Any]]:
-        assignment, keywords = self._topics.assign(data), [", ".join(words) for words in self._topics.keywords]
-        return [
-            ([cluster, review, keywords[cluster]] if cluster >= 0 else [None, review, None])[: len(self.columns)]
-            for cluster, review in zip(assignment.cluster.tolist(), assignment.review, strict=True)
-        ]
+
+def _records(batch: Batch) -> Corpus:
+    if not isinstance(batch.records, Corpus):
+        raise batch.records
+    return batch.records
 
 
+@dataclass
 class _Tally:
-    def __init__(self) -> None:
-        self.records = 0
-        self.answers: Counter[str | int] = Counter()
-        self.reviews: Counter[str] = Counter()
-        self.skipped: Counter[str] = Counter()
-        self.notes: dict[str, None] = {}
+    answers: Answers
+    records: int = 0
+    counts: Counter[str | int] = field(default_factory=Counter)
+    reviews: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    notes: dict[str, None] = field(default_factory=dict)
+    backends: set[str] = field(default_factory=set)
 
-    def add(self, batch: Corpus, results: Iterable[tuple[str | int | None, str]]) -> None:
-        self.records += len(batch.rows)
-        self.skipped.update(batch.skipped)
-        self.notes |= dict.fromkeys(batch.notes)
-        for answer, review in results:
-            if answer is not None:
-                self.answers[answer] += 1
-                if review:
-                    self.reviews[review] += 1
+    def rows(self, batch: Batch) -> Iterator[list[Any]]:
+        """Counts the batch, and gives its rows of the result."""
+        records, review_at = _records(batch), self.answers.columns.index("review")
+        answered = [cells for cells in batch.cells if cells[0] is not None]
+        self.records += len(records)
+        self.counts.update(cells[0] for cells in answered)
+        self.reviews.update(cells[review_at] for cells in answered if cells[review_at])
+        self.skipped.update(records.skipped)
+        self.notes |= dict.fromkeys(records.notes)
+        self.backends.add(batch.backend)
+        return ([*record, *cells] for record, cells in zip(records.rows, batch.cells, strict=True))
+
+    def absorb(self, other: "_Tally") -> None:
+        self.records += other.records
+        self.counts += other.counts
+        self.reviews += other.reviews
+        self.skipped += other.skipped
+        self.backends |= other.backends
+
+    def summary(self, model: Any) -> dict[str, Any]:
+        counts, used = [self.counts[answer] for answer in self.answers.choices], self.counts.total()
+        drift = [
+            review_drift(self.reviews.total(), used, model.review_rate),
+            mix_drift(counts, model.class_shares, self.answers.names),
+        ]
+        return {
+            "records": self.records,
+            "documents": used,
+            "skipped": dict(self.skipped),
+            "counts": {str(answer): count for answer, count in zip(self.answers.choices, counts, strict=True)},
+            "review": dict(self.reviews),
+            "review_rate": self.reviews.total() / used if used else None,
+            "drift": list(filter(None, drift)),
+            "notes": list(self.notes),
+            "backend": name_backends(self.backends or [model.backend]),
+        }

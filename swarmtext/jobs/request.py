@@ -3,6 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from swarmtext.engine.watch import Workers
 
 Progress = Callable[[str, int, int], None]  # stage, steps done, steps in all (0 where that is not known)
 
@@ -32,3 +36,4 @@ class Destination:
     resume: bool = False
     time_limit: float | None = None  # seconds
     progress: Progress | None = None
+    workers: "Workers | None" = None

@@ -17,7 +17,7 @@ from swarmtext.files.checkpoints import FolderCheckpoints, holds_unfinished_run
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.output import write_table
 from swarmtext.jobs.request import Destination
-from swarmtext.jobs.summary import summary_json
+from swarmtext.jobs.summary import summary_json, with_workers
 from swarmtext.models.inputs import TermCounts
 
 RESULTS = (
@@ -41,6 +41,18 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write into {folder}: you have no permission to write in {nearest}.")
 
 
+def check_unused(folder: Path, names: Iterable[str]) -> None:
+    if found := [name for name in names if (folder / name).exists()]:
+        raise InputError(
+            f"{folder} already holds {', '.join(found)}. Choose another --out, or add --force to replace them."
+        )
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
 def is_among(path: Path, others: Iterable[Path | None]) -> bool:
     return path.exists() and any(other and other.exists() and path.samefile(other) for other in others)
 
@@ -59,10 +71,7 @@ class RunFolder:
         # A run that left checkpoints passed this check when it began, and may have written some of its results.
         if self._destination.force or (self._destination.resume and holds_unfinished_run(self._checkpoint_folder)):
             return
-        if found := [name for name in RESULTS if (self.folder / name).exists()]:
-            raise InputError(
-                f"{self.folder} already holds {', '.join(found)}. Choose another --out, or add --force to replace them."
-            )
+        check_unused(self.folder, RESULTS)
 
     def report(self, stage: str, done: int = 0, total: int = 0) -> None:
         if self._destination.progress:
@@ -75,7 +84,8 @@ class RunFolder:
         stamp = fingerprint(estimator.get_params(), data, more_data)
         checkpoints = FolderCheckpoints(self._checkpoint_folder, stamp, self._destination.resume)
         try:
-            yield Watch(self._destination.progress, None if limit is None else self._began + limit, checkpoints)
+            deadline = None if limit is None else self._began + limit
+            yield Watch(self._destination.progress, deadline, checkpoints, self._destination.workers)
         except InputError:
             if not any(self._checkpoint_folder.glob("*.npz")):  # nothing worth resuming
                 checkpoints.clear()
@@ -85,6 +95,7 @@ class RunFolder:
         checkpoints.clear()
 
     def finish(self, summary: dict[str, Any]) -> dict[str, Any]:
+        summary = with_workers(summary, self._destination.workers)
         return summary | {"out": str(self.folder), "seconds": round(time.monotonic() - self._began, 2)}
 
     def write(
@@ -101,9 +112,8 @@ class RunFolder:
         for name in RESULTS:  # tables of the other job would describe a model that is gone
             if name.endswith(".csv") and name not in tables and not is_among(self.folder / name, self._inputs):
                 (self.folder / name).unlink(missing_ok=True)
-        for name, text in {"report.html": page, "summary.json": summary_json(summary)}.items():
-            with atomic_path(self.folder / name) as partial:
-                partial.write_text(text, encoding="utf-8")
+        write_text(self.folder / "report.html", page)
+        write_text(self.folder / "summary.json", summary_json(summary))
 
 
 def fingerprint(settings: dict[str, Any], data: Any, more_data: Sequence[Any]) -> str:

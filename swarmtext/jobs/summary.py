@@ -1,8 +1,23 @@
-"""A summary as strict JSON, for summary.json and for --json."""
+"""What the jobs' summaries share, and their strict JSON for summary.json and --json."""
 
 import json
 import math
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from swarmtext.engine.watch import Workers
+
+
+def name_backends(backends: Iterable[str]) -> str:
+    return " and ".join(sorted(set(backends)))
+
+
+def with_workers(summary: dict[str, Any], workers: "Workers | None") -> dict[str, Any]:
+    if workers is None:
+        return summary
+    used, notes = workers.account()
+    return summary | {"workers": used, "notes": [*summary["notes"], *notes]}
 
 
 def summary_json(summary: dict[str, Any], ascii_only: bool = False) -> str:

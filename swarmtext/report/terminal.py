@@ -146,9 +146,11 @@ def _describe_predict(summary: Summary) -> Lines:
         counts = sorted(summary["counts"].items(), key=lambda item: -item[1])
         rows = [(_name(name), f"{count:,}", _share(count / summary["documents"])) for name, count in counts if count]
         yield from _table(("Class" if summary["kind"] == "router" else "Topic", "Rows", "Share"), rows, "<>>")
-    yield from _notes(summary, summary["drift"], gap=False)
+    failures = [f"No result for {failure['input']}: {failure['error']}" for failure in summary.get("failed", ())]
+    yield from _notes(summary, [*summary["drift"], *failures], gap=False)
     if summary["out"]:
-        yield f"Wrote {_counted(summary['records'], 'row')} to {summary['out']}."
+        files = f"{_counted(len(summary['files']), 'file')} in " if "files" in summary else ""
+        yield f"Wrote {_counted(summary['records'], 'row')} to {files}{summary['out']}."
 
 
 def _describe_evaluate(summary: Summary) -> Lines:
@@ -200,10 +202,11 @@ def _describe_doctor(summary: Summary) -> Lines:
 
 def _work(summary: Summary) -> str:
     places = summary.get("ran_on") or {}
-    mixed = summary["backend"] != "cpu" and places
+    mixed = (summary["backend"] != "cpu" or "workers" in summary) and places
     detail = f" ({'; '.join(f'{stage}: {place}' for stage, place in places.items())})" if mixed else ""
     documents = _counted(summary["documents"], "document")
-    return f"{documents}, in {summary['seconds']:.1f} s on the {summary['backend'].upper()}{detail}"
+    backend = " and the ".join(map(str.upper, summary["backend"].split(" and ")))
+    return f"{documents}, in {summary['seconds']:.1f} s on the {backend}{detail}"
 
 
 def _headline(scores: Summary) -> str:
@@ -244,10 +247,17 @@ def _notes(summary: Summary, more: Iterable[str] = (), gap: bool = True) -> Line
     skipped = "; ".join(f"{reason}: {count:,}" for reason, count in summary.get("skipped", {}).items())
     keeps_rows = summary["job"] in ("cluster", "predict") and "no text" in summary["skipped"]
     kept = " Those with no text keep their place in the result." if keeps_rows else ""
-    notes = [*([f"Rows not used ({skipped}).{kept}"] if skipped else []), *summary["notes"], *more]
+    unused = [f"Rows not used ({skipped}).{kept}"] if skipped else []
+    notes = [*_workers(summary), *unused, *summary["notes"], *more]
     yield from (f"- {note}" for note in notes)
     if notes and gap:
         yield ""
+
+
+def _workers(summary: Summary) -> Lines:
+    for backend in ("gpu", "cpu"):
+        if tasks := [worker["tasks"] for worker in summary.get("workers", ()) if worker["backend"] == backend]:
+            yield f"{_counted(len(tasks), 'Dask worker')} ran {_counted(sum(tasks), 'task')} on the {backend.upper()}."
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[Any]], sides: str, most: int = _MOST_ROWS) -> Lines:

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from swarmtext.files import corpus
+from swarmtext.files import batches
 from swarmtext.models.router import Router
 
 
@@ -47,7 +47,7 @@ def test_a_day_with_only_a_header_gives_an_empty_result(desk, request, tmp_path,
 
 def test_a_file_is_routed_in_batches_and_its_drift_is_reported(desk, router, tmp_path, monkeypatch):
     sizes, route = [], Router.route
-    monkeypatch.setattr(corpus, "BATCH_ROWS", 25)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 25)
     monkeypatch.setattr(
         Router, "route", lambda self, texts, **how: sizes.append(len(texts)) or route(self, texts, **how)
     )

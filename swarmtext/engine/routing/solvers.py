@@ -23,6 +23,8 @@ class Start(NamedTuple):
 class Solver(ABC):
     """Solves each class against the rest, in every fold. `training` is (folds, rows) bool, on the host."""
 
+    name: str
+
     def __init__(self, rows: Rows, training: np.ndarray, steps_per_row: int = STEPS_PER_ROW) -> None:
         self.rows, self.training, self.steps_per_row = rows, training, steps_per_row
         self.backend = rows.backend
@@ -44,6 +46,11 @@ class Solver(ABC):
                 solution.values = xp.where(fixed[:, :, None], bias[:, :, None], solution.values)
         return solutions
 
+    @property
+    @abstractmethod
+    def place(self) -> str:
+        """Where the trials run, in words."""
+
     @abstractmethod
     def _solve(
         self, trials: Sequence[Parameters], starts: Sequence[Start | None], tolerance: float
@@ -52,6 +59,12 @@ class Solver(ABC):
 
 class BatchedSolver(Solver):
     """The backend's own solver, which takes a whole generation at once."""
+
+    name = "batched"
+
+    @property
+    def place(self) -> str:
+        return f"the batched solver on the {self.backend.name.upper()}"
 
     def _solve(
         self, trials: Sequence[Parameters], starts: Sequence[Start | None], tolerance: float
@@ -83,6 +96,12 @@ class BatchedSolver(Solver):
 class LibrarySolver(Solver):
     """cuML's `SVC` or scikit-learn's, one problem at a time. Neither takes a warm start."""
 
+    name = "library"
+
+    @property
+    def place(self) -> str:
+        return self.backend.library
+
     def _solve(
         self, trials: Sequence[Parameters], starts: Sequence[Start | None], tolerance: float
     ) -> list[SvmSolution]:
@@ -110,4 +129,4 @@ class LibrarySolver(Solver):
         return SvmSolution(on_device, offsets, values, converged)
 
 
-SOLVERS: dict[str, type[Solver]] = {"batched": BatchedSolver, "library": LibrarySolver}
+SOLVERS: dict[str, type[Solver]] = {solver.name: solver for solver in (BatchedSolver, LibrarySolver)}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.profiles import ProfileFitter
 from swarmtext.engine.routing.solvers import SOLVERS, Start
 from swarmtext.engine.routing.space import Space
+from swarmtext.engine.routing.spreading import SpreadSolver
 from swarmtext.engine.search import Generation, search
 from swarmtext.engine.watch import Arrays, Watch
 
@@ -57,6 +59,7 @@ class Tuned(NamedTuple):
     trials: list[Trial]
     history: list[Generation]
     stopped: str
+    place: str = "not run"  # where the trials were solved, in words
 
 
 def held_out(values: Array, fold: Array, rows: Array) -> Array:
@@ -99,7 +102,9 @@ class CrossValidation:
 
     def _record(self, new: dict[Parameters, np.ndarray]) -> None:
         watch, settings = self.tuning.watch, list(new)
-        solved = watch.remember(f"{self.stage} {self.generation}", partial(self._solve, new))
+        # The rows, the views and the space follow the free memory, which may differ when a run is resumed.
+        asked = crc32(repr((len(self.rows), settings)).encode())
+        solved = watch.remember(f"{self.stage} {self.generation} {asked}", partial(self._solve, new))
         for (trial, point), score in zip(new.items(), solved["scores"].tolist(), strict=True):
             self.trials[trial] = Trial(trial, point, self.generation, score, score > -np.inf)
         for index, multipliers in zip(solved["kept"].tolist(), solved["multipliers"], strict=True):
@@ -131,10 +136,15 @@ class CrossValidation:
         return np.where([solution.converged for solution in solutions], scores, -np.inf)
 
 
-def tune(rows: Rows, groups: np.ndarray, tuning: Tuning, stage: str = "Tuning") -> Tuned:
-    """Rows that share a group stay in one fold. A single group leaves nothing to validate on, so nothing is tuned."""
-    space = tuning.space
-    if len(np.unique(groups)) < 2:
+def tune(
+    rows: Rows, groups: np.ndarray, tuning: Tuning, stage: str = "Tuning", chosen: np.ndarray | None = None
+) -> Tuned:
+    """Searches on the `chosen` rows, which ascend, or else on all.
+
+    Rows that share a group stay in one fold. A single group leaves nothing to validate on, so nothing is tuned.
+    """
+    space, chosen = tuning.space, np.arange(len(rows)) if chosen is None else chosen
+    if len(np.unique(groups[chosen])) < 2:
         return Tuned(space.parameters(space.first_guess()), 0.0, [], [], "budget")
     population, iterations = PAPER_SIZE if space.paper else DEFAULT_SIZE
     population = tuning.population or population
@@ -142,8 +152,11 @@ def tune(rows: Rows, groups: np.ndarray, tuning: Tuning, stage: str = "Tuning") 
     start = None if space.paper else space.first_guess()[None]
     # The flies are a few dozen numbers, which the host needs to look trials up, so they stay there.
     swarm = tuning.optimizer(space.dimensions, population, iterations, seed=tuning.seed, start=start, paper=space.paper)
-    objective = CrossValidation(rows, groups, tuning, stage)
+    objective = CrossValidation(rows.subset(chosen), groups[chosen], tuning, stage)
+    if tuning.watch.workers is not None:
+        objective.solver = SpreadSolver(objective.solver, rows, chosen, tuning.watch.workers)
     patience = None if space.paper or tuning.iterations or tuning.evaluations else _PATIENCE
     limits = {"evaluations": tuning.evaluations, "patience": patience}
     result = search(swarm, objective, **limits, least_gain=_LEAST_GAIN, watch=tuning.watch, stage=stage)
-    return Tuned(*objective.best(), list(objective.trials.values()), result.history, result.stopped)
+    best = objective.best()
+    return Tuned(*best, list(objective.trials.values()), result.history, result.stopped, objective.solver.place)

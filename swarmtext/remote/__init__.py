@@ -1,0 +1,1 @@
+"""Runs work on the workers of a Dask cluster. Nothing else imports Dask."""

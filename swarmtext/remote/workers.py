@@ -1,0 +1,128 @@
+"""Deals tasks out to a cluster's workers, one at a time each, since a task uses all of a worker's cores or its GPU.
+
+Each task is tied to a worker that holds a copy of the shared data. Left to itself, Dask would drop all but one copy
+between two generations, send them again for the next, and could not replace the last if its worker died.
+"""
+
+import operator
+import pickle
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from distributed import Client, Future, KilledWorker, wait
+
+from swarmtext.engine.watch import Finished, Site
+from swarmtext.errors import WorkersLost
+from swarmtext.remote.roster import POLL_SECONDS, Roster
+from swarmtext.remote.site import WorkerSite
+
+MOST_ATTEMPTS = 4
+_AHEAD_A_WORKER = 3  # tasks taken whose results have not been handed on
+_TRANSFER_SECONDS = 300.0
+_GONE = (CancelledError, KilledWorker, TimeoutError)
+
+
+@dataclass
+class _Order:
+    index: int
+    message: bytes
+    attempts: int = 0
+
+
+class DaskWorkers:
+    def __init__(self, client: Client, address: str, backend: str) -> None:
+        self._client, self._backend, self._roster = client, backend, Roster(client, address, backend)
+        self._shared: Any = None
+        self._sites: dict[str, Future] = {}
+        self._copies: Counter[str] = Counter()
+        self._tasks: Counter[tuple[str, str]] = Counter()
+        self._repeated = 0
+
+    def count(self) -> int:
+        return len(self._roster.ready())
+
+    def account(self) -> tuple[list[dict[str, Any]], list[str]]:
+        used = [
+            {"address": worker, "backend": backend, "tasks": tasks, "copies": self._copies[worker]}
+            for (worker, backend), tasks in sorted(self._tasks.items())
+        ]
+        notes = [f"The Dask worker at {worker} was left out. {why}" for worker, why in self._roster.unfit.items()]
+        if self._repeated:
+            notes.append(f"Tasks that were run again because their worker was lost: {self._repeated:,}.")
+        return used, notes
+
+    def map(
+        self, function: Callable[[Site, Any], Any], shared: Any, tasks: Iterable[Any], in_order: bool = False
+    ) -> Iterator[Finished]:
+        if shared is not self._shared:
+            self._shared, self._sites = shared, {}
+        fresh = (_Order(index, pickle.dumps((function, task))) for index, task in enumerate(tasks))
+        again: deque[_Order] = deque()
+        running: dict[str, tuple[_Order, Future | None]] = {}
+        finished: dict[int, Finished] = {}
+        given, exhausted = 0, False
+        try:
+            while not exhausted or again or running or finished:
+                ready = self._roster.ready()
+                for worker, (order, future) in list(running.items()):
+                    if worker in ready and future is not None and future.status == "pending":
+                        continue
+                    del running[worker]
+                    if result := self._collect(worker, order, future):
+                        finished[order.index] = result
+                    else:
+                        ready.discard(worker)
+                        again.append(order)
+                # Idle workers are fed before the caller gets its turn, and only so far ahead that memory is bounded.
+                for worker in sorted(ready - set(running)):
+                    if again:
+                        order = again.popleft()
+                    elif len(running) + len(finished) >= _AHEAD_A_WORKER * len(ready):
+                        break
+                    elif following := next(fresh, None):
+                        order = following
+                    else:
+                        exhausted = True
+                        break
+                    running[worker] = order, self._submit(worker, order)
+                if finished and (not in_order or given in finished):
+                    yield finished.pop(min(finished))
+                    given += 1
+                elif futures := [future for _, future in running.values() if future is not None]:
+                    with suppress(*_GONE), self._client.as_current():
+                        wait(futures, POLL_SECONDS, return_when="FIRST_COMPLETED")
+        finally:
+            running.clear()  # Dask cancels a task once nothing refers to it
+
+    def _submit(self, worker: str, order: _Order) -> Future | None:
+        """None if the worker, or the scheduler, has just gone."""
+        client = self._client
+        order.attempts += 1
+        try:
+            if worker not in self._sites:
+                site = WorkerSite(self._shared, self._backend)
+                send = partial(client.scatter, site, workers=[worker], hash=False, direct=False, asynchronous=True)
+                self._sites[worker] = client.sync(send, callback_timeout=_TRANSFER_SECONDS)
+                self._copies[worker] += 1
+            return client.submit(operator.call, self._sites[worker], order.message, workers=[worker], pure=False)
+        except (OSError, KeyError, CancelledError):  # the scheduler raises KeyError for a worker that it has dropped
+            return None
+
+    def _collect(self, worker: str, order: _Order, future: Future | None) -> Finished | None:
+        """The result, or None if the task has to run again. A task's own exception is raised here."""
+        if future is not None and future.status in ("finished", "error"):
+            with suppress(*_GONE):
+                backend, answer = future.result(_TRANSFER_SECONDS)
+                self._tasks[worker, backend] += 1
+                return Finished(order.index, pickle.loads(answer), worker, backend)
+        if order.attempts >= MOST_ATTEMPTS:
+            raise WorkersLost(f"One task has lost {order.attempts} Dask workers. Their logs may show a lack of memory.")
+        self._sites.pop(worker, None)
+        self._roster.doubt(worker)
+        self._repeated += 1
+        return None
