@@ -17,10 +17,11 @@ from swarmtext import SwarmClassifier
 from swarmtext import load as load_model
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu_threads import in_threads, row_blocks
+from swarmtext.files.output import write_table
 
 CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "complaints-zh-9k", "banking77-train"]
-PREDICTED = ["complaints-zh", "dmoz-health"]
-LARGE, PREDICTED_ROWS = "shopping-zh", 2000
+PREDICTED, MODEL_ROWS, PREDICTED_ROWS = ["complaints-zh", "banking77-train"], 3000, 2000
+LARGE = "shopping-zh"
 
 
 def against_optuna():
@@ -55,12 +56,14 @@ def against_predict():
     """Both sides get the same vectors, and `SVC` gets the tuned kernel. Then the whole command, which has no peer."""
     for name in PREDICTED:
         with tempfile.TemporaryDirectory() as scratch:
-            run, one = Path(scratch, "run"), Path(scratch, "one.csv")
-            swarmtext("train", path_of(name), "--out", run)
+            run, data, one = (Path(scratch, part) for part in ("run", "data.csv", "one.csv"))
+            texts, labels = load(name, MODEL_ROWS)
+            write_table(data, ["text", "label"], zip(texts, labels.tolist(), strict=True))
+            write_table(one, ["text"], [texts[:1]])
+            swarmtext("train", data, "--out", run)
             ours, peer = (isolated(_predict_from_views, name, run, by_svc) for by_svc in (False, True))
             yield Figure(f"Predicting {PREDICTED_ROWS:,} vectors of {name}", ours, "`SVC.predict`", peer, 10)
-            yield Figure(f"`predict` {name}", swarmtext("predict", run, path_of(name)))
-            one.write_text('text\n"{}"\n'.format(load(name, 1)[0][0].replace('"', "")), "utf-8")
+            yield Figure(f"`predict` {len(texts):,} rows of {name}", swarmtext("predict", run, data))
             yield Figure(f"`predict` one row of {name}", swarmtext("predict", run, one))
 
 
@@ -78,7 +81,7 @@ def _fit_and_score(side, result):
 
 
 def _predict_from_views(name, run, by_svc):
-    texts, labels = load(name)
+    texts, labels = load(name, MODEL_ROWS)
     router = load_model(run).model_
     views = router.vectorizer.transform(router.vectorizer.prepare(texts))
     rows = np.linspace(0, len(texts), PREDICTED_ROWS, endpoint=False).astype(int)
