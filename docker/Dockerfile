@@ -16,9 +16,9 @@ ARG CUDA=13
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     CUPY_CACHE_DIR=/var/cache/cupy
 RUN --mount=type=bind,target=/source \
-    install -d -m 1777 "$CUPY_CACHE_DIR" && sh /source/docker/install.sh /source /opt/swarmtext "serve,cuda$CUDA"
+    install -d -m 1777 "$CUPY_CACHE_DIR" && sh /source/docker/install.sh /source /opt/swarmtext "serve,dask-cuda,cuda$CUDA"
 USER 1000
 
 FROM base AS cpu
-RUN --mount=type=bind,target=/source sh /source/docker/install.sh /source /opt/swarmtext serve
+RUN --mount=type=bind,target=/source sh /source/docker/install.sh /source /opt/swarmtext serve,dask
 USER 1000

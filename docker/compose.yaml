@@ -17,6 +17,21 @@ x-cpu: &cpu
   pull_policy: build
   build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
 
+x-gpu: &gpu
+  <<: *common
+  image: swarmtext:gpu
+  pull_policy: build
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    target: gpu
+    args: {CUDA: "${CUDA:-13}"}
+
+# Dask runs whatever it is sent, so its containers share one loopback interface and have no other network.
+x-beside-scheduler: &beside-scheduler
+  network_mode: service:scheduler
+  depends_on: [scheduler]
+
 services:
   cpu:
     <<: *cpu
@@ -24,15 +39,8 @@ services:
     volumes: [*data]
 
   gpu:
-    <<: *common
+    <<: *gpu
     profiles: [jobs]
-    image: swarmtext:gpu
-    pull_policy: build
-    build:
-      context: ..
-      dockerfile: docker/Dockerfile
-      target: gpu
-      args: {CUDA: "${CUDA:-13}"}
     volumes: [*data, "gpu-kernels:/var/cache/cupy"]
     deploy:
       resources:
@@ -47,6 +55,35 @@ services:
     volumes:
       - <<: *data
         read_only: true
+
+  scheduler:
+    <<: *cpu
+    profiles: [dask, dask-gpu, dask-client]
+    network_mode: none
+    entrypoint: [dask, scheduler]
+    command: &loopback [--host, 127.0.0.1, --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+
+  worker:
+    <<: [*cpu, *beside-scheduler]
+    profiles: [dask]
+    entrypoint: [dask, worker, "tcp://127.0.0.1:8786"]
+    command: *loopback
+
+  gpu-workers:
+    <<: [*gpu, *beside-scheduler]
+    profiles: [dask-gpu]
+    entrypoint: [dask, cuda, worker, "tcp://127.0.0.1:8786"]
+    command: *loopback
+    volumes: ["gpu-kernels:/var/cache/cupy"]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: all, capabilities: [gpu]}]
+
+  client:
+    <<: [*cpu, *beside-scheduler]
+    profiles: [dask-client]
+    volumes: [*data]
 
 volumes:
   gpu-kernels:

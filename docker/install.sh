@@ -17,15 +17,21 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 "$environment/bin/swarmtext" demo --backend cpu --out demo
-# The sample is too small to reach the kernel for large sparse products.
+# The sample is too small to reach the kernels for large inputs.
 "$environment/bin/python" - <<'PYTHON'
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends.cpu_linear import solve_linear
+from swarmtext.backends.cpu_masks import fill_deviations, fill_ratios, masked_scores
 from swarmtext.backends.cpu_products import sparse_products
 
 identity = sparse.eye(2, format="csr", dtype=np.float32)
+masks = np.ones((1, 2), bool)
 sparse_products(identity, identity)
+masked_scores(fill_ratios, identity, masks, identity.data, identity.data, np.float32(1))
+masked_scores(fill_deviations, identity, masks, identity.data)
+solve_linear(identity, np.arange(2, dtype=np.int32), masks[0], np.ones((2, 2), np.float32))
 PYTHON
 "$environment/bin/swarmtext" doctor
 

@@ -25,7 +25,12 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 120,
+        # Without a value for each group's own --help, Typer loads Pydantic, which doubles a command's wait for help.
+        "default_map": {"help": False, "compare": {"help": False}},
+    },
     help="""Find the topics in documents, and learn to route new ones.
 
     \b

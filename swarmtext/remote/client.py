@@ -11,13 +11,24 @@ from distributed import Client
 from swarmtext.backends.probe import first_line
 from swarmtext.errors import InputError
 
-CONNECT_SECONDS = 5.0
+CONNECT_SECONDS, _CLOSE_SECONDS = 5.0, 2.0
 
 
 class _BoundedClient(Client):
     def start(self, **settings: Any) -> None:
         """Dask's own timeout leaves out the handshake, so a port that accepts and stays silent would hang it."""
-        super().start(callback_timeout=1.5 * CONNECT_SECONDS, **settings)
+        try:
+            super().start(callback_timeout=1.5 * CONNECT_SECONDS, **settings)
+        except BaseException:
+            self.hang_up()
+            raise
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self.close(timeout=_CLOSE_SECONDS)
+
+    def __del__(self) -> None:
+        """Dask would try to close again as Python exits, and then wait for a thread that has gone."""
 
 
 @contextmanager
@@ -32,12 +43,11 @@ def open_client(address: str) -> Iterator[Client]:
         try:
             client = _BoundedClient(address, timeout=CONNECT_SECONDS, set_as_default=False, name="swarmtext")
         except Exception as error:  # the address's parser, the socket and TLS each raise their own types
-            raise InputError(f"Cannot reach a Dask scheduler at {address} ({_root_cause(error)}).") from error
-        try:
-            yield client
-        finally:
-            with suppress(OSError):
-                client.close()
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address} ({_root_cause(error).rstrip('.')})."
+            ) from error
+        stack.callback(client.hang_up)
+        yield client
 
 
 def _root_cause(error: Exception) -> str:

@@ -69,10 +69,10 @@ def test_every_example_in_the_help_and_the_guide_parses(desk):
 
 
 def test_help_imports_no_numerical_library():
-    command = [sys.executable, "-X", "importtime", "-m", "swarmtext", "train", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "swarmtext", "compare", "train", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "typer" in imported and not imported & {"numpy", "scipy", "sklearn", "jinja2", "rich.console"}
+    assert "typer" in imported and not imported & {"numpy", "scipy", "sklearn", "jinja2", "rich.console", "pydantic"}
 
 
 @pytest.mark.parametrize("arguments", [("train", "a.csv"), ("cluster", "a.csv", "--out", "x", "-k", "many"), ("sort",)])

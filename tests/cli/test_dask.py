@@ -265,6 +265,13 @@ def test_workers_without_a_gpu_are_refused_when_one_is_demanded(desk, cluster, r
     assert "worker at" in refusal and "GPU backend cannot run" in refusal
 
 
+def test_tls_without_certificates_ends_the_process_with_one_line(cluster, router, tickets):
+    address = cluster.address.replace("tcp", "tls")
+    command = [sys.executable, "-m", "swarmtext", "predict", router, tickets, "--scheduler", address]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 2 and "TLS configuration" in result.stderr and result.stderr.count("\n") == 1
+
+
 def test_no_scheduler_no_workers_or_no_extra_is_one_message(desk, router, tickets, tmp_path, monkeypatch):
     def refusal(address):
         return desk.run("predict", router, tickets, "--scheduler", address).refusal()

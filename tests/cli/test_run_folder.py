@@ -5,8 +5,14 @@ import os
 import shutil
 import signal
 
+import numpy as np
 import pytest
 
+from swarmtext.backends import choose_backend
+from swarmtext.engine.routing.problem import Rows
+from swarmtext.engine.routing.space import Space
+from swarmtext.engine.routing.tuning import Tuning, tune
+from swarmtext.engine.watch import Watch
 from swarmtext.files.checkpoints import FolderCheckpoints
 
 JOBS = {"train": ("--text", "Body", "--label", "Team"), "cluster": ("--text", "Body", "-k", 3)}
@@ -72,3 +78,14 @@ def test_a_time_limit_still_gives_a_model(desk, tickets, tmp_path, job):
     options = ("--iterations", 500, "--time-limit", 1e-6, "--out", tmp_path, "--json")
     assert desk.fit(job, tickets, *JOBS[job], *options).summary["stopped"] == "time limit"
     assert len(desk.run("predict", tmp_path, tickets).rows) == 92
+
+
+def test_a_search_resumed_on_fewer_rows_takes_none_of_the_old_trials():
+    points = np.random.default_rng(0).normal(size=(60, 3)).astype(np.float32)
+    rows, stored = Rows([points], (points[:, 0] > 0).astype(np.int32), 2, choose_backend("cpu")), {}
+
+    def trials(count, checkpoints):
+        tuning = Tuning(Space(spread=rows.spread), population=3, iterations=2, watch=Watch(checkpoints=checkpoints))
+        return [trial.score for trial in tune(rows, np.arange(60), tuning, chosen=np.arange(count)).trials]
+
+    assert trials(60, stored) != trials(40, stored) == trials(40, {})
