@@ -35,9 +35,9 @@ class _BoundedClient(Client):
 def open_client(address: str) -> Iterator[Client]:
     with ExitStack() as stack:
         # Dask would log tracebacks for faults that are mended here, or reported in one line.
-        log = logging.getLogger("distributed")
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL)
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):  # it gives each a level
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
         # Warm starts and batches of texts are meant to travel inside their tasks.
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
         try:
