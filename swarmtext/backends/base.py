@@ -3,7 +3,9 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
@@ -81,6 +83,13 @@ class Backend(ABC):
         """A function of operators alone on arrays that broadcast, as one pass where the device gains by that."""
         return function
 
+    def single_threaded(self) -> AbstractContextManager:
+        """Keeps each array operation on the thread that calls it, which leaves the cores to `map`.
+
+        BLAS's threads spin while they wait. On small matrices they gain little, and on a busy machine they lose a lot.
+        """
+        return _thread_pools().limit(limits=1, user_api="blas")
+
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         """Runs independent pieces of array work, side by side where one does not fill the device."""
         return [function(task) for task in tasks]
@@ -134,3 +143,10 @@ class Backend(ABC):
         a fold's training rows have a box of zero width. A start sums to zero in each problem. A problem with rows
         of only one sign may get any bias: the caller replaces it.
         """
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -75,14 +74,7 @@ class CpuBackend(Backend):
         return masked_scores(fill_deviations, weights, masks, weights.data)
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        with self._thread_pools.limit(limits=1, user_api="blas"):  # or its threads and ours compete for the cores
-            return in_threads(function, tasks)
-
-    @cached_property
-    def _thread_pools(self) -> Any:
-        from threadpoolctl import ThreadpoolController
-
-        return ThreadpoolController()
+        return in_threads(function, tasks)
 
     def quick_kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
         return sampled_kmeans(points, k, starts, seed)

@@ -1,4 +1,4 @@
-"""K-means++ with all its starts in each matrix product.
+"""K-means++ with several starts in each matrix product.
 
 The starts compete on a sample, and only the winner meets every point. scikit-learn runs each start alone and on all
 points, which took longer than the rest of a default `cluster`.
@@ -7,7 +7,10 @@ points, which took longer than the rest of a default `cluster`.
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends.cpu_threads import in_threads
+
 _LEAST_SAMPLE, _SAMPLE_A_CLUSTER = 2000, 30
+_TEAM = 3  # starts that share a thread
 _MOST_STEPS = 30
 _SETTLED = 0.001  # the share of points that may still change cluster
 
@@ -15,7 +18,9 @@ _SETTLED = 0.001  # the share of points that may still change cluster
 def sampled_kmeans(points: np.ndarray, k: int, starts: int, seed: int) -> np.ndarray:
     rng = np.random.default_rng(seed)
     sample = points[rng.permutation(len(points))[: max(_LEAST_SAMPLE, _SAMPLE_A_CLUSTER * k)]]
-    centres, _ = _lloyd(sample, _seeds(sample, k, starts, rng))
+    teams = [min(_TEAM, starts - first) for first in range(0, starts, _TEAM)]
+    tasks = zip(teams, rng.spawn(len(teams)), strict=True)
+    centres = np.concatenate(in_threads(lambda task: _lloyd(sample, _seeds(sample, k, *task))[0], tasks))
     winner = _closeness(points, centres).max(axis=1).sum(axis=1, dtype=np.float64).argmax()
     return _lloyd(points, centres[winner, None])[1][0]
 

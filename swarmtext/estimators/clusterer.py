@@ -81,7 +81,8 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         sample = draw_sample(documents, firsts, self.n_clusters, analyzer, encoder, backend.name, swarm.seed, size)
         check_room_for_topics(len(sample.words), largest_k)
         watch.report("Preparing the texts", 1, 1)
-        fit = fit_topics(sample, self.n_clusters, analyzer, encoder, swarm, backend, watch)
+        with backend.single_threaded():
+            fit = fit_topics(sample, self.n_clusters, analyzer, encoder, swarm, backend, watch)
         labels, bare = _place_all(fit.model, documents, firsts, sample, watch)
 
         model, sizes = fit.model, np.bincount(labels[labels >= 0])
@@ -94,7 +95,9 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         evidence = fit.first.k_evidence
 
         self.model_, self.labels_, self.history_ = model, labels, fit.search.history
-        self.map_ = rows, islands(backend.to_host(fit.found.points)[dots], labels[rows])
+        with backend.single_threaded():
+            self.map_ = rows, islands(backend.to_host(fit.found.points)[dots], labels[rows])
+            clusters = _describe_clusters(fit, sample, labels, sizes)
         self.summary_ = {
             "documents": model.documents,
             "backend": backend.name,
@@ -110,7 +113,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
             "settings": model.settings,
             "k_evidence": evidence and [{"k": k, "score": score} for k, score in evidence.items()],
             "k_evidence_measure": choice.MEASURE,
-            "clusters": _describe_clusters(fit, sample, labels, sizes),
+            "clusters": clusters,
             "notes": _notes(fit, sample, firsts, int(bare.sum())),
             "seconds": round(time.monotonic() - began, 2),
         }

@@ -60,7 +60,8 @@ class MayflySelector(SelectorMixin, BaseEstimator):
             weights = normalize(weights)
             weights = weights[distinct_rows(weights)]
             check_k(self.n_clusters, weights.shape[0])
-            first = first_vote(weights, None, self.n_clusters, swarm, backend, watch)
+            with backend.single_threaded():
+                first = first_vote(weights, None, self.n_clusters, swarm, backend, watch)
             masks, result = sharpening_masks(first, swarm, watch)
             self.support_ = np.isin(np.arange(X.shape[1]), vocabulary(weights, first.labels, masks[-1]))
         self.fitness_, self.history_ = result.score, result.history

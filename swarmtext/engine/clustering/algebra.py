@@ -8,6 +8,7 @@ from swarmtext.backends.base import Array, Backend
 SPARE_DIMENSIONS = 8
 NEGLIGIBLE = 1e-7  # of the largest eigenvalue: below this, float32 products hold only rounding noise
 RIDGE_STEPS = 16
+BLOCK_PRODUCTS = 2**28  # multiplications that are worth a thread
 
 
 def with_data(matrix: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
@@ -34,8 +35,11 @@ def unit_rows(points: Array, backend: Backend) -> Array:
 
 def principal_components(points: Array, dimensions: int, backend: Backend) -> Array:
     """Dense rows along their leading right singular vectors, the strongest first."""
-    _, axes = backend.xp.linalg.eigh(points.T @ points)
-    return points @ backend.xp.ascontiguousarray(axes[:, ::-1][:, :dimensions])
+    xp, step = backend.xp, max(1, BLOCK_PRODUCTS // points.shape[1] ** 2)
+    blocks = [points[first : first + step] for first in range(0, len(points), step)]
+    _, axes = xp.linalg.eigh(sum(backend.map(lambda block: block.T @ block, blocks)))
+    axes = xp.ascontiguousarray(axes[:, ::-1][:, :dimensions])
+    return xp.concatenate(backend.map(lambda block: block @ axes, blocks))
 
 
 def sparse_components(rows: sparse.csr_matrix, dimensions: int, rng: np.random.Generator, backend: Backend) -> Array:
