@@ -10,12 +10,11 @@ from scipy import sparse
 from swarmtext.backends.base import Array, Backend, Result, SvmSolution, SvmTrial, Task
 from swarmtext.backends.cpu_kmeans import sampled_kmeans
 from swarmtext.backends.cpu_threads import in_threads
-from swarmtext.backends.memory import free_host_memory
 
-# Up to this many multiplications, SciPy is done before Numba has loaded.
-_SMALL_PRODUCT = 100_000_000
-_SMALL_GENERATION = 8_000_000  # the same for one step of a search, which takes some dozens
-_LEAST_THREADED = 1_000_000
+# In multiplications. SciPy does this many in the time that Numba takes to load, and small jobs as fast as Numba.
+_WORTH_NUMBA, _SMALL_PRODUCT = 100_000_000, 2_000_000
+_SMALL_GENERATION = 8_000_000  # a search has some dozens, and their multiplications are cheaper
+_LEAST_THREADED = 2_500_000
 _DENSE_ROWS = 512
 
 
@@ -25,6 +24,7 @@ class CpuBackend(Backend):
     quick_library = "NumPy"
     xp = np
     block_cells = 2**19
+    _multiplied = 0  # so far. Both ways give the same sums, so it changes no result
 
     def to_device(self, array: Array) -> Array:
         return array
@@ -32,6 +32,8 @@ class CpuBackend(Backend):
     to_host = to_library = to_device
 
     def free_memory(self) -> int:
+        from swarmtext.backends.memory import free_host_memory  # prediction does without psutil
+
         return free_host_memory()
 
     def products(self, left: Array, right: Array) -> Array:
@@ -43,7 +45,10 @@ class CpuBackend(Backend):
             return out
         left, by_term = (sparse.csr_matrix(matrix, dtype=np.float32) for matrix in (left, right.T))
         multiplications = (by_term.indptr[left.indices + 1] - by_term.indptr[left.indices]).sum(dtype=np.int64)
-        if multiplications + left.shape[0] * right.shape[0] <= _SMALL_PRODUCT:
+        work = int(multiplications) + left.shape[0] * right.shape[0]
+        is_small = work <= _SMALL_PRODUCT or left.shape[0] == 1
+        self._multiplied += 0 if is_small else work
+        if is_small or self._multiplied <= _WORTH_NUMBA:
             return (left @ by_term).toarray()
         from swarmtext.backends.cpu_products import sparse_products
 

@@ -10,7 +10,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from swarmtext.backends import choose_backend
+from swarmtext.backends import choose_backend, cpu_products
+from swarmtext.backends.cpu import CpuBackend
 from swarmtext.backends.cpu_kmeans import sampled_kmeans
 from swarmtext.engine.clustering import algebra, fitness, resuming
 from swarmtext.engine.clustering.gains import neighbour_gains
@@ -163,6 +164,19 @@ def test_the_compiled_contrast_equals_scipys(weights, masks, monkeypatch, thread
     monkeypatch.setattr("swarmtext.backends.cpu_masks._LEAST_TASK", 0)
     monkeypatch.setattr("swarmtext.backends.cpu_masks.THREADS", threads)
     assert contrast(masks) == pytest.approx(expected, abs=1e-7)
+    assert contrast(np.tile(masks, (15, 1))) == pytest.approx(np.tile(expected, 15), abs=1e-7)  # in several tiles
+
+
+def test_numba_takes_over_the_products_once_it_would_have_paid(weights, monkeypatch):
+    rows, backend, compiled = sparse.csr_matrix(weights), CpuBackend(), []
+    expected, real = backend.products(rows, rows), cpu_products.sparse_products
+    monkeypatch.setattr("swarmtext.backends.cpu._SMALL_PRODUCT", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu._WORTH_NUMBA", 6000)
+    monkeypatch.setattr(cpu_products, "sparse_products", lambda *given: compiled.append(1) or real(*given))
+    assert all((backend.products(rows, rows) == expected).all() for _ in range(6))
+    assert 0 < len(compiled) < 6
+    before = len(compiled)
+    assert (backend.products(rows[:1], rows) == expected[:1]).all() and len(compiled) == before
 
 
 @given(st.integers(1, 12), st.integers(0, 60), st.integers(1, 4))
