@@ -10,8 +10,8 @@ from figures import Figure, swarmtext
 from swarmtext.files.output import write_table
 from swarmtext.report.charts import line_chart
 
-# From a usual desk's rows to ten times as many. The RBF model, and so `train`'s memory, is largest at 16,000.
-SIZES = (3000, 8000, 16_000, 30_000)
+# From a usual size to ten times that. The RBF model, and so `train`'s memory, is largest at 16,000 rows.
+SIZES, STUDY_SIZES = (3000, 8000, 16_000, 30_000), (750, 2500, 7500)
 MILLION = 1_000_000
 
 
@@ -19,27 +19,25 @@ def curves(pictures=None):
     """Samples of shopping-zh. `predict` and `evaluate` apply the router of 3,000 other rows."""
     texts, labels = load("shopping-zh")
     records = [[texts[row], labels[row]] for row in np.random.default_rng(0).permutation(len(texts))]
-    measures = {}
     with tempfile.TemporaryDirectory() as scratch:
-        data, router = Path(scratch, "data.csv"), Path(scratch, "router")
+        data, router, measures = Path(scratch, "data.csv"), Path(scratch, "router"), {}
         write_table(data, ["text", "label"], records[-SIZES[0] :])
         swarmtext("train", data, "--out", router)
-        for size in SIZES:
-            write_table(data, ["text", "label"], records[:size])
-            small_study = ["--seeds", 1, "--evaluations", 8, "--optimizer", "random"]
-            commands = {
-                "train": ["train", data, "--out"],
-                "cluster": ["cluster", data, "--out"],
-                "predict": ["predict", router, data],
-                "evaluate": ["evaluate", router, data],
-                "compare train": ["compare", "train", data, *small_study, "--out"],
-                "compare cluster": ["compare", "cluster", data, *small_study, "--out"],
-            }
-            for name, arguments in commands.items():
-                out = [Path(scratch, f"{name} {size}")] if arguments[-1] == "--out" else []
-                measures.setdefault(name, []).append(swarmtext(*arguments, *out))
-    for name, line in measures.items():
-        yield from (Figure(f"`{name}`, {size:,} rows", measure) for size, measure in zip(SIZES, line, strict=True))
+        out = ["--out", Path(scratch, "run"), "--force"]
+        study = [data, "--seeds", 1, "--evaluations", 80, "--optimizer", "random", *out]
+        commands = {
+            "train": ([data, *out], SIZES),
+            "cluster": ([data, *out], SIZES),
+            "predict": ([router, data], SIZES),
+            "evaluate": ([router, data], SIZES),
+            "compare train": (study, STUDY_SIZES),
+            "compare cluster": (study, STUDY_SIZES),
+        }
+        for name, (arguments, sizes) in commands.items():
+            for size in sizes:
+                write_table(data, ["text", "label"], records[:size])
+                measures.setdefault(name, {})[size] = measure = swarmtext(*name.split(), *arguments)
+                yield Figure(f"`{name}`, {size:,} rows", measure)
     if pictures:
         _draw(pictures / "scale-seconds.svg", "Seconds", measures, lambda measure: measure.seconds)
         _draw(pictures / "scale-memory.svg", "Peak MB", measures, lambda measure: measure.peak / 1e6)
@@ -58,5 +56,5 @@ def a_million():
 
 
 def _draw(path, label, measures, value):
-    lines = {name: (SIZES, [value(measure) for measure in line]) for name, line in measures.items()}
+    lines = {name: (list(line), [value(measure) for measure in line.values()]) for name, line in measures.items()}
     path.write_text(line_chart(lines, x_label="Rows", y_label=label), "utf-8")

@@ -40,12 +40,12 @@ class Vectorizer:
             raise InputError(f"This model takes {'term counts (ARFF)' if self.takes_counts else 'texts'} only.")
         return documents if isinstance(documents, TermCounts) else self.analyzer.tokenize(documents)
 
-    def fit_transform(self, documents: Documents, memory: float = np.inf) -> list[Any]:
+    def fit_transform(self, documents: Documents, memory: int | None = None) -> list[Any]:
         """Leaves out the finer n-gram views, and names them in `left_out`, if they need more bytes than `memory`."""
         self.takes_counts = isinstance(documents, TermCounts)
         if self.takes_counts and self.views:
             raise InputError("An encoder needs texts, and this input holds term counts.")
-        room = self._room(documents, memory)
+        room = len(_VIEWS) if memory is None else self._room(documents, memory)
         prepared = self.prepare(documents)
         ngram_views = self._ngram_views(prepared)
         self.views, self.left_out = ngram_views[:room] + self.views, [view.name for view in ngram_views[room:]]
@@ -63,7 +63,7 @@ class Vectorizer:
         long = np.median([len(text.encode()) for text in prepared.normalized]) > OPENING_BYTES
         return [WordView(), CharacterView(), OpeningView() if long else PhraseView()]
 
-    def _room(self, documents: Documents, memory: float) -> int:
+    def _room(self, documents: Documents, memory: int) -> int:
         """How many n-gram views fit, judged from a sample of the texts unless they are sure to."""
         if isinstance(documents, TermCounts):
             needs = np.array([_ENTRY_BYTES * documents.matrix.nnz])

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 NEAR_IDENTICAL = 0.9  # cosine
 # MinHash bands: rows that share four fifths of their n-grams meet in at least one with a chance of 99.9%.
@@ -39,6 +38,8 @@ def equal_pairs(values: np.ndarray) -> np.ndarray:
 
 def join(count: int, *links: np.ndarray) -> np.ndarray:
     """A group number for each row; linked rows share one."""
+    from scipy.sparse.csgraph import connected_components  # slow to load, and prediction does without it
+
     left, right = np.concatenate(links, axis=1)
     graph = sparse.coo_matrix((np.ones(len(left), bool), (left, right)), shape=(count, count))
     return connected_components(graph, directed=False)[1]
