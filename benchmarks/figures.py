@@ -18,6 +18,7 @@ _SECONDS_BETWEEN_SAMPLES = 0.05
 class Measure(NamedTuple):
     seconds: float
     peak: int  # bytes, over the process and its children
+    remark: str = ""
 
 
 class Figure(NamedTuple):
@@ -42,8 +43,8 @@ class Figure(NamedTuple):
             else None,
         ]
         target = ", ".join(text if met else f"{text} **missed**" for text, met in filter(None, limits))
-        peer = [self.peer_name, *_shown(self.peer), f"{_rounded(self.ratio)}×"] if self.peer else [""] * 4
-        return [self.title, *_shown(self.ours), *peer, target]
+        peer = [*_shown(self.peer_name, self.peer), f"{_rounded(self.ratio)}×"] if self.peer else [""] * 4
+        return [*_shown(self.title, self.ours), *peer, target]
 
 
 HEADER = ["Seconds", "Peak MB", "Peer", "Seconds", "Peak MB", "Ratio", "Target"]
@@ -72,10 +73,11 @@ def swarmtext(*arguments):
 
 
 def isolated(function, *arguments):
-    """Calls a module's function in a fresh process. It returns the seconds to report, leaving out its set-up."""
+    """Calls a module's function in a fresh process. It returns its seconds, less set-up, and perhaps a remark."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool, _peak_of_children() as peak:
-        elapsed = pool.submit(function, *arguments).result()
-    return Measure(elapsed, peak[0])
+        result = pool.submit(function, *arguments).result()
+    elapsed, remark = result if isinstance(result, tuple) else (result, "")
+    return Measure(elapsed, peak[0], remark)
 
 
 def print_table(header, lines):
@@ -109,5 +111,9 @@ def _rounded(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _shown(measure):
-    return [_rounded(measure.seconds), f"{measure.peak / 1e6:,.0f}"]
+def _shown(name, measure):
+    return [
+        f"{name}: {measure.remark}" if measure.remark else name,
+        _rounded(measure.seconds),
+        f"{measure.peak / 1e6:,.0f}",
+    ]

@@ -43,13 +43,9 @@ def against_linear_svc():
     with tempfile.TemporaryDirectory() as scratch:
         whole = swarmtext("train", path_of(LARGE), "--out", Path(scratch, "run"))
         yield Figure(f"`train` {LARGE}", whole, most_seconds=300, most_gigabytes=4)
-        sides = {}
-        for side in ("swarmtext", "words", "words and characters"):
-            measure = isolated(_fit_and_score, side, Path(scratch, side))
-            sides[side] = measure, f"accuracy {Path(scratch, side).read_text()}"
-    ours, accuracy = sides.pop("swarmtext")
-    for side, (peer, peers_accuracy) in sides.items():
-        yield Figure(f"`fit` {LARGE}, {accuracy}", ours, f"Tuned `LinearSVC`, {side}, {peers_accuracy}", peer)
+    ours = isolated(_fit_and_score, "swarmtext")
+    for side in ("words", "words and characters"):
+        yield Figure(f"`fit` {LARGE}", ours, f"Tuned `LinearSVC`, {side}", isolated(_fit_and_score, side))
 
 
 def against_predict():
@@ -67,7 +63,7 @@ def against_predict():
             yield Figure(f"`predict` one row of {name}", swarmtext("predict", run, one))
 
 
-def _fit_and_score(side, result):
+def _fit_and_score(side):
     texts, labels = load(LARGE)
     texts, tested = np.array(texts, object), np.random.default_rng(0).permutation(len(labels)) % 5 == 0
     began = time.perf_counter()
@@ -76,8 +72,7 @@ def _fit_and_score(side, result):
     else:
         with parallel_config(n_jobs=-1):
             predicted = linear_svc(texts[~tested], labels[~tested], texts[tested], 0, characters=side != "words")
-    result.write_text(f"{np.mean(predicted == labels[tested]):.3f}")
-    return time.perf_counter() - began
+    return time.perf_counter() - began, f"accuracy {np.mean(predicted == labels[tested]):.3f}"
 
 
 def _predict_from_views(name, run, by_svc):

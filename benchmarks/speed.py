@@ -14,6 +14,7 @@ from pathlib import Path
 import clustering_speed
 import routing_speed
 import scaling
+import stages
 import svm_trials
 from corpora import path_of
 from figures import HEADER, Figure, print_table, swarmtext
@@ -39,6 +40,7 @@ def main():
     options = parser.parse_args()
     studies = {
         "small": small_commands,
+        "stages": stages.by_stage,
         "trials": svm_trials.against_scikit_learn,
         "train": routing_speed.against_optuna,
         "predict": routing_speed.against_predict,

@@ -86,6 +86,7 @@ class Training:
         return values + parameters.profile_weight * self._profile_values[np.isin(self.fold, folds)]
 
     def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
+        self.tuning.watch.report(stage, 0, 1)
         chosen = np.flatnonzero(among)[sample(self.rows.classes[among], most, self.tuning.seed)]
         tuned = tune(self.rows, self.groups, self.tuning, stage, chosen)
         folds = np.unique(self.fold[among])
