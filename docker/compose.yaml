@@ -27,6 +27,17 @@ x-gpu: &gpu
     target: gpu
     args: {CUDA: "${CUDA:-13}"}
 
+# dask-cuda pins its own release of Dask, which the scheduler and the client of GPU workers must have too.
+x-dask: &dask
+  <<: *common
+  image: swarmtext:${DASK_IMAGE:-cpu}
+  pull_policy: build
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    target: ${DASK_IMAGE:-cpu}
+    args: {CUDA: "${CUDA:-13}"}
+
 # Dask runs whatever it is sent, so its containers share one loopback interface and have no other network.
 x-beside-scheduler: &beside-scheduler
   network_mode: service:scheduler
@@ -57,14 +68,14 @@ services:
         read_only: true
 
   scheduler:
-    <<: *cpu
+    <<: *dask
     profiles: [dask, dask-gpu, dask-client]
     network_mode: none
     entrypoint: [dask, scheduler]
     command: &loopback [--host, 127.0.0.1, --no-dashboard, --dashboard-address, "127.0.0.1:0"]
 
   worker:
-    <<: [*cpu, *beside-scheduler]
+    <<: [*dask, *beside-scheduler]
     profiles: [dask]
     entrypoint: [dask, worker, "tcp://127.0.0.1:8786"]
     command: *loopback
@@ -81,7 +92,7 @@ services:
           devices: [{driver: nvidia, count: all, capabilities: [gpu]}]
 
   client:
-    <<: [*cpu, *beside-scheduler]
+    <<: [*dask, *beside-scheduler]
     profiles: [dask-client]
     volumes: [*data]
 
