@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from swarmtext import cli_options as shared
+from swarmtext.cli_loading import loading
 from swarmtext.cli_options import option
 from swarmtext.compare.commands import app as compare_app
 from swarmtext.errors import InputError, WorkersLost
@@ -81,8 +82,9 @@ def cluster(
       swarmtext cluster complaints.xlsx --text Subject --text Body -k 12 --out runs/topics
       swarmtext cluster reviews.csv --date Received --ignore-words-from Brand --out runs/faults
     """
-    from swarmtext.jobs.cluster import find_topics
-    from swarmtext.report import terminal
+    with loading():
+        from swarmtext.jobs.cluster import find_topics
+        from swarmtext.report import terminal
 
     with terminal.progress_bars() as progress:
         summary = find_topics(
@@ -152,8 +154,9 @@ def train(
       swarmtext train 2025.xlsx corrections.csv --text Body --label Team --precision 0.95 --out runs/desk
       swarmtext train runs/topics/clusters.csv --label cluster --label-map runs/topics/names.csv --out runs/desk
     """
-    from swarmtext.jobs.train import train_router
-    from swarmtext.report import terminal
+    with loading():
+        from swarmtext.jobs.train import train_router
+        from swarmtext.report import terminal
 
     with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
         summary = train_router(
@@ -204,8 +207,9 @@ def predict(
       swarmtext predict runs/desk monday.csv tuesday.xlsx --out-dir routed
       echo "I was charged twice" | swarmtext predict runs/desk -
     """
-    from swarmtext.jobs.predict import predict_files
-    from swarmtext.report import terminal
+    with loading():
+        from swarmtext.jobs.predict import predict_files
+        from swarmtext.report import terminal
 
     with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars(bool(out or out_dir)) as progress:
         summary = predict_files(
@@ -245,8 +249,9 @@ def evaluate(
       swarmtext evaluate runs/desk last-week.csv
       swarmtext evaluate runs/topics complaints.xlsx --label Team --json
     """
-    from swarmtext.jobs.evaluate import evaluate_model
-    from swarmtext.report import terminal
+    with loading():
+        from swarmtext.jobs.evaluate import evaluate_model
+        from swarmtext.report import terminal
 
     with terminal.progress_bars() as progress:
         source = Source([path], text or (), label, label_map, sheet, encoding)
@@ -294,8 +299,9 @@ def demo(
       swarmtext demo
       swarmtext demo --out first-try
     """
-    from swarmtext.jobs.demo import run_demo
-    from swarmtext.report import terminal
+    with loading():
+        from swarmtext.jobs.demo import run_demo
+        from swarmtext.report import terminal
 
     with terminal.progress_bars() as progress:
         summary = run_demo(

@@ -47,7 +47,7 @@ def check(dataset: Dataset, settings: Settings) -> None:
             f"K-means++ on all {documents:,} documents and {terms:,} terms of {dataset.name} needs "
             f"{needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB is free. Compare on a sample of it."
         )
-    check_room(settings.population, terms, backend)
+    check_room(settings.population, terms, backend, documents)
 
 
 def run(cell: Cell) -> Outcome:

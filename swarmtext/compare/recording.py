@@ -38,6 +38,7 @@ class Recorder:
         # Folds get different seeds: with one seed, every fold would start from the same lucky or unlucky points.
         seed = (self.cell.seed + (self.cell.fold << 16)) % 2**32
         optimizer = kind(dimensions, settings.population, settings.iterations, seed=seed, xp=xp, paper=settings.paper)
+        optimizer.fused = self.backend.fused
 
         def recorded(candidates: Array) -> Array:
             self._check_bounds(candidates, dimensions, binary)
