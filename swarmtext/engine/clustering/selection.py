@@ -80,7 +80,7 @@ def search_masks(
     xp, size = backend.xp, int(start[0].sum())
     by_gain = np.argsort(-gains, kind="stable")
     pool = by_gain[start[:, by_gain].any(axis=0)]
-    leaders = []
+    leaders: list[Array] = []
 
     def fitness(masks: Array) -> Array:
         # Left free, a search shrinks its masks to a few terms, which raises any fitness and spoils the clusters.
