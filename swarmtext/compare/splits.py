@@ -1,6 +1,5 @@
 """The outer folds of a comparison. The vocabulary and its weights are fitted on each fold's training rows alone."""
 
-import sys
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -46,10 +45,6 @@ class _TokenVectorizer(Vectorizer):
 
     def prepare(self, documents: Any) -> Tokens | TermCounts:
         return documents
-
-    def _room(self, documents: Any, memory: float) -> int:
-        """Every fold has every view: a corpus that does not fit is refused beforehand."""
-        return sys.maxsize
 
 
 @lru_cache(maxsize=1)

@@ -15,9 +15,6 @@ from typing import Any, TextIO
 from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path
 from swarmtext.files.formulas import protect
-from swarmtext.files.names import added_columns
-
-__all__ = ["added_columns", "check_table_path", "shown_confidence", "write_table"]
 
 Cell = str | int | float | None
 Rows = Iterator[Sequence[Cell]]

@@ -14,7 +14,8 @@ from swarmtext.files import output
 from swarmtext.files.atomic import atomic_path
 from swarmtext.files.corpus import read_corpus
 from swarmtext.files.formulas import protect, unprotect
-from swarmtext.files.output import added_columns, write_table
+from swarmtext.files.names import added_columns
+from swarmtext.files.output import write_table
 
 AWKWARD = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "'=1", "＝1", "{=1}", "<r><t>a</t></r>", "_x000D_", "007"]
 cells = st.text(st.sampled_from("=+-@'\",;|\t\r\n 01aé中😀<>&_"), max_size=8)
