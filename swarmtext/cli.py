@@ -344,6 +344,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(f"Error: {error}", _MISTAKE)
     except WorkersLost as error:
         _fail(f"Error: {error} To carry on with train or compare, repeat the command with --resume.", _FAILURE)
+    except MemoryError:
+        _fail("Error: The memory ran out. Free some, and repeat the command; a run can take --resume.", _FAILURE)
     except OSError as error:
         wrong_path = isinstance(
             error, FileNotFoundError | FileExistsError | IsADirectoryError | NotADirectoryError | PermissionError

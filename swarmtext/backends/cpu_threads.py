@@ -13,7 +13,8 @@ Result = TypeVar("Result")
 
 # Numba's own rule, without the wait for Numba to load.
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-THREADS = max(1, int(os.environ.get("NUMBA_NUM_THREADS") or _CORES))
+_ASKED = os.environ.get("NUMBA_NUM_THREADS", "").strip()
+THREADS = max(1, int(_ASKED)) if _ASKED.isdecimal() else _CORES
 
 
 def in_threads(function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:

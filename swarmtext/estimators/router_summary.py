@@ -46,6 +46,7 @@ def describe_search(training: Training, router: Router, fit: Fit) -> dict[str, A
         notes.append(
             f"The distances between {router.documents:,} rows would take too much memory, so the SVM is linear."
         )
+        notes.append("Its C, lift and profile weight were tuned again at full size, so they are those of no one trial.")
         if fitter.least_uses > 2:
             notes.append(f"For lack of memory, it leaves out n-grams found in under {fitter.least_uses} rows.")
     if left_out := router.vectorizer.left_out:

@@ -12,6 +12,7 @@ import numpy as np
 from swarmtext.engine.metrics import class_scores
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
+from swarmtext.files.lists import read_label_map
 from swarmtext.jobs.applying import AppliedModel
 from swarmtext.jobs.reading import describe_input, documents, labelled_rows, labels_of, stream_source, streamed_classes
 from swarmtext.jobs.request import Progress, Source
@@ -35,6 +36,8 @@ def evaluate_model(
     began = time.monotonic()
     applied = AppliedModel(model_path, backend)
     model = applied.model
+    if source.label_map:
+        read_label_map(source.label_map)  # a mistake in it is refused now, not at the file's end
     batches = stream_source(source, model, labels="required")
     first = next(batches)
     typed: Counter[str] = Counter()

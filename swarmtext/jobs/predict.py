@@ -55,7 +55,8 @@ def predict_files(
         except (InputError, OSError) as fault:
             if out_dir is None:
                 raise
-            failed.append({"input": name, "error": str(fault)})
+            earlier = f" {result} is from an earlier run." if result and result.exists() else ""
+            failed.append({"input": name, "error": f"{fault}{earlier}"})
         else:
             files.append(described | {"out": str(result) if result else None} | tally.summary(model))
             total.absorb(tally)

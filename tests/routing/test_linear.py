@@ -53,3 +53,9 @@ def test_dense_rows_of_any_scale_are_learnt_as_well_as_liblinear_learns_them(mon
     peer = LinearSVC().fit(points[:1000], classes[:1000]).score(points[1000:], classes[1000:])
     assert model.method_ == "linear"
     assert model.score(points[1000:] * scale, classes[1000:]) > peer - 0.02
+
+
+def test_the_search_for_a_linear_model_converges_on_dense_rows(monkeypatch):
+    monkeypatch.setattr("swarmtext.engine.routing.sizing.MOST_KERNEL_ROWS", 200)
+    model = SwarmSVC(population=4, iterations=2).fit(*make_classification(600, n_informative=8, random_state=0))
+    assert all(trial.converged for trial in model.trials_)

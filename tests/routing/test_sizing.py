@@ -26,7 +26,10 @@ def write(folder, files):
 def test_the_limit_of_our_control_group_or_one_above_it_bounds_the_free_memory(tmp_path, limited):
     write(tmp_path / "proc/self", {"cgroup": "0::/jobs/ours\n"})
     group = tmp_path / "sys/fs/cgroup" / limited
-    write(group, {"memory.max": "1000", "memory.current": "700", "memory.stat": "anon 500\ninactive_file 200\n"})
+    write(
+        group,
+        {"memory.max": "1000", "memory.current": "700", "memory.stat": "anon 500\nactive_file 150\ninactive_file 50\n"},
+    )
     assert free_host_memory(tmp_path) == 500
     write(group, {"memory.max": "max"})
     assert free_host_memory(tmp_path) > 1000
@@ -42,11 +45,11 @@ def test_a_container_under_version_1_sees_its_group_at_the_top(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce this limit")
 def test_a_limit_on_the_address_space_bounds_the_free_memory():
     program = (
-        "import psutil; from swarmtext.backends.memory import free_host_memory; own = psutil.Process();"
-        "own.rlimit(psutil.RLIMIT_AS, (own.memory_info().vms + 2**26,) * 2); print(free_host_memory())"
+        "import psutil; from swarmtext.backends.memory import _MAPPED_BYTES, free_host_memory;"
+        "psutil.Process().rlimit(psutil.RLIMIT_AS, (_MAPPED_BYTES + 2**30,) * 2); print(free_host_memory())"
     )
     free = int(subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout)
-    assert 2**25 < free <= 2**26
+    assert 2**29 < free < 2**30
 
 
 def test_distances_that_do_not_fit_give_a_linear_model(monkeypatch):

@@ -12,6 +12,7 @@ from swarmtext.engine.routing.machines import LinearMachine
 from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.sizing import linear_columns
 from swarmtext.engine.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT, Space
+from swarmtext.engine.watch import Watch
 
 # With gamma this small the RBF kernel is all but linear, so the same search tunes the linear model.
 _LOG_GAMMA = -5
@@ -19,7 +20,8 @@ _COSTS = (0.15, 0.5, 1.5, 5.0, 15.0)  # for rows of unit length
 
 
 def nearly_linear(space: Space) -> Space:
-    return replace(space, gamma_range=(_LOG_GAMMA, _LOG_GAMMA))
+    # `refine` chooses C. A large one would only slow the search, and on dense rows stop it from converging.
+    return replace(space, gamma_range=(_LOG_GAMMA, _LOG_GAMMA), c_range=(-_LOG_GAMMA, -_LOG_GAMMA))
 
 
 class LinearFitter:
@@ -46,6 +48,7 @@ class LinearFitter:
         scored: np.ndarray,
         score: Callable[[np.ndarray], float],
         profile_values: np.ndarray | None,
+        watch: Watch,
     ) -> Parameters:
         """Retunes what depends on the number of rows, which a search on a sample cannot see. C rises while it gains.
 
@@ -65,7 +68,7 @@ class LinearFitter:
                 opinion = 0 if profile_values is None else weight * profile_values
                 if (trial_score := score(values + trial.offsets(sizes) + opinion)) > best_score:
                     best, best_score, gained = trial, trial_score, True
-            if not gained:
+            if not gained or watch.out_of_time():
                 break
         return best
 

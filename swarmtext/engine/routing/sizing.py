@@ -6,7 +6,7 @@ from swarmtext.engine.routing.problem import Rows
 MOST_KERNEL_ROWS = 16_000
 # The best settings hardly move past this many rows, while a trial's cost grows with their square.
 SEARCH_ROWS = 3000
-_LEAST_SEARCH_ROWS = 200
+_LEAST_SEARCH_ROWS, _LEAST_WEIGHT_ROOM = 200, 2**25  # both within `_LIBRARY_BYTES`
 # Bytes for a row and a class: in the audit's solver; for a fly's solution and score; in the stored warm starts.
 _AUDIT_BYTES, _FLY_BYTES, _START_BYTES = 400, 80, 1200
 # The same for all that is kept of the audit's answers, and for a column and a class of a linear model.
@@ -29,7 +29,7 @@ def search_rows(rows: Rows, population: int, paper: bool) -> int:
 
 
 def linear_columns(rows: Rows) -> int:
-    return free_host_memory() // 2 // (_WEIGHT_BYTES * rows.class_count)
+    return max(free_host_memory() // 2, _LEAST_WEIGHT_ROOM) // (_WEIGHT_BYTES * rows.class_count)
 
 
 def _most_rows(rows: Rows, bytes_a_class: int) -> int:

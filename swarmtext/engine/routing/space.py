@@ -26,6 +26,7 @@ class Space:
     spread: float = 2.0  # the typical squared distance, which is 2 between unrelated rows of unit length
     gamma_range: tuple[int, int] = GAMMA_RANGE
     profiles: bool = False  # they need n-gram views
+    c_range: tuple[int, int] = C_RANGE
 
     @property
     def dimensions(self) -> int:
@@ -35,14 +36,14 @@ class Space:
         """C = 8 and gamma = 0.25 on equal views, which is seldom far from the best."""
         gamma = np.interp(-2, self.gamma_range, (0, 1))
         shares = 1 / np.arange(self.views, 1, -1)
-        return np.array([np.interp(3, C_RANGE, (0, 1)), gamma, *shares, 0.5, 0.25, 0.35][: self.dimensions])
+        return np.array([np.interp(3, self.c_range, (0, 1)), gamma, *shares, 0.5, 0.25, 0.35][: self.dimensions])
 
     def snap(self, points: np.ndarray) -> np.ndarray:
         return np.round(np.clip(points, 0, 1) * _STEPS) / _STEPS
 
     def parameters(self, point: np.ndarray) -> Parameters:
         log_gamma = float(np.interp(point[1], (0, 1), self.gamma_range))
-        log_c = max(float(np.interp(point[0], (0, 1), C_RANGE)), LEAST_PRODUCT - log_gamma)
+        log_c = max(float(np.interp(point[0], (0, 1), self.c_range)), LEAST_PRODUCT - log_gamma)
         c, gamma = 2**log_c, 2**log_gamma * 2 / self.spread
         if self.paper:
             return Parameters(c, gamma, (1 / self.views,) * self.views)

@@ -91,9 +91,11 @@ class Training:
         tuned = tune(self.rows, self.groups, self.tuning, stage, chosen)
         folds = np.unique(self.fold[among])
         if isinstance(self.fitter, LinearFitter) and len(folds) > 1:
+            self.tuning.watch.report(f"{stage} at full size", 0, 1)
             tuned = tuned._replace(
                 parameters=self._refine(self.fitter, tuned.parameters, among, self.fold == folds[-1])
             )
+            self.tuning.watch.report(f"{stage} at full size", 1, 1)
         self.searches.append(tuned)
         return tuned
 
@@ -109,4 +111,4 @@ class Training:
 
         # The profiles, like the SVM, must learn nothing from rows outside `among`, which these settings will score.
         profile_values = self.profiles.values(~among | scored)[scored[~among | scored]] if self.profiles else None
-        return fitter.refine(parameters, among & ~scored, scored, score, profile_values)
+        return fitter.refine(parameters, among & ~scored, scored, score, profile_values, self.tuning.watch)
