@@ -25,6 +25,7 @@ from scipy import sparse
 from swarmtext.backends.cpu_linear import solve_linear
 from swarmtext.backends.cpu_masks import fill_deviations, fill_ratios, masked_scores
 from swarmtext.backends.cpu_products import sparse_products
+from swarmtext.backends.cpu_smo import finish_by_pairs
 
 identity = sparse.eye(2, format="csr", dtype=np.float32)
 masks = np.ones((1, 2), bool)
@@ -32,6 +33,7 @@ sparse_products(identity, identity)
 masked_scores(fill_ratios, identity, masks, identity.data, identity.data, np.float32(1))
 masked_scores(fill_deviations, identity, masks, identity.data)
 solve_linear(identity, np.arange(2, dtype=np.int32), masks[0], np.ones((2, 2), np.float32))
+finish_by_pairs(identity.toarray(), *np.zeros((3, 2), np.float32), 1e-3, 1)
 PYTHON
 "$environment/bin/swarmtext" doctor
 

@@ -3,7 +3,7 @@
 The unknowns are signed multipliers, beta = y * alpha, and the gradient is y - K beta. The stopping rule and the bias
 are LIBSVM's. SMO would spend most of each step choosing a pair that keeps the multipliers' sum at zero. Here an
 augmented Lagrangian keeps that sum, so all problems can visit the blocks of rows in one order and share each while it
-is in the cache. No problem's result depends on which others it is solved with.
+is in the cache. No problem's result depends on which others it is solved with. `cpu_smo` finishes those that stall.
 
 The compiled functions are plain loops, which compile in seconds where array expressions take half a minute. Their
 inner indices are unsigned, since the check for a negative index would stop a loop from vectorising.
@@ -11,12 +11,10 @@ inner indices are unsigned, since the check for a negative index would stop a lo
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy import float32, int32, uint64
 
-# No reordering of sums: with it, freshly compiled code and cached code round differently.
-_compiled = numba.njit(nogil=True, cache=True, fastmath={"nnan", "ninf", "nsz", "contract"}, error_model="numpy")
+from swarmtext.backends.cpu_smo import FAR, ZERO, best_bias, compiled, finish_by_pairs, status
 
 _BLOCK = 64  # rows that move between two updates of the whole gradient; a power of two
 _STRIP = 1024  # columns of those rows that fit in the cache together
@@ -24,9 +22,8 @@ _CENTRE_ROWS = 128  # the kernel is centred on this many rows, which removes its
 _PENALTY = 0.01  # on the multipliers' sum, relative to the centred kernel's diagonal
 # A row moves if its gap is this share of the tolerance, and this share of its problem's widest gap.
 _LEAST_GAP, _RELATIVE_GAP = 0.35, 0.1
+_STEPS_A_ROW = 10  # after which SMO takes a problem over; texts seldom need half as many
 _EPSILON = 2.0**-24
-_ZERO, _FAR = float32(0), float32(1e30)
-_FAR_BITS = _FAR.view(int32)
 
 
 class _Centring(NamedTuple):
@@ -49,7 +46,7 @@ class _Buffers(NamedTuple):
     gap_bits: np.ndarray  # the same memory as integers, which order as non-negative floats do
 
 
-@_compiled
+@compiled
 def _apply(gradient: np.ndarray, kernel: np.ndarray, first: int, buffers: _Buffers) -> None:
     """gradient -= steps @ kernel[first:], skipping zero steps, with four rows to each pass. Clears the steps."""
     steps, sources, factors, counts = buffers.steps, buffers.sources, buffers.factors, buffers.counts
@@ -76,7 +73,7 @@ def _apply(gradient: np.ndarray, kernel: np.ndarray, first: int, buffers: _Buffe
         counts[p] = 0
 
 
-@_compiled
+@compiled
 def _subtract_product(gradient: np.ndarray, kernel: np.ndarray, beta: np.ndarray, buffers: _Buffers) -> None:
     for first in range(0, len(kernel), _BLOCK):
         for p in range(len(beta)):
@@ -86,35 +83,7 @@ def _subtract_product(gradient: np.ndarray, kernel: np.ndarray, beta: np.ndarray
         _apply(gradient, kernel, first, buffers)
 
 
-@_compiled
-def _ordered(bits: np.int32) -> np.int32:
-    """Turns a float's bits into an integer that sorts as the float does, and back. Only integer maxima vectorise."""
-    return int32(bits ^ int32(int32(bits >> 31) & 0x7FFFFFFF))
-
-
-@_compiled
-def _status(gradient: np.ndarray, beta: np.ndarray, edge: np.ndarray) -> tuple[float, float, int]:
-    """The largest gradient that may rise, the least that may fall, and the number of free rows."""
-    bits, most, least = gradient.view(int32), _ordered(_FAR_BITS), int32(~_ordered(_FAR_BITS))
-    top, bottom, free = least, most, int32(0)
-    for t in range(uint64(beta.size)):
-        key, rises, falls = _ordered(bits[t]), beta[t] < max(edge[t], _ZERO), beta[t] > min(edge[t], _ZERO)
-        top = max(top, key if rises else least)
-        bottom = min(bottom, key if falls else most)
-        free = int32(free + int32(rises & falls))
-    return float(int32(_ordered(top)).view(float32)), float(int32(_ordered(bottom)).view(float32)), int(free)
-
-
-@_compiled
-def _bias(gradient: np.ndarray, beta: np.ndarray, edge: np.ndarray, top: float, bottom: float, free: int) -> float:
-    total = 0.0
-    for t in range(uint64(beta.size)):
-        if beta[t] != 0 and beta[t] != edge[t]:
-            total += gradient[t]
-    return total / free if free else (top + bottom) / 2
-
-
-@_compiled
+@compiled
 def _descend(
     kernel: np.ndarray,
     gradient: np.ndarray,
@@ -132,7 +101,7 @@ def _descend(
     lean, local, gaps, bits = centring.lean, buffers.local, buffers.gaps, buffers.gap_bits
     base, width = uint64(first), uint64(min(_BLOCK, len(kernel) - first))
     for p in range(len(beta)):
-        if least_gaps[p] >= _FAR:
+        if least_gaps[p] >= FAR:
             continue
         for at in range(width):
             local[at] = gradient[p, base + at]
@@ -140,7 +109,7 @@ def _descend(
             tilt, level = float32(excess[p]), float32(bias[p])
             for at in range(width):
                 gap, value, edge = local[at] + lean[base + at] * tilt - level, beta[p, base + at], edges[p, base + at]
-                gaps[at] = abs(gap) if (value < max(edge, _ZERO) if gap > 0 else value > min(edge, _ZERO)) else _ZERO
+                gaps[at] = abs(gap) if (value < max(edge, ZERO) if gap > 0 else value > min(edge, ZERO)) else ZERO
             widest = int32(0)
             for at in range(width):
                 widest = max(widest, int32(bits[at] & -_BLOCK | int32(at)))  # an integer maximum finds the place too
@@ -149,7 +118,7 @@ def _descend(
                 break
             i = base + best
             wanted = (local[best] + lean[i] * tilt - level) / (centring.penalty - centring.mean - 2 * lean[i])
-            moved = min(max(float32(beta[p, i] + wanted), min(edges[p, i], _ZERO)), max(edges[p, i], _ZERO))
+            moved = min(max(float32(beta[p, i] + wanted), min(edges[p, i], ZERO)), max(edges[p, i], ZERO))
             step = moved - beta[p, i]
             beta[p, i] = moved
             buffers.steps[p, best] += step
@@ -161,7 +130,7 @@ def _descend(
                 local[at] -= step * kernel[i, base + at]
 
 
-@_compiled
+@compiled
 def _sweep_until_solved(
     kernel: np.ndarray,
     gradient: np.ndarray,
@@ -174,27 +143,28 @@ def _sweep_until_solved(
     least_gaps: np.ndarray,
     spent: np.ndarray,
     firsts: np.ndarray,
+    stalled: np.ndarray,
     tolerance: float,
     budget: int,
-) -> bool:
+) -> None:
     """A problem whose least gap is infinite is left alone, and each gets that mark when it is finished."""
-    converged, fresh, random = True, True, uint64(1)
+    fresh, random = True, uint64(1)
     while True:
         going = False
         for p in range(len(beta)):
-            if least_gaps[p] >= _FAR:
+            if least_gaps[p] >= FAR:
                 continue
-            top, bottom, free = _status(gradient[p], beta[p], edges[p])
+            top, bottom, free = status(gradient[p], beta[p], edges[p])
             # How far what is left of the sum could move a decision value; the free rows share it out.
             balanced = abs(excess[p]) * (centring.spread + 4 * centring.scale / max(free, 1)) <= tolerance
             solved = balanced and top - bottom < tolerance
             finished = solved or spent[p] >= budget
             if fresh or finished:
-                bias[p] = _bias(gradient[p], beta[p], edges[p], top, bottom, free)
+                bias[p] = best_bias(gradient[p], beta[p], edges[p], top, bottom, free)
             else:
                 bias[p] += centring.penalty * excess[p]
             if finished:
-                least_gaps[p], converged = _FAR, converged and solved
+                least_gaps[p], stalled[p] = FAR, not solved
                 continue
             going = True
             if not free and top <= bottom:
@@ -203,7 +173,7 @@ def _sweep_until_solved(
             least_gaps[p] = max(min(_LEAST_GAP * tolerance, (top - bottom) / 3), _RELATIVE_GAP * (top - bottom), 0.0)
             spent[p] += 1 + len(kernel) // _BLOCK
         if not going:
-            return converged
+            return
         fresh = False
         for at in range(firsts.size):  # in a new order, since a fixed one converges far more slowly on related rows
             random = random * uint64(6364136223846793005) + uint64(1442695040888963407)
@@ -249,7 +219,12 @@ def solve(
 
     def sweep() -> bool:
         state = bias, beta.sum(axis=1, dtype=np.float64), least_gaps, spent, np.arange(0, len(kernel), _BLOCK)
-        return _sweep_until_solved(kernel, gradient, beta, edges, centring, buffers, *state, tolerance, budget)
+        stalled, patience = np.zeros(len(beta), bool), min(budget, _STEPS_A_ROW * len(kernel))
+        _sweep_until_solved(kernel, gradient, beta, edges, centring, buffers, *state, stalled, tolerance, patience)
+        for p in np.flatnonzero(stalled):
+            bias[p], solved = finish_by_pairs(kernel, gradient[p], beta[p], edges[p], tolerance, budget - patience)
+            stalled[p] = not solved
+        return not stalled.any()
 
     converged = sweep()
     # Large multipliers wear away the float32 gradient, so those problems recompute it in float64 and go on.

@@ -49,6 +49,15 @@ def test_a_bad_input_stops_no_other_and_leaves_no_half_result(desk, router, inbo
     assert all(f"No result for {name}.csv" in result.out for name in ("late", "missing", "other"))
 
 
+def test_an_earlier_result_of_an_input_that_now_fails_is_kept_and_named(desk, router, inbox):
+    arguments = "predict", router, inbox("a.csv"), "--out-dir", "out", "--force"
+    desk.run(*arguments)
+    earlier = Path("out/a.csv").read_bytes()
+    desk.write(Path("a.csv"), "xy", [("late", "lost")])
+    assert "a.csv is from an earlier run" in desk.run(*arguments).err
+    assert Path("out/a.csv").read_bytes() == earlier
+
+
 def test_no_input_is_replaced_or_added_to_even_with_force(desk, router, inbox):
     first, second = inbox("in/a.csv"), inbox("b.csv")
     before = first.read_bytes()

@@ -121,9 +121,23 @@ def test_reaching_the_step_cap_is_reported(backend, solver):
     assert not solver(rows, folds(rows), steps_per_row=1).solve([Parameters(1024, 2)])[0].converged
 
 
+@given(st.integers(0, 8), st.integers(-5, 1), st.floats(0, 1))
+def test_dense_low_rank_rows_converge_within_the_usual_cap(log_c, log_gamma, exponent):
+    rows, trial = low_rank(choose_backend("auto")), Parameters(2.0**log_c, 2.0**log_gamma, (1.0,), exponent)
+    (solution,) = BatchedSolver(rows, folds(rows)).solve([trial])
+    assert error(rows, trial, folds(rows), solution) < 0.03
+
+
+@pytest.mark.parametrize(("c", "gamma"), CORNERS)
+def test_smo_agrees_with_scikit_learn_when_it_takes_over_at_once(monkeypatch, c, gamma):
+    monkeypatch.setattr("swarmtext.backends.cpu_svm._STEPS_A_ROW", 0)
+    rows, trial = documents(choose_backend("cpu")), Parameters(c, gamma, (1.0,), 0.5)
+    assert error(rows, trial, folds(rows), BatchedSolver(rows, folds(rows)).solve([trial])[0]) < AGREEMENT
+
+
 def test_dense_low_rank_rows_at_large_c(backend):
     rows, trial = low_rank(backend, 120), Parameters(1024, 0.5)
-    (solution,) = BatchedSolver(rows, folds(rows), steps_per_row=100_000).solve([trial])
+    (solution,) = BatchedSolver(rows, folds(rows)).solve([trial])
     # A kernel this ill-conditioned magnifies float32's rounding, in LIBSVM too.
     assert error(rows, trial, folds(rows), solution) < 0.05
 
