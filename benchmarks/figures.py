@@ -75,7 +75,7 @@ def swarmtext(*arguments):
 def isolated(function, *arguments):
     """Calls a module's function in a fresh process. It returns its seconds, less set-up, and perhaps a remark."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool, _peak_of_children() as peak:
-        result = pool.submit(function, *arguments).result()
+        result = pool.submit(_call, function, *arguments).result()
     elapsed, remark = result if isinstance(result, tuple) else (result, "")
     return Measure(elapsed, peak[0], remark)
 
@@ -85,6 +85,14 @@ def print_table(header, lines):
     for line in lines:
         print(f"| {' | '.join(map(str, line))} |", flush=True)
     print()
+
+
+def _call(function, *arguments):
+    try:
+        return function(*arguments)
+    finally:
+        for worker in multiprocessing.active_children():  # joblib's would hold this process up for five minutes
+            worker.kill()
 
 
 @contextmanager
