@@ -14,6 +14,7 @@ _LOG2_E, _LN_2 = np.float32(1 / np.log(2)), np.float32(np.log(2))
 _SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1))
 _LEAST_EXPONENT = np.float32(-80)
 _MOST_KERNEL_BYTES = 2**29
+_MANY_CLASSES, _NEIGHBOURS = 40, 10
 
 
 @numba.njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"})
@@ -39,6 +40,15 @@ def _fill_kernel(distances: np.ndarray, gammas: np.ndarray, first: int, out: np.
             target[t] = scales[t] * target[t] + (scales[t] - np.float32(1))
 
 
+def _shares(classes: int, folds: int, threads: int) -> list[slice]:
+    """The problems that are solved together, which changes no result."""
+    problems = classes * folds
+    if classes < _MANY_CLASSES:
+        return [slice(first, None, threads) for first in range(min(threads, problems))]
+    # Small classes have few support vectors in common, so a few problems' gradients make better use of the cache.
+    return [slice(first, first + _NEIGHBOURS) for first in range(0, problems, _NEIGHBOURS)]
+
+
 def solve_trials(
     distances: np.ndarray,
     classes: np.ndarray,
@@ -53,7 +63,7 @@ def solve_trials(
     movable = np.tile(training, (problems, 1))
     movable &= ((movable & own).any(axis=1) & (movable & ~own).any(axis=1))[:, None]
 
-    def run(trial: SvmTrial, spread: Callable, shares: int) -> SvmSolution:
+    def run(trial: SvmTrial, spread: Callable, threads: int) -> SvmSolution:
         kernel = np.empty((rows, rows), np.float32)
         list(spread(lambda block: _fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows)))
         costs = np.repeat(trial.costs, folds, axis=0)
@@ -61,8 +71,7 @@ def solve_trials(
         beta = np.zeros_like(edges) if trial.start is None else trial.start.reshape(edges.shape).copy()
         values, bias = np.empty_like(edges), np.empty(len(edges), np.float32)
 
-        def run_share(first: int) -> bool:
-            share = slice(first, None, shares)
+        def run_share(share: slice) -> bool:
             sides, limits, moving = (np.ascontiguousarray(array[share]) for array in (signs, edges, beta))
             values[share], bias[share], converged = solve(
                 kernel, sides, limits, moving, tolerance, steps_per_row * rows
@@ -70,7 +79,7 @@ def solve_trials(
             beta[share] = moving
             return converged
 
-        converged = all(list(spread(run_share, range(min(shares, len(edges))))))
+        converged = all(list(spread(run_share, _shares(problems, folds, threads))))
         shape = problems, folds, rows
         return SvmSolution(beta.reshape(shape), bias.reshape(problems, folds), values.reshape(shape), converged)
 

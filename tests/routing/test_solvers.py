@@ -171,3 +171,12 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
         monkeypatch.setattr("swarmtext.backends.cpu_trials.THREADS", threads)
         solutions += BatchedSolver(rows, folds(rows)).solve([Parameters(8, 0.25)])
     assert np.array_equal(solutions[0].values, solutions[1].values)
+
+
+def test_sharing_out_many_classes_changes_no_bit(monkeypatch):
+    rows, solutions = documents(choose_backend("cpu")), []
+    for many in (3, 4):
+        monkeypatch.setattr("swarmtext.backends.cpu_trials._MANY_CLASSES", many)
+        solutions += BatchedSolver(rows, folds(rows, 7)).solve([Parameters(8, 0.25)])
+    assert np.array_equal(solutions[0].values, solutions[1].values)
+    assert np.array_equal(solutions[0].multipliers, solutions[1].multipliers)
