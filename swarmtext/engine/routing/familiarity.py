@@ -41,12 +41,14 @@ class Familiarity:
 
     def _closeness(self, words: sparse.csr_matrix, backend: Backend, own_place: np.ndarray) -> np.ndarray:
         """Each row's mean cosine with its nearest reference rows, leaving out the one at `own_place`."""
-        count, closeness = min(_NEIGHBOURS, self.reference.shape[0]), np.empty(words.shape[0])
+        count, closeness = min(_NEIGHBOURS, self.reference.shape[0]), np.zeros(words.shape[0])
         for first in range(0, len(closeness), _ROWS_AT_ONCE):
             block = slice(first, first + _ROWS_AT_ONCE)
             cosines = backend.to_host(backend.products(words[block], self.reference))
             rows = np.flatnonzero(own_place[block] >= 0)
             cosines[rows, own_place[block][rows]] = 0
-            cosines.partition(-count, axis=1)
-            closeness[block] = cosines[:, -count:].mean(axis=1, dtype=np.float64)
-        return closeness
+            for _ in range(count):  # NumPy's partition is slow on rows that are mostly zeros
+                nearest = np.arange(len(cosines)), cosines.argmax(axis=1)
+                closeness[block] += cosines[nearest]
+                cosines[nearest] = -np.inf
+        return closeness / count
