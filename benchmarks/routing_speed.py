@@ -19,7 +19,7 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu_threads import in_threads, row_blocks
 from swarmtext.files.output import write_table
 
-CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "complaints-zh-9k", "banking77-train"]
+CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "banking77-train"]
 PREDICTED, MODEL_ROWS, PREDICTED_ROWS = ["complaints-zh", "banking77-train"], 3000, 2000
 LARGE = "shopping-zh"
 
