@@ -92,7 +92,7 @@ def _call(function, *arguments):
         return function(*arguments)
     finally:
         for worker in multiprocessing.active_children():  # joblib's would hold this process up for five minutes
-            worker.kill()
+            worker.terminate()
 
 
 @contextmanager
