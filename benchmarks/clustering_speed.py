@@ -65,13 +65,9 @@ def _sib(texts, k):
 
 def _fitting(side, name, k):
     """From the texts, on every core, after a run on a part of them that loads libraries and starts workers."""
-    from joblib.externals.loky import get_reusable_executor
-
     texts = load(name)[0]
     side(load(name, WARM_UP_ROWS)[0], k)
-    elapsed = seconds(side, texts, k)
-    get_reusable_executor(reuse=True).shutdown()  # this process would wait minutes for sIB's idle workers
-    return elapsed
+    return seconds(side, texts, k)
 
 
 def _fitness(name, backend):
