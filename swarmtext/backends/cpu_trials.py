@@ -14,7 +14,7 @@ _LOG2_E, _LN_2 = np.float32(1 / np.log(2)), np.float32(np.log(2))
 _SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1))
 _LEAST_EXPONENT = np.float32(-80)
 _MOST_KERNEL_BYTES = 2**29
-_MANY_CLASSES, _NEIGHBOURS = 40, 10
+_MANY_CLASSES, _PROBLEMS_A_SHARE = 40, 10
 
 
 @numba.njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"})
@@ -46,7 +46,7 @@ def _shares(classes: int, folds: int, threads: int) -> list[slice]:
     if classes < _MANY_CLASSES:
         return [slice(first, None, threads) for first in range(min(threads, problems))]
     # Small classes have few support vectors in common, so a few problems' gradients make better use of the cache.
-    return [slice(first, first + _NEIGHBOURS) for first in range(0, problems, _NEIGHBOURS)]
+    return [slice(first, first + _PROBLEMS_A_SHARE) for first in range(0, problems, _PROBLEMS_A_SHARE)]
 
 
 def solve_trials(

@@ -47,7 +47,8 @@ class Familiarity:
             cosines = backend.to_host(backend.products(words[block], self.reference))
             rows = np.flatnonzero(own_place[block] >= 0)
             cosines[rows, own_place[block][rows]] = 0
-            for _ in range(count):  # NumPy's partition is slow on rows that are mostly zeros
+            # NumPy's partition is slow on rows that are mostly zeros, and `graph.largest` on a block laid out by rows.
+            for _ in range(count):
                 nearest = np.arange(len(cosines)), cosines.argmax(axis=1)
                 closeness[block] += cosines[nearest]
                 cosines[nearest] = -np.inf
