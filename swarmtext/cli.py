@@ -15,7 +15,7 @@ from swarmtext import cli_options as shared
 from swarmtext.cli_loading import loading
 from swarmtext.cli_options import option
 from swarmtext.compare.commands import app as compare_app
-from swarmtext.errors import InputError, WorkersLost
+from swarmtext.errors import InputError, WorkersLost, is_mistake
 from swarmtext.jobs.request import Destination, Source, WordLists
 
 _MISTAKE, _FAILURE = 2, 1
@@ -347,10 +347,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except MemoryError:
         _fail("Error: The memory ran out. Free some, and repeat the command; a run can take --resume.", _FAILURE)
     except OSError as error:
-        wrong_path = isinstance(
-            error, FileNotFoundError | FileExistsError | IsADirectoryError | NotADirectoryError | PermissionError
-        )
-        _fail(f"Error: {error}", _MISTAKE if wrong_path else _FAILURE)
+        reason = error if error.filename else error.strerror or error
+        _fail(f"Error: {reason}", _MISTAKE if is_mistake(error) else _FAILURE)
     except SystemExit as stop:
         if stop.code == _TYPER_INTERRUPTED:
             _fail(

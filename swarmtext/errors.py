@@ -1,7 +1,11 @@
 """The errors that users are meant to see, and the checks of settings."""
 
+import errno
+import os
 from collections.abc import Collection
 from numbers import Integral
+
+_WRONG_PATH = "ENOENT EEXIST EISDIR ENOTDIR EACCES EPERM EROFS ENAMETOOLONG ELOOP EINVAL".split()  # noqa: SIM905
 
 
 class InputError(ValueError):
@@ -10,6 +14,17 @@ class InputError(ValueError):
 
 class WorkersLost(RuntimeError):
     """A Dask cluster failed in the middle of a run. The command line exits with status 1."""
+
+
+def is_mistake(error: BaseException) -> bool:
+    """Whether the call is at fault, as with a wrong path, and not the machine, as with a full disk."""
+    return isinstance(error, InputError) or errno.errorcode.get(getattr(error, "errno", None) or 0) in _WRONG_PATH
+
+
+def file_error(action: str, error: OSError) -> InputError | OSError:
+    """`action` is like "Cannot write a.csv"."""
+    message = f"{action}: {os.strerror(error.errno) if error.errno else error}."
+    return InputError(message) if is_mistake(error) else OSError(error.errno, message)
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from swarmtext.compare.cells import Dataset
+from swarmtext.engine.watch import fingerprint
 from swarmtext.errors import InputError
 from swarmtext.jobs.reading import documents, labelled_rows, labels_of, read_source
 from swarmtext.jobs.request import Source
-from swarmtext.jobs.run_folder import fingerprint
 
 
 def read_datasets(source: Source) -> tuple[list[Dataset], list[str]]:
@@ -26,7 +26,7 @@ def read_datasets(source: Source) -> tuple[list[Dataset], list[str]]:
             raise InputError(
                 f"A comparison needs documents of at least two classes, and {name} has {len(set(labels))}."
             )
-        dataset = Dataset(name, fingerprint({}, data, [labels]), data, np.array(labels))
+        dataset = Dataset(name, fingerprint({}, data, labels), data, np.array(labels))
         if twin := next((other for other in datasets if other.digest == dataset.digest), None):
             raise InputError(f"{twin.name} and {name} hold the same documents. Give each corpus once.")
         datasets.append(dataset)

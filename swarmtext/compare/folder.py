@@ -6,32 +6,30 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.errors import InputError
+from swarmtext.files.atomic import write_text
 from swarmtext.files.checkpoints import FolderCheckpoints
-from swarmtext.files.output import write_table
+from swarmtext.files.guard import Guard
+from swarmtext.files.result_folder import SUMMARY_NAME, Content, Table, check_results, write_results
 from swarmtext.jobs.request import Destination
-from swarmtext.jobs.run_folder import Table, check_unused, check_writable, is_among, write_text
 from swarmtext.jobs.summary import summary_json
 
 CELL_FORMAT = "1"
 TABLES = ("results.csv", "means.csv", "tests.csv", "classes.csv", "history.csv", "trials.csv")
-PAGES = ("report.md", "report.html", "summary.json")
+PAGES = ("report.md", "report.html", SUMMARY_NAME)
 
 
 class StudyFolder:
     """A study may grow: its lists of corpora, optimisers and seeds may gain entries. Nothing else may change."""
 
-    def __init__(self, destination: Destination, inputs: Sequence[Path], study: dict[str, Any]) -> None:
+    def __init__(self, destination: Destination, inputs: Sequence[Path | None], study: dict[str, Any]) -> None:
         folder, force = destination.folder, destination.force
-        check_writable(folder)
-        if taken := next((name for name in (*TABLES, *PAGES) if is_among(folder / name, inputs)), None):
-            raise InputError(f"The results would replace the input {folder / taken}. Choose another --out.")
         self.folder, self._record = folder, folder / "cells" / "study.json"
         begun = self._record.is_file() and any(self._record.parent.glob("piece-*"))
         resume = begun and (destination.resume or not force)
+        self._guard = Guard(inputs, force or resume)
+        check_results(folder, self._names(), self._guard)
         if resume:
             self._check_same_study(study)
-        elif not force:
-            check_unused(folder, (*TABLES, *PAGES, "figures"))
         self.cells = FolderCheckpoints(self._record.parent, CELL_FORMAT, resume)
         write_text(self._record, json.dumps(study))
 
@@ -49,14 +47,12 @@ class StudyFolder:
     def write(
         self, tables: Mapping[str, Table], figures: Mapping[str, str], pages: Mapping[str, str], summary: dict[str, Any]
     ) -> None:
-        """The summary goes first and comes back last, so a folder that has one holds a whole study."""
-        earlier = [self.folder / name for name in ("summary.json", *TABLES)]
-        for stale in [*earlier, *self.folder.glob("figures/figure-*.svg")]:
-            stale.unlink(missing_ok=True)
-        for name, (columns, rows) in tables.items():
-            write_table(self.folder / name, columns, rows)
-        for name, text in {**figures, **pages, "summary.json": summary_json(summary)}.items():
-            write_text(self.folder / name, text)
+        results: dict[str, Content] = {**tables, **figures, **pages, SUMMARY_NAME: summary_json(summary)}
+        stale = [self.folder / name for name in self._names() if name not in results]
+        write_results(self.folder, results, stale, self._guard)
+
+    def _names(self) -> list[str]:
+        return [*TABLES, *PAGES, *(f"figures/{path.name}" for path in self.folder.glob("figures/figure-*.svg"))]
 
 
 def _continues(earlier: Any, now: Any) -> bool:

@@ -19,6 +19,7 @@ from swarmtext.compare.running import run_cells
 from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError, check_choice, check_count
+from swarmtext.files.result_folder import locked
 from swarmtext.jobs.request import Destination, Source
 from swarmtext.jobs.summary import name_backends, with_workers
 
@@ -39,13 +40,18 @@ class Plan:
 
 
 def run_study(job: Job, source: Source, destination: Destination, plan: Plan) -> dict[str, Any]:
+    with locked(destination.folder):
+        return _run_study(job, source, destination, plan)
+
+
+def _run_study(job: Job, source: Source, destination: Destination, plan: Plan) -> dict[str, Any]:
     began = time.monotonic()
     settings, methods = _settings(job, plan), _methods(job, plan.optimizers)
     seeds = [(plan.seed + offset) % SEED_LIMIT for offset in range(plan.seeds)]
     datasets, notes = read_datasets(source)
     for dataset in datasets:
         job.check(dataset, settings)
-    folder = StudyFolder(destination, source.paths, _identity(job, settings, datasets, methods, seeds))
+    folder = StudyFolder(destination, source.files, _identity(job, settings, datasets, methods, seeds))
     cells = plan_cells(job, settings, datasets, methods, seeds)
     results, reused = run_cells(job, cells, folder.cells, Watch(destination.progress, workers=destination.workers))
     backends = {outcome.values.get("backend", settings.backend) for _, outcome in results}

@@ -6,7 +6,7 @@ from typing import Any
 from swarmtext.compare.analysis import Record
 from swarmtext.compare.cells import Cell, Results
 from swarmtext.engine.search import Generation
-from swarmtext.jobs.run_folder import Table
+from swarmtext.files.result_folder import Table
 
 _PLACE = ("corpus", "protocol", "method", "seed", "fold")
 

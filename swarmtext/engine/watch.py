@@ -1,8 +1,10 @@
 """How a caller follows, limits, resumes and spreads a fit, without the engine doing any I/O."""
 
+import hashlib
+import json
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -68,6 +70,12 @@ class Watch:
     def out_of_time(self) -> bool:
         return self.deadline is not None and time.monotonic() >= self.deadline
 
+    def tied_to(self, settings: dict[str, Any], seed: int, data: Any, *more_data: Any) -> "Watch":
+        """The same watch, with checkpoints that a fit with other settings, seed or data never finds."""
+        if self.checkpoints is None:
+            return self
+        return replace(self, checkpoints=_Prefixed(self.checkpoints, fingerprint(settings, data, seed, *more_data)))
+
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The stored result, or a fresh one. A seeded search that replays these results retraces its steps."""
         arrays = None if self.checkpoints is None else self.checkpoints.get(key)
@@ -76,3 +84,29 @@ class Watch:
             if self.checkpoints is not None:
                 self.checkpoints[key] = arrays
         return arrays
+
+
+@dataclass
+class _Prefixed:
+    checkpoints: Checkpoints
+    prefix: str
+
+    def get(self, key: str) -> Arrays | None:
+        return self.checkpoints.get(f"{self.prefix} {key}")
+
+    def __setitem__(self, key: str, arrays: Arrays) -> None:
+        self.checkpoints[f"{self.prefix} {key}"] = arrays
+
+
+def fingerprint(settings: dict[str, Any], data: Any, *more_data: Any) -> str:
+    """`data` is strings, a dense or CSR matrix, or has a `matrix` and `terms`. `more_data` must suit JSON."""
+    digest = hashlib.sha256(json.dumps([settings, more_data], sort_keys=True, default=str).encode())
+    matrix, strings = (data, ()) if hasattr(data, "shape") else (None, data)
+    if hasattr(data, "terms"):
+        matrix, strings = data.matrix, data.terms
+    if matrix is not None:
+        for array in (matrix,) if isinstance(matrix, np.ndarray) else (matrix.data, matrix.indices, matrix.indptr):
+            digest.update(np.ascontiguousarray(array).data)
+    for string in strings:
+        digest.update(string.encode(errors="surrogatepass") + b"\xff")
+    return digest.hexdigest()

@@ -100,7 +100,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         watch.report("Preparing the texts", 1, 1)
 
         rows = Rows(views, classes, len(names), backend, unit_length=True)
-        training = start_training(self, rows, related, Space(len(views), paper, profiles=not paper), watch)
+        training = start_training(self, rows, related, Space(len(views), paper, profiles=not paper), documents, watch)
         tuned = training.tune()
         likelihoods = training.audit()
         fit = training.fit(tuned.parameters)

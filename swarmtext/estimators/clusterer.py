@@ -72,7 +72,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         if self.encoder and self.preset == "paper":
             raise InputError("The paper's pipeline has no encoder. Drop the encoder or the preset.")
         backend, documents = choose_backend(self.backend), as_documents(X)
-        analyzer = analyzer_of(self)
+        analyzer, watch = analyzer_of(self), watch.tied_to(self.get_params(), swarm.seed, documents)
         encoder = EncoderView(str(self.encoder)).source if self.encoder else None
 
         watch.report("Preparing the texts", 0, 1)

@@ -53,6 +53,7 @@ class MayflySelector(SelectorMixin, BaseEstimator):
         weights = sparse.csr_matrix(X)[np.sort(np.random.default_rng(swarm.seed).permutation(X.shape[0])[:SAMPLE])]
         weights.sum_duplicates()
         weights.eliminate_zeros()
+        watch = watch.tied_to(self.get_params(), swarm.seed, weights)
         if self.preset == "paper":
             result = paper_search(weights, swarm, backend, watch)
             self.support_ = backend.to_host(result.best)

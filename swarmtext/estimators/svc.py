@@ -67,7 +67,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
         signatures = view @ np.random.default_rng(0).random(view.shape[1])
         related = join(len(rows), equal_pairs(signatures), group_links(groups, len(rows)))
         space = Space(1, self.preset == "paper", rows.spread, _GAMMA_RANGE)
-        training = start_training(self, rows, related, space, watch)
+        training = start_training(self, rows, related, space, view, watch or Watch())
         tuned = training.tune()
         self._machine = training.fit(tuned.parameters).machine
         self.best_params_ = describe_parameters(tuned.parameters)

@@ -27,8 +27,9 @@ def check_settings(estimator: Any) -> None:
     find_optimizer(estimator.optimizer, binary=False)
 
 
-def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space, watch: Watch | None) -> Training:
-    automatic = estimator.solver == "auto"
+def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space, data: Any, watch: Watch) -> Training:
+    """`data` is what `rows` were made from."""
+    automatic, seed = estimator.solver == "auto", as_seed(estimator.random_state)
     tuning = Tuning(
         space,
         find_optimizer(estimator.optimizer, binary=False),
@@ -36,8 +37,8 @@ def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space,
         estimator.iterations,
         metric=estimator.metric or ("macro_precision" if space.paper else "macro_f1"),
         solver="batched" if automatic else estimator.solver,
-        seed=as_seed(estimator.random_state),
-        watch=watch or Watch(),
+        seed=seed,
+        watch=watch.tied_to(estimator.get_params(), seed, data, rows.classes.tolist(), groups.tolist()),
     )
     return Training(rows, groups, tuning, "library" if automatic and rows.backend.library == "cuML" else None)
 

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
-from swarmtext.errors import InputError
+from swarmtext.errors import InputError, file_error
 from swarmtext.files import limits
 from swarmtext.files.decoding import detect_encoding, undecodable
 
@@ -70,7 +70,7 @@ class Source:
 
 @contextmanager
 def open_source(path: str | Path, encoding: str | None) -> Iterator[Source]:
-    """`-` is standard input. Inside the block, a failure to read or unpack becomes an InputError."""
+    """`-` is standard input. Inside the block, a missing or damaged file gives an InputError."""
     name = "Standard input" if str(path) == "-" else str(path)
     with reading(name), ExitStack() as cleanup:
         file: IO[bytes] = sys.stdin.buffer if str(path) == "-" else cleanup.enter_context(Path(path).open("rb"))
@@ -96,4 +96,4 @@ def reading(name: str) -> Iterator[None]:
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
         raise InputError(f"{name} is damaged or incomplete: {error}.") from error
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename or name}: {error.strerror or error}.") from error
+        raise file_error(f"Cannot read {error.filename or name}", error) from error

@@ -21,7 +21,7 @@ class Batch:
     """Every input gives one or more. A fault travels in place of the records, so that it stops no other input."""
 
     input: int
-    records: Corpus | InputError | OSError
+    records: Corpus | InputError
     cells: Cells = field(default_factory=list)
     backend: str = "cpu"
 
@@ -64,7 +64,7 @@ def _read(sources: Sequence[Source], applied: AppliedModel) -> Iterator[Batch]:
             for records in stream_source(source, applied.model):
                 applied.prepare_for(records)
                 yield Batch(number, records)
-        except (InputError, OSError) as fault:
+        except InputError as fault:
             yield Batch(number, fault)
 
 

@@ -11,6 +11,7 @@ from swarmtext.errors import InputError
 from swarmtext.estimators.clusterer import SwarmClusterer
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.names import added_columns
+from swarmtext.files.result_folder import Table
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.dates import month_range
 from swarmtext.jobs.reading import (
@@ -23,7 +24,7 @@ from swarmtext.jobs.reading import (
     source_dates,
 )
 from swarmtext.jobs.request import Destination, Source, WordLists
-from swarmtext.jobs.run_folder import RunFolder, Table
+from swarmtext.jobs.run_folder import RunFolder, open_run
 from swarmtext.report.page import topics_report
 
 _MOST_MONTHS = 240  # past this, a stray date such as 1900-01-01 would fill the chart with empty months
@@ -38,7 +39,13 @@ def find_topics(
     **settings: Any,
 ) -> dict[str, Any]:
     """`settings` are those of SwarmClusterer."""
-    run = RunFolder(destination, [*source.paths, source.label_map])
+    with open_run("cluster", destination, [*source.files, *lists.files]) as run:
+        return _find_topics(run, source, lists, ignore_words_from, settings)
+
+
+def _find_topics(
+    run: RunFolder, source: Source, lists: WordLists, ignore_words_from: Sequence[str], settings: dict[str, Any]
+) -> dict[str, Any]:
     words = read_word_lists(lists)
     run.report("Reading")
     corpus = read_source(source, labels="optional")

@@ -20,7 +20,7 @@ def run_demo(
     """`settings` are those that both estimators take."""
     out = out or _unused_folder()
     topics_folder, router_folder = (Destination(out / name, force, progress=progress) for name in ("topics", "router"))
-    RunFolder(router_folder)  # refuses before the first job, not after it
+    RunFolder("train", router_folder, [SAMPLE])  # refuses before the first job, not after it
     topics = find_topics(Source([SAMPLE]), topics_folder, WordLists(), **settings)
     router = train_router(Source([SAMPLE]), router_folder, WordLists(), **settings)
     model: Any = load_model(router_folder.folder)

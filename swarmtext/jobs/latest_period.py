@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.base import clone
 
 from swarmtext.engine.metrics import class_scores
-from swarmtext.engine.watch import Arrays, Checkpoints, Watch
+from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.evaluate import routed_scores
@@ -52,9 +52,7 @@ def score_latest_period(
     if not period.latest:
         return None, [*notes, f"{unscored}: all its rows belong to groups that began earlier."]
     second_watch = replace(
-        watch,
-        progress=lambda stage, done, total: watch.report(f"Earlier rows: {stage}", done, total),
-        checkpoints=None if watch.checkpoints is None else _SecondSearch(watch.checkpoints),
+        watch, progress=lambda stage, done, total: watch.report(f"Earlier rows: {stage}", done, total)
     )
     try:
         earlier = documents(corpus, period.earlier), labels_of(corpus, period.earlier)
@@ -73,16 +71,3 @@ def score_latest_period(
         **{name: scores[name] for name in ("accuracy", "accuracy_interval", "macro_f1")},
         "routed": routed_scores(labels, routing.predicted, routing.review),
     }, notes
-
-
-@dataclass
-class _SecondSearch:
-    """Keeps this search's checkpoints apart from those of the main one, which uses the same keys."""
-
-    checkpoints: Checkpoints
-
-    def get(self, key: str) -> Arrays | None:
-        return self.checkpoints.get(f"earlier {key}")
-
-    def __setitem__(self, key: str, arrays: Arrays) -> None:
-        self.checkpoints[f"earlier {key}"] = arrays

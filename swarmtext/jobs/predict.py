@@ -11,6 +11,7 @@ from typing import Any
 from swarmtext.engine.watch import Workers
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
+from swarmtext.files.model_file import model_path
 from swarmtext.files.names import added_columns
 from swarmtext.files.output import write_table
 from swarmtext.jobs.answers import Answers, answers_of
@@ -19,12 +20,12 @@ from swarmtext.jobs.batches import Batch, answered_batches
 from swarmtext.jobs.drift import mix_drift, review_drift
 from swarmtext.jobs.reading import describe_input
 from swarmtext.jobs.request import Progress, Source
-from swarmtext.jobs.result_paths import check_result_file, results_in
+from swarmtext.jobs.result_paths import result_paths
 from swarmtext.jobs.summary import name_backends, with_workers
 
 
 def predict_files(
-    model_path: Path,
+    model_folder: Path,
     source: Source,
     out: Path | None = None,
     out_dir: Path | None = None,
@@ -41,8 +42,8 @@ def predict_files(
 
     With `out_dir`, an input that cannot be used is listed in the summary's `failed`, and the rest carry on.
     """
-    began, results = time.monotonic(), _results(source, out, out_dir, force)
-    applied = AppliedModel(model_path, "cpu" if workers else backend)  # workers have their own
+    began, results = time.monotonic(), result_paths(model_path(model_folder), source.paths, out, out_dir, force)
+    applied = AppliedModel(model_folder, "cpu" if workers else backend)  # workers have their own
     model, answers = applied.model, answers_of(applied.model, top, explain)
     sources = [replace(source, paths=[path]) for path in source.paths]
     batches = answered_batches(sources, applied, top, explain, workers)
@@ -52,7 +53,7 @@ def predict_files(
         tally, result, name = _Tally(answers), results[number], str(source.paths[number])
         try:
             described = _write(own, tally, sources[number], result, print_rows)
-        except (InputError, OSError) as fault:
+        except InputError as fault:
             if out_dir is None:
                 raise
             earlier = f" {result} is from an earlier run." if result and result.exists() else ""
@@ -70,18 +71,6 @@ def predict_files(
         }
     facts = {"seed": model.settings.get("random_state"), "seconds": round(time.monotonic() - began, 2)}
     return with_workers({"job": "predict", "kind": model.kind, **summary, **facts}, workers)
-
-
-def _results(source: Source, out: Path | None, out_dir: Path | None, force: bool) -> list[Path | None]:
-    if out and out_dir:
-        raise InputError("Give --out or --out-dir, not both.")
-    if out_dir:
-        return [*results_in(out_dir, source.paths, force)]
-    if len(source.paths) > 1:
-        raise InputError(f"There are {len(source.paths):,} inputs. Give --out-dir DIR, which gets a result for each.")
-    if out:
-        check_result_file(out, source.paths, force)
-    return [out]
 
 
 def _reported(batches: Iterator[Batch], progress: Progress | None) -> Iterator[Batch]:

@@ -22,11 +22,19 @@ class Source:
     date: str | None = None
     date_format: str | None = None
 
+    @property
+    def files(self) -> list[Path | None]:
+        return [*self.paths, self.label_map]
+
 
 @dataclass(frozen=True)
 class WordLists:
     dictionary: Path | None = None
     stop_words: Path | None = None
+
+    @property
+    def files(self) -> list[Path | None]:
+        return [self.dictionary, self.stop_words]
 
 
 @dataclass(frozen=True)

@@ -6,43 +6,41 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from swarmtext.errors import InputError
+from swarmtext.files.guard import Guard
 from swarmtext.files.output import WRITERS, check_table_path
-from swarmtext.jobs.run_folder import check_writable, is_among
 
 
-def check_result_file(out: Path, inputs: Sequence[Path], force: bool) -> None:
-    if out.is_dir():
+def result_paths(
+    model: Path, inputs: Sequence[Path], out: Path | None, out_dir: Path | None, force: bool
+) -> list[Path | None]:
+    """A result for each input. None stands for standard output."""
+    if out and out_dir:
+        raise InputError("Give --out or --out-dir, not both.")
+    if not out_dir and len(inputs) > 1:
+        raise InputError(f"There are {len(inputs):,} inputs. Give --out-dir DIR, which gets a result for each.")
+    if out and out.is_dir():
         raise InputError(
             f"{out} is a folder. Give --out a file's name, such as {out / 'routed.csv'}, or use --out-dir."
         )
-    check_table_path(out)
-    check_writable(out.parent)
-    if out.exists() and not force:
-        what = "is the input" if is_among(out, inputs) else "already exists"
-        raise InputError(f"{out} {what}. Choose another --out, or add --force to replace it.")
+    results: list[Path | None] = [*results_in(out_dir, inputs)] if out_dir else [out]
+    guard = Guard([model, *inputs], force, "--out-dir" if out_dir else "--out")
+    for result in filter(None, results):
+        check_table_path(result)
+        guard.check(result)
+    return results
 
 
-def results_in(folder: Path, inputs: Sequence[Path], force: bool) -> list[Path]:
-    """A result for each input. None replaces an input or lies inside one, even with `force`."""
+def results_in(folder: Path, inputs: Sequence[Path]) -> list[Path]:
     if Path("-") in inputs:
         raise InputError("Standard input has no name to give its result. Use --out in place of --out-dir.")
-    check_writable(folder)
     results = [folder / name for name in _result_names(inputs)]
-    identities = {_identity(path): path for path in inputs if path.exists()}
     taken: dict[str, Path] = {}
     for path, result in zip(inputs, results, strict=True):
-        target = Path(os.path.realpath(result))
-        if (key := str(target).casefold()) in taken:  # some disks ignore case
+        if (key := os.path.realpath(result).casefold()) in taken:  # some disks ignore case
             raise InputError(
                 f"{taken[key]} and {path} would both be written to {result}. Give each one once, or rename."
             )
         taken[key] = path
-        for place in filter(Path.exists, (target, *target.parents)):
-            if covered := identities.get(_identity(place)):
-                harm = "replace" if place == target else "become part of"
-                raise InputError(f"The result {result} would {harm} the input {covered}. Choose another --out-dir.")
-    if not force and (earlier := next(filter(Path.exists, results), None)):
-        raise InputError(f"{earlier} already exists. Choose another --out-dir, or add --force to replace results.")
     return results
 
 
@@ -54,8 +52,3 @@ def _result_names(inputs: Sequence[Path]) -> list[Path]:
     namesakes = [path.parent.parts for path in whole if uses[path.name.casefold()] > 1]
     shared = max(1, len(os.path.commonprefix(namesakes)))  # a drive's name cannot be a folder's
     return [Path(*path.parts[shared:]) if uses[path.name.casefold()] > 1 else Path(path.name) for path in whole]
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino

@@ -11,6 +11,7 @@ from swarmtext.files.corpus import Corpus
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.output import shown_confidence
+from swarmtext.files.result_folder import Table
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
 from swarmtext.jobs.reading import (
     describe_input,
@@ -22,7 +23,7 @@ from swarmtext.jobs.reading import (
     source_dates,
 )
 from swarmtext.jobs.request import Destination, Source, WordLists
-from swarmtext.jobs.run_folder import RunFolder, Table
+from swarmtext.jobs.run_folder import RunFolder, open_run
 from swarmtext.report.page import router_report
 from swarmtext.text.words import fold
 
@@ -33,7 +34,13 @@ def train_router(
     source: Source, destination: Destination, lists: WordLists, *, group: str | None = None, **settings: Any
 ) -> dict[str, Any]:
     """`settings` are those of SwarmClassifier."""
-    run = RunFolder(destination, [*source.paths, source.label_map])
+    with open_run("train", destination, [*source.files, *lists.files]) as run:
+        return _train_router(run, source, lists, group, settings)
+
+
+def _train_router(
+    run: RunFolder, source: Source, lists: WordLists, group: str | None, settings: dict[str, Any]
+) -> dict[str, Any]:
     classifier = SwarmClassifier(**read_word_lists(lists), **settings)
     run.report("Reading")
     corpus = read_source(source, labels="required")

@@ -63,12 +63,11 @@ def test_a_file_is_routed_in_batches_and_its_drift_is_reported(desk, router, tmp
 
 def test_nothing_is_replaced_without_force(desk, router, today, tmp_path):
     before = today.read_bytes()
-    assert "is the input" in desk.run("predict", router, today, "--out", today).refusal()
     (tmp_path / "old.csv").write_text("kept")
     assert "--force" in desk.run("predict", router, today, "--out", tmp_path / "old.csv").refusal()
     assert (today.read_bytes(), (tmp_path / "old.csv").read_text()) == (before, "kept")
-    assert "Wrote 3 rows" in desk.run("predict", router, today, "--out", today, "--force").out
-    assert len(desk.read(today)) == 3
+    assert "Wrote 3 rows" in desk.run("predict", router, today, "--out", tmp_path / "old.csv", "--force").out
+    assert len(desk.read(tmp_path / "old.csv")) == 3
 
 
 def test_mistakes(desk, router, today, tmp_path):

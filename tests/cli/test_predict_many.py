@@ -93,7 +93,7 @@ PARTS = ("", "../", "/"), ("", "a/", "A/", "b/", "a/b/"), ("x", "X"), ("", ".txt
 def test_results_are_distinct_and_inside_their_folder(tmp_path_factory, names):
     folder = tmp_path_factory.getbasetemp() / "unused"
     try:
-        results = results_in(folder, list(map(Path, names)), force=False)
+        results = results_in(folder, list(map(Path, names)))
     except InputError as error:
         assert "both be written" in str(error)
     else:

@@ -9,7 +9,7 @@ COLUMNS = ("--text", "Body", "--label", "Team")
 
 def test_a_run_folder(desk, router):
     names = {"model.npz", "summary.json", "history.csv", "report.html", "suspects.csv", "conflicts.csv", "printed.txt"}
-    assert {path.name for path in router.iterdir()} == names
+    assert {path.name for path in router.iterdir()} == names | {".swarmtext.json"}
     summary = json.loads((router / "summary.json").read_text(encoding="utf-8"))
     assert (summary["documents"], summary["backend"], summary["seed"]) == (90, "cpu", 0)
     assert summary["skipped"] == {"no text": 1, "no label": 1}

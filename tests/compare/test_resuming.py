@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from swarmtext.compare import clustering
+from swarmtext.files.result_folder import locked
 
 
 def scores(bench, out):
@@ -59,3 +60,16 @@ def test_other_files_are_not_replaced(bench, corpus, out):
     assert "already holds results.csv" in bench.refusal("cluster", corpus, "--out", out)
     assert "replace the input" in bench.refusal("cluster", mine, "--out", out, "--force")
     assert mine.read_bytes() == corpus.read_bytes()
+
+
+@pytest.mark.parametrize("options", [(), ("--force",)])
+def test_an_edited_report_is_not_written_over(bench, corpus, out, options):
+    bench.run("cluster", corpus, "--out", out)
+    (out / "report.md").write_text("My notes")
+    assert "edited" in bench.refusal("cluster", corpus, "--seeds", 2, "--out", out, *options)
+    assert (out / "report.md").read_text() == "My notes"
+
+
+def test_a_folder_takes_one_comparison_at_a_time(bench, corpus, out):
+    with locked(out):
+        assert "Another run" in bench.refusal("cluster", corpus, "--out", out, "--force")

@@ -1,0 +1,86 @@
+"""The one check before any result is written: no input, and no one's edits, may be lost."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from swarmtext.errors import InputError
+
+RECORD_NAME = ".swarmtext.json"  # in a run's folder: the digests that each of its files had when it was written
+
+
+class Guard:
+    """`force` allows an earlier result to be replaced. `option` is the one that names the destination."""
+
+    def __init__(self, inputs: Iterable[Path | None], force: bool, option: str = "--out") -> None:
+        self.force, self._option = force, option
+        self._inputs = {identity: path for path in inputs if path and (identity := _identity(path))}
+
+    def check(self, result: Path, run_folder: Path | None = None) -> None:
+        """A file of `run_folder` is replaced only if a run wrote it, since the user did not name it."""
+        check_writable(result.parent)
+        target = Path(os.path.realpath(result))
+        for place in (target, *target.parents):
+            if (identity := _identity(place)) and (covered := self._inputs.get(identity)):
+                harm = "replace" if place == target else "become part of"
+                raise InputError(
+                    f"The result {result} would {harm} the input {covered}. Choose another {self._option}."
+                )
+        if not result.exists():
+            return
+        folder, path = (run_folder, result) if run_folder else (target.parent, target)
+        if (run_folder or path.name in read_record(folder)) and not is_as_written(path, folder):
+            raise InputError(
+                f"{result.parent} already holds {result.name}, which has been edited or is from no run there. Even "
+                f"--force does not replace it: move it away, or choose another {self._option}."
+            )
+        if not self.force:
+            raise InputError(
+                f"{result.parent} already holds {result.name}. Choose another {self._option}, or add --force to "
+                "replace earlier results."
+            )
+
+    def may_delete(self, path: Path, run_folder: Path) -> bool:
+        return _identity(path) not in self._inputs and is_as_written(path, run_folder)
+
+
+def check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"Cannot write into {folder}: {nearest} is a file, not a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write into {folder}: you have no permission to write in {nearest}.")
+
+
+def read_record(folder: Path) -> dict[str, list[str]]:
+    with suppress(OSError, ValueError, TypeError):  # a damaged record vouches for nothing
+        return {name: list(digests) for name, digests in dict(json.loads((folder / RECORD_NAME).read_bytes())).items()}
+    return {}
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_as_written(path: Path, folder: Path) -> bool:
+    if not path.is_file():
+        return False
+    if (folder / RECORD_NAME).exists():
+        return file_digest(path) in read_record(folder).get(path.relative_to(folder).as_posix(), ())
+    # Releases up to 0.2.0 kept no record, but wrote the model or the study first and the summary last.
+    first = next(filter(Path.exists, (folder / "model.npz", folder / "cells" / "study.json")), None)
+    last = folder / "summary.json"
+    return bool(first and last.exists() and first.stat().st_mtime <= path.stat().st_mtime <= last.stat().st_mtime)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name of a file, and for standard input that comes from it."""
+    with suppress(OSError, ValueError):
+        status = os.fstat(sys.stdin.fileno()) if str(path) == "-" else path.stat()
+        return status.st_dev, status.st_ino
+    return None
