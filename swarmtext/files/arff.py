@@ -12,10 +12,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from swarmtext.errors import InputError
+from swarmtext.files.cells import cell_text
 from swarmtext.files.names import find_name, shorten
 from swarmtext.files.room import Forecast, bytes_held
 from swarmtext.files.source import Source
-from swarmtext.files.table import Table, cell_text
+from swarmtext.files.table import Table
 
 KEYWORD = re.compile(r"\s*(@\w+)\s+")
 COUNT_BYTES = 16  # a value and its position, as read and again without the nominal attributes

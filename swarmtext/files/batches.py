@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from swarmtext.files import limits
 from swarmtext.files.room import Forecast, bytes_held
+from swarmtext.files.stray_quotes import check_quotes
 from swarmtext.files.table import Row, Table, is_blank
 
 BATCH_ROWS, BATCH_CHARACTERS = 10_000, 2**22
@@ -28,6 +29,7 @@ def batches(table: Table) -> Iterator[tuple[list[Row], Sequence[int]]]:
             table.skipped["repeats the header"] += 1
             continue
         if len(batch) >= BATCH_ROWS or size > BATCH_CHARACTERS:
+            check_quotes(table, batch, numbers)
             yield batch, numbers
             batch, numbers, size = [], [], 0
         batch.append(row)
@@ -35,6 +37,7 @@ def batches(table: Table) -> Iterator[tuple[list[Row], Sequence[int]]]:
         size += len(joined) + width  # an empty cell takes room too
     if blank:
         table.notes.append(f"{table.name}: {blank:,} blank {'row was' if blank == 1 else 'rows were'} left out.")
+    check_quotes(table, batch, numbers)
     yield batch, numbers
 
 

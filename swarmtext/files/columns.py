@@ -1,15 +1,17 @@
 """Picks the text and label columns, or says which there are."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from shlex import quote
 
 from swarmtext.errors import InputError
-from swarmtext.files.names import find_name, shorten
+from swarmtext.files.names import find_name, name_key, shorten
 from swarmtext.files.table import Row, Table, is_blank
 
 SAMPLE_ROWS = 500
 LISTED_COLUMNS = 40
+_ANSWER = re.compile(r"(predicted|confidence|review|top\d+|top\d+_confidence|words)(?:_\d+)?")
 
 
 def choose_text(table: Table, asked: Sequence[str], usual: Sequence[str]) -> list[int]:
@@ -39,11 +41,29 @@ def choose_label(table: Table, asked: str | None, usual: str | None, required: b
         if not (asked or required):
             return None
         raise InputError(f"The column '{table.columns[position]}' cannot be both the text and the label.")
+    answers = _router_answers(table.columns)
+    if position in answers or (answers and position is None and (required or asked)):
+        wanted = next(
+            name for name in (asked, usual, "label") if name and find_name(table.columns, name) not in answers
+        )
+        raise InputError(
+            f"{table.name} is a routed file, and a router's answers, such as '{table.columns[answers[0]]}', are not "
+            f"labels. Put the right class of each row that a person has checked in a column named '{wanted}', or name "
+            "that column with --label. Rows that are left blank there are not used."
+        )
     if position is None and (required or asked):
         if table.has_header:
             raise _unclear(table, asked or usual or "label", "--label", text)
         raise InputError(f"{table.name} has no labels. Give a table with a label column, or a folder per class.")
     return position
+
+
+def _router_answers(columns: Sequence[str]) -> list[int]:
+    """The columns that `predict` added. An input's own `predicted` comes before them, with no confidence of its own."""
+    found = {at: match[1] for at, name in enumerate(columns) if (match := _ANSWER.fullmatch(name_key(name)))}
+    times = max(list(found.values()).count(kind) for kind in ("confidence", "review"))
+    predicted = [at for at, kind in found.items() if kind == "predicted"][-times:] if times else []
+    return [at for at in found if predicted and at >= predicted[0]]
 
 
 def missing_column(name: str, wanted: str, columns: Sequence[str], rows: Iterable[Row]) -> str:
@@ -68,6 +88,7 @@ def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int | None]
             return True, sum(map(str.isalpha, "".join(cell[:500] for cell in distinct)))
         return len(distinct) > 1, -len(distinct) / (len(cells) or 1)
 
+    taken = [*taken, *_router_answers(table.columns)]
     free = [position for position in range(len(table.columns)) if position not in taken]
     advice = f"Add a column named {wanted}."
     if free:

@@ -5,18 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from swarmtext.errors import InputError, check_choice
 from swarmtext.files import limits
 from swarmtext.files.batches import all_rows, batches
+from swarmtext.files.cells import content
 from swarmtext.files.columns import choose_label, choose_text, missing_column
-from swarmtext.files.formats import Request, open_table
+from swarmtext.files.formats import open_table
 from swarmtext.files.labels import Classes
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.merging import merge_counts, merge_rows
 from swarmtext.files.names import find_name
+from swarmtext.files.request import Request
 from swarmtext.files.table import Row, is_blank
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ class ReadOptions(TypedDict, total=False):
     usual_text: Sequence[str]  # these three are what a model remembers
     usual_label: str | None
     classes: Iterable[str]  # labels take these spellings
+    typed: bool  # cells carry their types, for a result that can hold them
 
 
 @dataclass
@@ -64,7 +68,7 @@ class Corpus:
         position = find_name(self.columns, name)
         if position is None:
             raise InputError(missing_column(self.name, name, self.columns, self.rows))
-        return [row[position] for row in self.rows]
+        return [content(row[position]) for row in self.rows]
 
     def has_text(self) -> list[bool]:
         return list(map(bool, self.texts)) if self.counts is None else (self.counts.getnnz(axis=1) > 0).tolist()
@@ -76,7 +80,9 @@ def read_corpus(paths: str | Path | Iterable[str | Path], **options: Unpack[Read
     if not paths:
         raise InputError("No input was given.")
     parts = list(_read_parts(paths[0], options, whole=True))
-    parts += (part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options), whole=True))
+    parts += (
+        part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options), whole=True, is_later=True)
+    )
     corpus = parts[0] if len(parts) == 1 else _merge(parts)
     if corpus.labels is not None:
         classes, notes = find_classes(Counter(corpus.labels), str(corpus.label_column), options)
@@ -99,12 +105,14 @@ def find_classes(typed: Counter[str], column: str, options: ReadOptions) -> tupl
     label_map = read_label_map(label_map) if isinstance(label_map, str | Path) else label_map
     known = Classes(label_map, options.get("classes", ()))
     classes, notes = known.assign(typed)
-    problem, unusable = known.problem(column, typed, classes)
-    if not unusable:
-        return classes, [*notes, problem] if problem else notes
+    if (problem := known.problem(column, typed, classes)) is None:
+        return classes, notes
+    note = f"{problem.finding}. {problem.advice}"
+    if not problem.unusable:
+        return classes, [*notes, note]
     if options.get("labels") == "required" or options.get("label"):
-        raise InputError(problem)
-    return None, [problem]
+        raise InputError(f"{problem.finding}, such as '{problem.example}'. {problem.advice}")
+    return None, [note]
 
 
 def _for_later_inputs(options: ReadOptions) -> ReadOptions:
@@ -119,7 +127,7 @@ def _for_later_inputs(options: ReadOptions) -> ReadOptions:
     return {**options, "text": (), "label": None, "usual_text": usual_text, "usual_label": usual_label}
 
 
-def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator[Corpus]:
+def _read_parts(path: str | Path, options: ReadOptions, whole: bool, is_later: bool = False) -> Iterator[Corpus]:
     """Corpora whose labels are still as typed."""
     mode = options.get("labels", "optional")
     check_choice("labels", mode, ("required", "optional", "ignored"))
@@ -128,6 +136,7 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
     label, usual_label = options.get("label"), options.get("usual_label")
     label_names = [name for name in (label, usual_label) if name]
     request = Request(asked or usual, label_names, options.get("sheet"), options.get("encoding"), whole)
+    request = replace(request, typed=options.get("typed", False), needs_label=mode == "required", is_later=is_later)
     with open_table(path, request) as table:
         text_at = choose_text(table, asked, usual)
         label_at = None if mode == "ignored" else choose_label(table, label, usual_label, mode == "required", text_at)
@@ -137,7 +146,7 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
                 columns=table.columns,
                 rows=rows,
                 texts=_join_texts(rows, text_at),
-                labels=None if label_at is None else [row[label_at] for row in rows],
+                labels=None if label_at is None else [content(row[label_at]) for row in rows],
                 text_columns=[table.columns[position] for position in text_at],
                 label_column=None if label_at is None else table.columns[label_at],
                 name=table.name,
@@ -152,10 +161,10 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool) -> Iterator
 
 
 def _join_texts(rows: list[Row], positions: list[int]) -> list[str]:
-    if len(positions) == 1:
-        position = positions[0]
-        return ["" if is_blank(row[position]) else row[position] for row in rows]
-    return ["\n".join(row[position] for position in positions if not is_blank(row[position])) for row in rows]
+    columns = [["" if is_blank(cell) else content(cell) for cell in map(itemgetter(at), rows)] for at in positions]
+    if len(columns) < 2:
+        return columns[0] if columns else [""] * len(rows)
+    return ["\n".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
 
 
 def _merge(parts: list[Corpus]) -> Corpus:

@@ -45,7 +45,9 @@ def read_delimited(source: Source, layout: Layout, wanted: Collection[str]) -> T
             return ((row if len(row) < 2 else _rejoined(row, layout.dialect["delimiter"])) for row in rows)
         return rows
 
-    return table_from_grid(source.name, grid, wanted)
+    table = table_from_grid(source.name, grid, wanted)
+    table.delimiter = layout.dialect["delimiter"] if len(table.columns) > 1 else None
+    return table
 
 
 def _rejoined(row: Row, delimiter: str) -> Row:

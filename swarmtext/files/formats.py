@@ -2,9 +2,8 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,31 +13,16 @@ from swarmtext.files import limits
 from swarmtext.files.decoding import check_encoding
 from swarmtext.files.delimited import Layout, find_layout, read_delimited
 from swarmtext.files.folders import TABLE_SUFFIXES, Member, folder_members, read_members, zip_entries
-from swarmtext.files.names import name_key
-from swarmtext.files.records import read_json_lines, read_parquet, read_plain_text
+from swarmtext.files.records import read_json_lines, read_plain_text
+from swarmtext.files.request import Request
 from swarmtext.files.room import check_room
 from swarmtext.files.source import Source, open_source, reading
 from swarmtext.files.table import Table, is_blank
-from swarmtext.files.workbook import XLS_GROWTH, check_workbook_size, read_workbook
+from swarmtext.files.workbook_size import XLS_GROWTH, check_workbook_size
 
 ZIP_MAGIC, XLS_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
-
-
-@dataclass
-class Request:
-    """What the caller is looking for, which is what tells a header from a title."""
-
-    text_names: Sequence[str] = ()
-    label_names: Sequence[str] = ()
-    sheet: str | None = None
-    encoding: str | None = None
-    whole: bool = True  # whether all of it will be held in memory
-
-    @property
-    def wanted(self) -> set[str]:
-        return set(map(name_key, (*self.text_names, *self.label_names, "text", "label")))
 
 
 @contextmanager
@@ -76,11 +60,15 @@ def is_workbook(source: Source) -> bool:
 
 def _read_source(source: Source, request: Request, may_unzip: bool = True) -> Table:
     if is_workbook(source):
-        return read_workbook(source, request.sheet, request.wanted)
+        from swarmtext.files.workbook import read_workbook
+
+        return read_workbook(source, request)
     if source.magic.startswith(ZIP_MAGIC) and may_unzip:
         return _read_zip(source, request)
     if source.magic.startswith(PARQUET_MAGIC) or source.suffix == ".parquet":
-        return read_parquet(source)
+        from swarmtext.files.parquet import read_parquet
+
+        return read_parquet(source, request.typed)
     table = _read_text(source, request)
     table.share_read = lambda rows: source.share_read()
     if request.encoding is None and not source.encoding.startswith(("ascii", "utf")):  # a few words can mislead
@@ -113,7 +101,7 @@ def _read_text(source: Source, request: Request) -> Table:
 
         return read_arff(source, request.label_names)
     if source.suffix in (".jsonl", ".ndjson", ".json") or JSON_START.match("".join(opening[:3])):
-        return read_json_lines(source, request.whole)
+        return read_json_lines(source, request.whole, request.typed)
     if source.suffix in (".xls", ".xlsx") and opening[0].lstrip().startswith("<"):
         raise InputError(f"{source.name} is a web page or XML under a workbook's name. Save it from Excel as xlsx.")
     layout = find_layout(source, request.wanted)

@@ -7,7 +7,7 @@ from statistics import median_high
 
 from swarmtext.errors import InputError
 from swarmtext.files import limits
-from swarmtext.files.names import name_key, shorten
+from swarmtext.files.names import name_key, shape, shorten
 from swarmtext.files.table import Row, Table, is_blank
 
 HEAD_ROWS = 60
@@ -51,13 +51,22 @@ def _is_header_under_title(head: Head, filled: list[int], position: int, wanted:
         return True
     number, row = head[position]
     records = [other for _, other in head[position + 1 :] if other != row]
+    as_full = [other for (_, other), count in zip(head[:position], filled, strict=False) if count >= filled[position]]
     heads_numbers = False
-    for cell, below in zip(row, zip_longest(*records, fillvalue=""), strict=False):
+    for column, (cell, below) in enumerate(zip(row, zip_longest(*records, fillvalue=""), strict=False)):
         numbers = _starts_with_digit(below)
-        if (numbers and _starts_with_digit([cell])) or names_found(below, {name_key(cell)}.intersection(wanted)):
+        shapes = set(map(shape, below)) - {""}
+        is_code = (numbers and _starts_with_digit([cell])) or (shapes == {shape(cell)} and shape(cell) != cell)
+        if is_code or names_found(below, {name_key(cell)}.intersection(wanted)):
             return False  # a name is unlike the values under it
+        if any(shape(other[column]) in shapes for other in as_full[1:] if column < len(other)):
+            return False  # and so is a title
         heads_numbers |= numbers and not is_blank(cell) and not _starts_with_digit([cell])
-    return heads_numbers or max(filled[:position]) < filled[position] or head[position - 1][0] < number - 1
+    if heads_numbers or not as_full:
+        return True
+    # Exports have blank rows among their records too, and "text" is an everyday word.
+    is_sure = names_found(row, set(wanted) - {"text", "label"}) or (len(as_full) == 1 and filled[position] <= 2)
+    return bool(is_sure) and head[position - 1][0] < number - 1
 
 
 def _starts_with_digit(cells: Iterable[str]) -> bool:
@@ -79,10 +88,10 @@ def table_from_grid(name: str, grid: Callable[[], Iterable[Row]], wanted: Collec
         if not unused:
             break
     kept = [position for position in range(len(header)) if position not in unused]
-    names = [f"column {position + 1}" if position in unnamed else header[position] for position in kept]
+    names = [f"column {position + 1}" if position in unnamed else str(header[position]) for position in kept]
     table = Table(name, distinct_names(names), iter(()), first_row=start + 2)
-    if titles := [row for number, row in head if number < start]:
-        table.notes.append(f"{name}: the header is row {start + 1}, under the title '{shorten(' '.join(titles[0]))}'.")
+    if head[0][0] < start:  # a title may name a customer, so the note does not quote it
+        table.notes.append(f"{name}: the header is row {start + 1}. What stands above it was taken for a title.")
         table.may_lack_header = len(kept) == 1 and not _stands_apart(head, start)
     for typed, given in zip(names, table.columns, strict=True):
         if typed != given:

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from swarmtext.errors import InputError
+from swarmtext.files.cells import cell_text
 from swarmtext.files.delimited import commonest_delimiters, find_layout, split_rows
 from swarmtext.files.formats import is_workbook
+from swarmtext.files.labels import label_key
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.records import parse_json
 from swarmtext.files.source import Source, open_source
-from swarmtext.files.table import Row, cell_text, is_blank
-from swarmtext.files.workbook import load_sheets, sheet_rows
+from swarmtext.files.table import Row, is_blank
 
 # Any other header is read as one more pair, which matches no label.
 HEADERS = {
@@ -47,7 +48,7 @@ def read_label_map(path: str | Path) -> dict[str, str]:
                 f"holds a comma: {shorten(' | '.join(row))}"
             )
         if old and new:
-            first = first_names.setdefault(name_key(old), new)
+            first = first_names.setdefault(label_key(old), new)
             if name_key(first) != name_key(new):
                 raise InputError(f"The label map {source.name} gives '{old}' two names: '{first}' and '{new}'.")
             label_map[old] = new
@@ -74,7 +75,9 @@ def _json_pairs(source: Source) -> list[Row]:
 
 def _rows(source: Source) -> list[Row]:
     if is_workbook(source):
-        rows = sheet_rows(load_sheets(source, None)[0])
+        from swarmtext.files.workbook import first_sheet_rows
+
+        rows = first_sheet_rows(source)
     else:
         rows = split_rows(source, find_layout(source, (), _delimiter(source)).dialect)
     return [row for row in rows if not is_blank("".join(row))]

@@ -1,5 +1,6 @@
 """Names of columns and classes, as people type them."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -10,6 +11,11 @@ _DROP_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
 def name_key(name: str) -> str:
     """Equal for names that differ only by spaces, letter case or character width."""
     return "".join(unicodedata.normalize("NFKC", name).translate(_DROP_INVISIBLE).casefold().split())
+
+
+def shape(cell: str) -> str:
+    """Equal for ids or dates of one kind, such as A3 and A41. A cell with no digit is its own shape."""
+    return re.sub(r"\d+", "9", cell)
 
 
 def find_name(names: Sequence[str], wanted: str) -> int | None:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
@@ -37,7 +38,9 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        encoding = self.given_encoding or detect_encoding(self.binary())
+        # --encoding holds for all inputs, and one of them may be swarmtext's own UTF-8, which has the mark.
+        given = None if self.magic.startswith(BOM_UTF8) else self.given_encoding
+        encoding = given or detect_encoding(self.binary())
         if encoding is None:
             raise InputError(f"{self.name} is not text, a workbook, Parquet or a zip. If it is text, give --encoding.")
         return encoding
@@ -93,7 +96,15 @@ def reading(name: str) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise InputError(f"There is no file or folder {error.filename or name}.") from error
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
+    except (
+        gzip.BadGzipFile,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        UnicodeError,
+        RecursionError,
+    ) as error:
         raise InputError(f"{name} is damaged or incomplete: {error}.") from error
     except OSError as error:
         raise file_error(f"Cannot read {error.filename or name}", error) from error

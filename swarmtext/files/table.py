@@ -1,7 +1,5 @@
 """What every reader gives: named columns, and rows of strings."""
 
-import datetime
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,26 +26,10 @@ class Table:
     terms: list[str] | None = None
     class_column: str | None = None  # where the format itself says which column holds the labels
     share_read: Callable[[int], float] = lambda rows: 1.0  # of the input, once so many of `rows` have been taken
+    delimiter: str | None = None  # of a CSV file of several columns
     may_lack_header: bool = False  # the lone column's name, with lines above it, could be one of the documents
 
 
 def is_blank(text: str) -> bool:
     text = text.strip()
     return not text or (text[0] in INVISIBLE and not "".join(text.split()).strip(INVISIBLE))
-
-
-def cell_text(value: object) -> str:
-    """A typed cell as a person would have typed it: 7 and not 7.0, and a date without a midnight."""
-    if isinstance(value, str):
-        return value
-    if value is None or value != value:
-        return ""
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, bytes):
-        return value.decode("utf-8", "backslashreplace")
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=cell_text)
-    return str(value)

@@ -1,70 +1,119 @@
 """Excel and OpenDocument workbooks."""
 
-import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from shlex import quote
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
+
+import python_calamine as calamine
 
 from swarmtext.errors import InputError
-from swarmtext.files import limits
 from swarmtext.files.header import find_header, names_found, read_head, table_from_grid
 from swarmtext.files.names import find_name
-from swarmtext.files.room import check_room
+from swarmtext.files.request import Request
+from swarmtext.files.sheet import sheet_rows, with_merged_cells
+from swarmtext.files.sheet_markup import SheetMarkup
 from swarmtext.files.source import Source
-from swarmtext.files.table import Row, Table, cell_text
-
-DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
-FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]')
-# calamine's measured peak: for a byte of an xls file, a byte of unpacked XML, and a cell of a sheet's rectangle.
-XLS_GROWTH, XML_GROWTH, CELL_BYTES = 7, 2.5, 32
+from swarmtext.files.table import Row, Table
 
 
-def read_workbook(source: Source, sheet: str | None, wanted: Collection[str]) -> Table:
-    """Without `sheet`, the first visible one whose header has the most wanted names, or else the fullest."""
-    sheets = load_sheets(source, sheet)
+class _Candidate(NamedTuple):
+    sheet: Any
+    header_row: int
+    header: Row
+    has_records: bool
 
-    def merit(candidate: Any) -> tuple[int, int]:
-        head = read_head(sheet_rows(candidate))
-        found = names_found(find_header(head, wanted)[1], wanted) if head else -1
-        return found, 0 if found else candidate.height * candidate.width
 
-    chosen = max(sheets, key=merit)
-    name = source.name if sheet is None and len(sheets) == 1 else f"{source.name} (sheet '{chosen.name}')"
-    table = table_from_grid(name, partial(sheet_rows, chosen), wanted)
-    table.share_read = lambda rows: rows / chosen.height
-    if others := ", ".join(f"'{other.name}'" for other in sheets if other is not chosen):
-        table.notes.append(f"Only the sheet '{chosen.name}' of {source.name} was read. --sheet chooses from {others}.")
+def read_workbook(source: Source, request: Request) -> Table:
+    archive, sheets = _load(source, request.sheet, request.typed, request.is_later)
+    candidates = [found for sheet in sheets if (found := _candidate(sheet, request))]
+    if not candidates:
+        raise InputError(f"{source.name} is empty.")
+    sheet, header_row, *_ = _choose(source.name, candidates, request)
+    name = source.name if request.sheet is None and len(sheets) == 1 else f"{source.name} (sheet '{sheet.name}')"
+    rows = _reader(source, archive, sheet, request.typed)
+    table = table_from_grid(name, lambda: with_merged_cells(sheet, rows(), header_row), request.wanted)
+    table.share_read = lambda rows: rows / sheet.height
+    if others := ", ".join(f"'{other.name}'" for other in sheets if other is not sheet):
+        table.notes.append(f"Only the sheet '{sheet.name}' of {source.name} was read. --sheet chooses from {others}.")
     return table
 
 
-def load_sheets(source: Source, sheet: str | None) -> list[Any]:
-    """The sheet of that name or number, or else the visible sheets that hold something."""
-    import python_calamine as calamine
+def first_sheet_rows(source: Source) -> Iterator[Row]:
+    archive, sheets = _load(source)
+    return _reader(source, archive, sheets[0], typed=False)()
 
+
+def _candidate(sheet: Any, request: Request) -> _Candidate | None:
+    if not (head := read_head(sheet_rows(sheet))):
+        return None
+    row, header = find_header(head, request.wanted)
+    return _Candidate(sheet, row, header, head[-1][0] > row)
+
+
+def _choose(name: str, candidates: list[_Candidate], request: Request) -> _Candidate:
+    """The one sheet with records under the needed columns. Failing that, the nearest, for the message to describe."""
+    fitting = [candidate for candidate in candidates if candidate.has_records and request.fits(candidate.header)]
+    if len(fitting) > 1:
+        names = [candidate.sheet.name for candidate in fitting]
+        raise InputError(
+            f"{name} has {len(names)} sheets with the needed columns: {', '.join(map(repr, names))}. Choose one, as in "
+            f"--sheet {quote(names[0])}, or copy their rows into one sheet."
+        )
+    return max(
+        fitting or candidates,
+        key=lambda found: (names_found(found.header, request.wanted), found.sheet.height * found.sheet.width),
+    )
+
+
+def _reader(source: Source, archive: zipfile.ZipFile | None, sheet: Any, typed: bool) -> Callable[[], Iterator[Row]]:
+    with _reading(source):
+        markup = SheetMarkup(archive, sheet.name, every_format=typed) if archive else None
+
+    def rows() -> Iterator[Row]:
+        with _reading(source):
+            yield from sheet_rows(sheet, markup, typed)
+
+    return rows
+
+
+def _load(
+    source: Source, wanted: str | None = None, links: bool = False, lone_will_do: bool = False
+) -> tuple[zipfile.ZipFile | None, list[Any]]:
+    """An xlsx file's archive, and the sheet of that name or number, or else the visible ones that hold something."""
+    parts = zipfile.ZipFile(source.binary()).namelist() if source.magic.startswith(b"PK") else []
+    is_xlsx, is_ods = "xl/workbook.xml" in parts, "content.xml" in parts
+    with _reading(source), calamine.CalamineWorkbook.from_filelike(source.binary()) as book:
+        worksheets = [entry for entry in book.sheets_metadata if entry.typ == calamine.SheetTypeEnum.WorkSheet]
+        names = [entry.name for entry in worksheets if entry.visible == calamine.SheetVisibleEnum.Visible]
+        if wanted is not None and not (lone_will_do and len(worksheets) == 1):
+            names = [_find_sheet(source.name, [entry.name for entry in worksheets], wanted)]
+        load = partial(book.get_sheet_by_name, load_merged_cells=not is_ods, load_hyperlinks=links and is_xlsx)
+        sheets = [sheet for sheet in map(load, names) if sheet.start is not None]
+    if not sheets:
+        raise InputError(
+            f"{source.name} is empty." if wanted is None else f"Sheet '{wanted}' of {source.name} is empty."
+        )
+    return zipfile.ZipFile(source.binary()) if is_xlsx else None, sheets
+
+
+@contextmanager
+def _reading(source: Source) -> Iterator[None]:
     try:
-        with calamine.CalamineWorkbook.from_filelike(source.binary()) as book:
-            worksheets = [entry for entry in book.sheets_metadata if entry.typ == calamine.SheetTypeEnum.WorkSheet]
-            if sheet is None:
-                names = [entry.name for entry in worksheets if entry.visible == calamine.SheetVisibleEnum.Visible]
-            else:
-                names = [_find_sheet(source.name, [entry.name for entry in worksheets], sheet)]
-            loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-            sheets = [cells for cells in loaded if cells.start is not None]
+        yield
     except calamine.PasswordError as error:
         raise InputError(f"{source.name} is protected by a password. Save a copy without one.") from error
+    except InputError:
+        raise
     except BaseException as error:
         # Some damage makes the Rust reader panic, and that exception has no class to import.
-        if not isinstance(error, calamine.CalamineError) and type(error).__name__ != "PanicException":
+        damage = calamine.CalamineError, ParseError, LookupError, ValueError
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
             raise
         raise InputError(f"{source.name} is damaged, or is not a workbook: {error}.") from error
-    if not sheets:
-        raise InputError(f"{source.name} is empty." if sheet is None else f"Sheet '{sheet}' of {source.name} is empty.")
-    return sheets
-
-
-def sheet_rows(sheet: Any) -> Iterator[Row]:
-    return (tuple(map(cell_text, row)) for row in sheet.iter_rows())
 
 
 def _find_sheet(file_name: str, names: list[str], sheet: str) -> str:
@@ -74,36 +123,3 @@ def _find_sheet(file_name: str, names: list[str], sheet: str) -> str:
     if position is None:
         raise InputError(f"{file_name} has no sheet '{sheet}'. Its sheets are {', '.join(map(repr, names))}.")
     return names[position]
-
-
-def check_workbook_size(source: Source, archive: zipfile.ZipFile) -> None:
-    """A sheet is held as a full rectangle, so one value in a far corner would take all the memory."""
-    parts = [entry for entry in archive.infolist() if entry.filename.endswith((".xml", ".bin"))]
-    needed = source.size + XML_GROWTH * sum(entry.file_size for entry in parts)
-    for entry in parts:
-        if entry.filename.startswith("xl/worksheets/") and entry.filename.endswith(".xml"):
-            area = _sheet_area(archive, entry)
-            limits.check_limit(source.name, area, limits.MAX_SHEET_CELLS, "cells between A1 and a sheet's last value")
-            needed += CELL_BYTES * area
-    check_room(source.name, needed)
-
-
-def _sheet_area(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> int:
-    with archive.open(entry) as part:
-        declared = DIMENSION.search(part.read(4096))
-        # Formats alone widen the declared area, so it is believed only where there is XML enough to fill it.
-        if declared and (area := _column_number(declared[1]) * int(declared[2])) <= entry.file_size // 8:
-            return area
-        part.seek(0)
-        corners = [_far_corner(block) for block in iter(partial(part.read, 2**22), b"")]
-    return max((rows for rows, _ in corners), default=0) * max((wide for _, wide in corners), default=0)
-
-
-def _far_corner(xml: bytes) -> tuple[int, int]:
-    cells = FILLED_CELL.findall(xml)
-    letters = {column for column, _ in cells}
-    return max((int(row) for _, row in cells), default=0), max(map(_column_number, letters), default=0)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))

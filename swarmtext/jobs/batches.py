@@ -38,9 +38,12 @@ class Batch:
 
 
 def answered_batches(
-    sources: Sequence[Source], applied: AppliedModel, top: int, explain: bool, workers: Workers | None
+    sources: Sequence[tuple[Source, bool]], applied: AppliedModel, top: int, explain: bool, workers: Workers | None
 ) -> Iterator[Batch]:
-    """In the inputs' order. Only documents and answers travel, so workers need none of the files."""
+    """In the order of `sources`, each of which says whether its cells keep their types.
+
+    Only documents and answers travel, so workers need none of the files.
+    """
     model = applied.model
     if workers is None:
         answers = answers_of(model, top, explain)
@@ -58,10 +61,10 @@ def answered_batches(
         yield sent.popleft().answered(finished.result, finished.backend)
 
 
-def _read(sources: Sequence[Source], applied: AppliedModel) -> Iterator[Batch]:
-    for number, source in enumerate(sources):
+def _read(sources: Sequence[tuple[Source, bool]], applied: AppliedModel) -> Iterator[Batch]:
+    for number, (source, typed) in enumerate(sources):
         try:
-            for records in stream_source(source, applied.model):
+            for records in stream_source(source, applied.model, typed=typed):
                 applied.prepare_for(records)
                 yield Batch(number, records)
         except InputError as fault:

@@ -13,7 +13,7 @@ from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.model_file import model_path
 from swarmtext.files.names import added_columns
-from swarmtext.files.output import write_table
+from swarmtext.files.output import holds_types, write_table
 from swarmtext.jobs.answers import Answers, answers_of
 from swarmtext.jobs.applying import AppliedModel
 from swarmtext.jobs.batches import Batch, answered_batches
@@ -46,7 +46,7 @@ def predict_files(
     applied = AppliedModel(model_folder, "cpu" if workers else backend)  # workers have their own
     model, answers = applied.model, answers_of(applied.model, top, explain)
     sources = [replace(source, paths=[path]) for path in source.paths]
-    batches = answered_batches(sources, applied, top, explain, workers)
+    batches = answered_batches([*zip(sources, map(holds_types, results), strict=True)], applied, top, explain, workers)
     files: list[dict[str, Any]] = []
     total, failed = _Tally(answers), []
     for number, own in groupby(_reported(batches, progress), lambda batch: batch.input):

@@ -21,9 +21,11 @@ def read_source(source: Source, labels: Literal["required", "optional"], model: 
     return read_corpus(source.paths, **_reader_options(source, labels, model))
 
 
-def stream_source(source: Source, model: Any, labels: Literal["required", "ignored"] = "ignored") -> Iterator[Corpus]:
+def stream_source(
+    source: Source, model: Any, labels: Literal["required", "ignored"] = "ignored", typed: bool = False
+) -> Iterator[Corpus]:
     (path,) = source.paths
-    return stream_corpus(path, **_reader_options(source, labels, model))
+    return stream_corpus(path, **_reader_options(source, labels, model) | {"typed": typed})
 
 
 def streamed_classes(source: Source, model: Any, column: str, typed: Counter[str]) -> tuple[dict[str, str], list[str]]:

@@ -62,7 +62,7 @@ def test_every_skipped_row_is_counted(table):
 
 
 def test_labels_stay_as_typed(labelled):
-    labels = ["01", "1", "1.0", "NA", "None", "null", "1,5"]
+    labels = ["01", "1", "1.1", "1.10", "2.0", "NA", "None", "null", "1,5"]
     assert read_corpus(labelled(labels), labels="required").labels == labels
 
 

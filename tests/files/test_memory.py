@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from swarmtext.errors import InputError
-from swarmtext.files import batches, output, room
+from swarmtext.files import batches, parquet, room
 from swarmtext.files.corpus import read_corpus, stream_corpus
 from swarmtext.files.output import write_table
 
@@ -82,7 +82,7 @@ def test_the_refusal_does_not_wait_for_the_end_and_streaming_still_works(tmp_pat
 
 
 def test_long_texts_are_written_to_parquet_a_few_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(output, "PARQUET_GROUP_CHARACTERS", 1000)
+    monkeypatch.setattr(parquet, "GROUP_CHARACTERS", 1000)
     rows = make_rows(100)
     path = saved(tmp_path, "a.parquet", rows)
     assert read_corpus(path).rows == rows

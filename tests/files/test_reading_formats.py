@@ -194,7 +194,7 @@ def test_workbook(save):
     path = save(
         "a.xlsx", workbook(Cover=[["Read me"]], Tickets=[*tickets, [None, "late", "01"]], Old=[["text"], ["x"]])
     )
-    corpus = read_corpus(path)
+    corpus = read_corpus(path, labels="required")
     assert corpus.rows == [("12345", "1", "2024-03-01"), ("late", "01", "")]
     assert [number for _, number in corpus.origins] == [4, 5]
     assert "'Old'" in " ".join(corpus.notes)

@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from swarmtext.errors import InputError
-from swarmtext.files import output
+from swarmtext.files import parquet, workbook_output
 from swarmtext.files.atomic import atomic_path
 from swarmtext.files.corpus import read_corpus
 from swarmtext.files.formulas import protect, unprotect
@@ -58,14 +58,14 @@ def test_workbook_cells_are_plain_strings(tmp_path):
 def test_nothing_is_cut_to_fit_a_workbook(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="Record 1 has 32,768 characters in 'text'"):
         write_table(tmp_path / "a.xlsx", ["text"], [["a" * 32_768]])
-    monkeypatch.setattr(output, "EXCEL_ROWS", 3)
+    monkeypatch.setattr(workbook_output, "EXCEL_ROWS", 3)
     with pytest.raises(InputError, match="holds 3 rows"):
         write_table(tmp_path / "a.xlsx", ["text"], [["a"]] * 3)
     assert not list(tmp_path.iterdir())
 
 
 def test_numbers_stay_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr(output, "PARQUET_GROUP_ROWS", 2)
+    monkeypatch.setattr(parquet, "GROUP_ROWS", 2)
     columns, rows = ["id", "cluster", "score"], [("01", None, 0.5), ("02", np.int64(3), None), ("03", None, 1)]
     expected = [dict(zip(columns, row, strict=True)) for row in rows]
     write_table(tmp_path / "a.parquet", columns, rows)
