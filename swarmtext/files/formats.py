@@ -18,9 +18,9 @@ from swarmtext.files.request import Request
 from swarmtext.files.room import check_room
 from swarmtext.files.source import Source, open_source, reading
 from swarmtext.files.table import Table, is_blank
-from swarmtext.files.workbook_size import XLS_GROWTH, check_workbook_size
+from swarmtext.files.workbook_size import XLS_GROWTH, XLS_MAGIC, check_workbook_size
 
-ZIP_MAGIC, XLS_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+ZIP_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"PAR1\x15"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 

@@ -14,17 +14,16 @@ from python_calamine import (
 )
 
 from swarmtext.files.cells import Cell, ErrorCell, cell_text, is_whole, padded_digits, pads_digits, whole_number
-from swarmtext.files.sheet_markup import Markup, SheetMarkup
+from swarmtext.files.sheet_markup import Markup, MarkupRows, address, no_markup
 from swarmtext.files.table import Row
 
 _NO_MARKUP = Markup()
 
 
-def sheet_rows(sheet: Any, markup: SheetMarkup | None = None, typed: bool = False) -> Iterator[Row]:
+def sheet_rows(sheet: Any, markup: MarkupRows = no_markup, typed: bool = False) -> Iterator[Row]:
     """calamine gives every row from the first, but only the columns from the first that holds something."""
     left, links = sheet.start[1], _links(sheet)
-    marks = markup.rows() if markup else ()
-    for number, (values, marked) in enumerate(zip_longest(sheet.iter_rows(preserve_errors=True), marks)):
+    for number, (values, marked) in enumerate(zip_longest(sheet.iter_rows(preserve_errors=True), markup())):
         marked = marked or {}
         if values is None:  # past the last value, where there may still be a formula
             if not any(mark.text for mark in marked.values()):
@@ -74,16 +73,15 @@ def _cell(value: Any, markup: Markup, typed: bool) -> str:
 
 
 def _links(sheet: Any) -> dict[int, dict[int, str]]:
-    """Each link by row and column, as xlsxwriter takes it."""
+    """Each link, by row and column."""
     links: dict[int, dict[int, str]] = defaultdict(dict)
     try:
         for link in sheet.hyperlinks:
             (top, left), (bottom, right) = link.range
-            address = (
-                "#".join(filter(None, (link.target, link.location))) if link.target else f"internal:{link.location}"
-            )
             for row in range(top, min(bottom, sheet.end[0]) + 1):
-                links[row] |= dict.fromkeys(range(left, min(right, sheet.end[1]) + 1), address)
+                links[row] |= dict.fromkeys(
+                    range(left, min(right, sheet.end[1]) + 1), address(link.target, link.location)
+                )
     except (HyperlinksNotLoaded, HyperlinksNotSupported):
         pass
     return links

@@ -1,16 +1,21 @@
-"""What calamine does not give of an xlsx sheet: its cells' number formats and formulas."""
+"""What calamine does not give of a sheet: number formats, an xlsx file's formulas, and an xls file's links.
 
+Unless `typed`, only the formats that change a cell's text are looked for, and most sheets have none.
+"""
+
+import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from swarmtext.files.cells import pads_digits
+from swarmtext.files.cells import cell_text, pads_digits
 from swarmtext.files.workbook_size import column_number
 
+_BUILT_IN_FORMATS = 50  # Excel numbers its own formats below this, and xlrd spells them as in the United States
 _FORMULA = re.compile(rb"[<:]f[ >]")
 _LINK_FORMULA = re.compile(r'\s*HYPERLINK\(\s*"((?:[^"]|"")*)"\s*(?:,\s*"((?:[^"]|"")*)"\s*)?[,)]', re.IGNORECASE)
 
@@ -21,39 +26,81 @@ class Markup(NamedTuple):
     text: str | None = None  # for a formula that was saved without its result
 
 
-class SheetMarkup:
-    """With `every_format` off, only the formats that change a cell's text are looked for, which most sheets lack."""
+MarkupRows = Callable[[], Iterator[dict[int, Markup]]]  # for each row from the first, the columns that have some
 
-    def __init__(self, archive: zipfile.ZipFile, sheet: str, every_format: bool) -> None:
-        self._archive, self._part = archive, _sheet_part(archive, sheet)
-        self._formats = {style: code for style, code in _formats(archive).items() if every_format or pads_digits(code)}
-        with archive.open(self._part) as part:
-            blocks = iter(partial(part.read, 2**22), b"")
-            self._wanted = bool(self._formats) or any(map(_FORMULA.search, blocks))
 
-    def rows(self) -> Iterator[dict[int, Markup]]:
-        """For each row from the first, the columns that have something. A row or a cell need not give its place."""
-        if not self._wanted:
-            return
+def no_markup() -> Iterator[dict[int, Markup]]:
+    return iter(())
+
+
+def xls_markup(content: bytes, name: str, typed: bool) -> MarkupRows:
+    import xlrd
+
+    options = {"formatting_info": True, "on_demand": True, "ragged_rows": True, "ignore_workbook_corruption": True}
+    book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), **options)
+    numbers = (style.format_key for style in book.xf_list)
+    codes = [(number >= _BUILT_IN_FORMATS and book.format_map[number].format_str) or number for number in numbers]
+    formats = _wanted(dict(enumerate(codes)), typed)
+    if not (typed or formats):
+        return no_markup
+    sheet = book.sheet_by_name(name)
+
+    def rows() -> Iterator[dict[int, Markup]]:
+        for row in range(sheet.nrows):
+            found = {}
+            for column in range(sheet.row_len(row)):
+                number_format, link = (
+                    formats.get(sheet.cell_xf_index(row, column)),
+                    sheet.hyperlink_map.get((row, column)),
+                )
+                if number_format or link:
+                    target = link and link.type != "workbook" and cell_text(link.url_or_path)
+                    found[column] = Markup(number_format, link and address(target, link.textmark))
+            yield found
+
+    return rows
+
+
+def xlsx_markup(archive: zipfile.ZipFile, name: str, typed: bool) -> MarkupRows:
+    path, formats = _sheet_part(archive, name), _wanted(_formats(archive), typed)
+    with archive.open(path) as part:
+        if not (formats or any(map(_FORMULA.search, iter(partial(part.read, 2**22), b"")))):
+            return no_markup
+
+    def rows() -> Iterator[dict[int, Markup]]:
         given = 0
-        with self._archive.open(self._part) as part:
+        with archive.open(path) as part:
             for _, row in ElementTree.iterparse(part):
                 if row.tag.endswith("}row"):
-                    number = int(row.get("r", given + 1))
+                    number = int(row.get("r", given + 1))  # a row, like a cell, need not give its place
                     yield from ({} for _ in range(given + 1, number))
-                    yield self._cells(row)
+                    yield _row_markup(row, formats)
                     given = number
                     row.clear()
 
-    def _cells(self, row: ElementTree.Element) -> dict[int, Markup]:
-        found, formula_tag = {}, row.tag.removesuffix("row") + "f"
-        for position, cell in enumerate(row):
-            number_format, formula = self._formats.get(cell.get("s", "0")), cell.findtext(formula_tag)
-            if number_format or formula:
-                letters = cell.get("r", "").rstrip("0123456789").upper()
-                column = column_number(letters.encode()) - 1 if letters else position
-                found[column] = Markup(number_format, *(_read_formula(cell, formula) if formula else ()))
-        return found
+    return rows
+
+
+def address(target: str | None, location: str | None) -> str:
+    """A link as xlsxwriter takes it."""
+    return "#".join(filter(None, (target, location))) if target else f"internal:{location}"
+
+
+def _wanted(formats: dict[Any, str | int], typed: bool) -> dict[Any, str | int]:
+    return {
+        style: code for style, code in formats.items() if (code not in (0, "General") if typed else pads_digits(code))
+    }
+
+
+def _row_markup(row: ElementTree.Element, formats: dict[str, str | int]) -> dict[int, Markup]:
+    found, formula_tag = {}, row.tag.removesuffix("row") + "f"
+    for position, cell in enumerate(row):
+        number_format, formula = formats.get(cell.get("s", "0")), cell.findtext(formula_tag)
+        if number_format or formula:
+            letters = cell.get("r", "").rstrip("0123456789").upper()
+            column = column_number(letters.encode()) - 1 if letters else position
+            found[column] = Markup(number_format, *(_read_formula(cell, formula) if formula else ()))
+    return found
 
 
 def _read_formula(cell: ElementTree.Element, formula: str) -> tuple[str | None, str | None]:
@@ -76,11 +123,10 @@ def _sheet_part(archive: zipfile.ZipFile, name: str) -> str:
 
 
 def _formats(archive: zipfile.ZipFile) -> dict[str, str | int]:
-    """The number format of each style that has one."""
+    """The number format of each style."""
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     codes = {entry.get("numFmtId"): entry.get("formatCode") for entry in styles.iterfind("{*}numFmts/{*}numFmt")}
     numbers = (style.get("numFmtId", "0") for style in styles.iterfind("{*}cellXfs/{*}xf"))
-    formats = {str(style): codes.get(number) or int(number) for style, number in enumerate(numbers)}
-    return {style: code for style, code in formats.items() if code not in (0, "General")}
+    return {str(style): codes.get(number) or int(number) for style, number in enumerate(numbers)}

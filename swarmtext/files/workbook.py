@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from shlex import quote
 from typing import Any, NamedTuple
@@ -15,9 +15,10 @@ from swarmtext.files.header import find_header, names_found, read_head, table_fr
 from swarmtext.files.names import find_name
 from swarmtext.files.request import Request
 from swarmtext.files.sheet import sheet_rows, with_merged_cells
-from swarmtext.files.sheet_markup import SheetMarkup
+from swarmtext.files.sheet_markup import MarkupRows, no_markup, xls_markup, xlsx_markup
 from swarmtext.files.source import Source
 from swarmtext.files.table import Row, Table
+from swarmtext.files.workbook_size import XLS_MAGIC
 
 
 class _Candidate(NamedTuple):
@@ -70,8 +71,13 @@ def _choose(name: str, candidates: list[_Candidate], request: Request) -> _Candi
 
 
 def _reader(source: Source, archive: zipfile.ZipFile | None, sheet: Any, typed: bool) -> Callable[[], Iterator[Row]]:
-    with _reading(source):
-        markup = SheetMarkup(archive, sheet.name, every_format=typed) if archive else None
+    markup: MarkupRows = no_markup
+    if archive:
+        with _reading(source):
+            markup = xlsx_markup(archive, sheet.name, typed)
+    elif source.magic.startswith(XLS_MAGIC):
+        with suppress(Exception):  # xlrd is stricter than calamine, which has read the values
+            markup = xls_markup(source.binary().read(), sheet.name, typed)
 
     def rows() -> Iterator[Row]:
         with _reading(source):

@@ -8,6 +8,7 @@ from swarmtext.files import limits
 from swarmtext.files.room import check_room
 from swarmtext.files.source import Source
 
+XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]')
 # calamine's measured peak: for a byte of an xls file, a byte of unpacked XML, and a cell of a sheet's rectangle.

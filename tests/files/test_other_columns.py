@@ -10,6 +10,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -77,6 +78,18 @@ def test_a_workbooks_values_reach_json_and_parquet(tmp_path):
     assert pq.read_table(passed_on(path, "b.parquet")).to_pylist() == [values | {"day": datetime.date(2025, 3, 1)}]
     times = {name: CELLS[name][2] for name in ("day", "at", "time", "waited")}
     assert json.loads(passed_on(path, "b.jsonl").read_text()) == values | times
+
+
+def test_an_old_workbook_keeps_its_formats(tmp_path):
+    book = xlwt.Workbook()
+    sheet, names = book.add_sheet("Data"), ["postcode", "share", "day", "text"]
+    for column, name in enumerate(names, 1):
+        sheet.write(1, column, name)
+        sheet.write(2, column, CELLS[name][0], xlwt.easyxf(num_format_str=CELLS[name][1]))
+    book.save(tmp_path / "a.xls")
+    assert read_corpus(tmp_path / "a.xls").rows == [tuple(CELLS[name][2] for name in names)]
+    cells = last_row(passed_on(tmp_path / "a.xls", "b.xlsx"))
+    assert [(cell.value, cell.number_format) for cell in cells] == [CELLS[name][:2] for name in names]
 
 
 def test_a_sheet_with_prefixes_and_no_cell_addresses(tmp_path):
