@@ -21,8 +21,15 @@ from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents, is_missing
 from swarmtext.estimators.router_summary import Audit, conflicting_rows, describe_scores, describe_search
-from swarmtext.estimators.svm_settings import check_settings, encode_classes, group_links, start_training
-from swarmtext.estimators.text_settings import analyzer_of, stored_settings
+from swarmtext.estimators.svm_settings import (
+    check_one_kind,
+    check_settings,
+    encode_classes,
+    group_links,
+    start_training,
+)
+from swarmtext.estimators.text_settings import analyzer_of, model_for, stored_settings
+from swarmtext.files.table import is_blank
 from swarmtext.models.inputs import Documents, has_text, take
 from swarmtext.models.router import Router, Routing
 from swarmtext.text.encoder import EncoderView
@@ -123,7 +130,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
             class_shares=np.bincount(audit.predicted, minlength=len(names)) / len(used),
             review_rate=0.0,
             documents=len(used),
-            settings=stored_settings(self),
+            settings=stored_settings(self, training.tuning.seed),
             backend=backend.name,
         )
         router.review_rate = float(np.mean(router.reasons(audit.confidence, unfamiliar) != ""))
@@ -152,13 +159,13 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities, shape (rows, classes)."""
-        check_is_fitted(self)
-        return self.model_.judge(as_documents(X))[0]
+        model, documents = model_for(self, X)
+        return model.judge(documents)[0]
 
     def route(self, X: Any, top: int = 1, explain: bool = False) -> Routing:
         """What `swarmtext predict` gives: classes, confidence, reasons for review and, if asked, the words."""
-        check_is_fitted(self)
-        return self.model_.route(as_documents(X), top, explain)
+        model, documents = model_for(self, X)
+        return model.route(documents, top, explain)
 
     def save(self, path: str | Path) -> None:
         check_is_fitted(self)
@@ -184,10 +191,11 @@ def _usable_rows(documents: Documents, y: Any) -> tuple[np.ndarray, np.ndarray]:
     cells = column_or_1d(np.asarray(y, dtype=object), warn=True).tolist()
     if len(cells) != len(documents):
         raise InputError(f"There are {len(documents)} texts but {len(cells)} labels.")
-    labelled = np.array([not is_missing(cell) and bool(str(cell).strip()) for cell in cells], bool)
+    labelled = np.array([not is_missing(cell) and not is_blank(str(cell)) for cell in cells], bool)
     used = np.flatnonzero(has_text(documents) & labelled)
     if not len(used):
         raise InputError("No row has both a text and a label, so there is nothing to train on.")
+    check_one_kind(cells[row] for row in used)
     labels = np.array([cells[row] for row in used])
     if labels.dtype.kind not in "Ubiu" and not (labels.dtype.kind == "f" and (labels % 1 == 0).all()):
         raise InputError(f"Labels must be text or whole numbers; got values such as {labels.tolist()[-1]!r}.")

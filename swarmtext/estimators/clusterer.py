@@ -16,7 +16,7 @@ from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents
 from swarmtext.estimators.swarm_settings import checked_swarm
-from swarmtext.estimators.text_settings import analyzer_of, stored_settings
+from swarmtext.estimators.text_settings import analyzer_of, model_for, stored_settings
 from swarmtext.estimators.topic_fitting import TopicFit, fit_topics
 from swarmtext.estimators.topic_room import check_room_for_topics, sample_size
 from swarmtext.estimators.topic_sample import Sample, draw_sample, first_copies
@@ -89,7 +89,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         model.documents = int(sizes.sum())
         model.class_shares, model.review_rate = sizes / model.documents, float(bare.sum() / model.documents)
         model.keywords = description.keywords(sample.weights, labels[sample.rows], len(sizes), sample.words)
-        model.settings = stored_settings(self)
+        model.settings = stored_settings(self, swarm.seed)
         dots = np.sort(fit.first.ballot.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
         rows = sample.rows[sample.fitted[dots]]
         evidence = fit.first.k_evidence
@@ -125,8 +125,8 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
 
     def assign(self, X: Any) -> Assignment:
         """What `swarmtext predict` gives: the clusters, and reasons for review."""
-        check_is_fitted(self)
-        return self.model_.assign(as_documents(X))
+        model, documents = model_for(self, X)
+        return model.assign(documents)
 
     def save(self, path: str | Path) -> None:
         check_is_fitted(self)

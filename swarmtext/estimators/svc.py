@@ -14,6 +14,7 @@ from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.space import GAMMA_RANGE, Space
 from swarmtext.engine.watch import Watch
 from swarmtext.estimators.svm_settings import (
+    check_one_kind,
     check_settings,
     describe_parameters,
     encode_classes,
@@ -57,6 +58,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
         """`X` is (rows, features), dense or sparse. Equal rows, and rows that share a group, stay in one fold."""
         check_settings(self)
+        check_one_kind(np.asarray(y, dtype=object).ravel())
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
         check_classification_targets(y)
         self.classes_, classes = encode_classes(y)

@@ -1,5 +1,7 @@
 """What `SwarmSVC` and `SwarmClassifier` share: their settings and labels, checked and handed to the engine."""
 
+from collections.abc import Iterable
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ from swarmtext.engine.routing.tuning import Tuning
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError, check_choice, check_count
 from swarmtext.estimators.inputs import as_seed, as_texts
+
+_KINDS: dict[str, Any] = {"text": str, "truth values": (bool, np.bool_), "numbers": Number}
 
 
 def check_settings(estimator: Any) -> None:
@@ -43,11 +47,20 @@ def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space,
     return Training(rows, groups, tuning, "library" if automatic and rows.backend.library == "cuML" else None)
 
 
+def check_one_kind(labels: Iterable[Any]) -> None:
+    """NumPy would turn 1 beside "a" into "1", and True beside 2 into 1."""
+    examples = {_kind(kind): label for kind, label in {type(label): label for label in labels}.items()}
+    if len(examples) > 1:
+        mixed = " and ".join(f"{kind}, such as {label!r}," for kind, label in examples.items()).rstrip(",")
+        raise InputError(f"The labels mix {mixed}. Make them all of one type.")
+
+
+def _kind(kind: type) -> str:
+    return next((name for name, types in _KINDS.items() if issubclass(kind, types)), kind.__name__)
+
+
 def encode_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    try:
-        names, classes = np.unique(labels, return_inverse=True)
-    except TypeError as error:
-        raise InputError("The labels mix text and numbers. Make them all text.") from error
+    names, classes = np.unique(labels, return_inverse=True)
     if len(names) < 2:
         raise InputError(f"The labels hold only one class, {names.tolist()[0]!r}. Training needs at least two.")
     return names, classes.astype(np.int32)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from swarmtext.files.table import is_blank
+
 
 @dataclass
 class TermCounts:
@@ -32,4 +34,4 @@ def take(documents: Documents, rows: np.ndarray) -> Documents:
 def has_text(documents: Documents) -> np.ndarray:
     if isinstance(documents, TermCounts):
         return np.asarray((documents.matrix != 0).sum(axis=1)).ravel() > 0
-    return np.array([bool(text.strip()) for text in documents], bool)
+    return ~np.fromiter(map(is_blank, documents), bool, len(documents))
