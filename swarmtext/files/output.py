@@ -14,6 +14,7 @@ from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path
 from swarmtext.files.cells import ABSENT, json_text
 from swarmtext.files.formulas import protect
+from swarmtext.printing import harmless
 
 Value = str | int | float | None
 Rows = Iterator[Sequence[Value]]
@@ -27,7 +28,9 @@ def write_table(path: str | Path | None, columns: Sequence[str], rows: Iterable[
     if path is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
-        _write_delimited(sys.stdout, columns, plain_rows, ",")
+        # A pipe or a file gets the rows exactly.
+        escape = (lambda cell: harmless(protect(cell))) if sys.stdout.isatty() else protect
+        _write_delimited(sys.stdout, columns, plain_rows, ",", escape)
         sys.stdout.flush()
         return
     check_table_path(path)
@@ -56,9 +59,11 @@ def _plain(cell: Any) -> Value:
     return value if value is None or isinstance(value, int) else str(value)
 
 
-def _write_delimited(file: TextIO, columns: Sequence[str], rows: Rows, delimiter: str) -> None:
+def _write_delimited(
+    file: TextIO, columns: Sequence[str], rows: Rows, delimiter: str, escape: Callable[[str], str] = protect
+) -> None:
     csv.writer(file, delimiter=delimiter).writerows(
-        [protect(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([columns], rows)
+        [escape(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([columns], rows)
     )
 
 

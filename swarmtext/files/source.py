@@ -9,6 +9,7 @@ import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from errno import ENOSPC
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
@@ -107,4 +108,5 @@ def reading(name: str) -> Iterator[None]:
     ) as error:
         raise InputError(f"{name} is damaged or incomplete: {error}.") from error
     except OSError as error:
-        raise file_error(f"Cannot read {error.filename or name}", error) from error
+        action = f"copy {name} to the temporary folder" if error.errno == ENOSPC else f"read {error.filename or name}"
+        raise file_error(f"Cannot {action}", error) from error

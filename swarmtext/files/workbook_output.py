@@ -1,6 +1,7 @@
 """Writes an xlsx sheet, a row at a time. Text stays text: only a cell that was a link in the input becomes one."""
 
 import datetime
+import io
 import math
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -29,9 +30,9 @@ _TIME_FORMATS = {
 
 
 def write_workbook(path: Path, columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> None:
-    # xlsxwriter leaves its own copy of the rows behind after an error. A Workbook's `with` would pack it up first.
-    with tempfile.TemporaryDirectory() as scratch, path.open("wb") as file:
-        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+    packed = io.BytesIO()  # on a full disk, xlsxwriter would leave its zip open, to fail again as Python exits
+    with tempfile.TemporaryDirectory() as scratch:  # xlsxwriter leaves its own copy of the rows behind after an error
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = _Sheet(book, columns)
         try:
             for number, row in enumerate(chain([columns], rows)):
@@ -42,6 +43,7 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterator[Sequence[A
         finally:
             with suppress(OSError):
                 sheet.close()
+    path.write_bytes(packed.getbuffer())
 
 
 class _Sheet:
