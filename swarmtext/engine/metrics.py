@@ -1,6 +1,6 @@
 """Scores of predicted classes against true ones."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 METRICS = ("macro_f1", "accuracy", "macro_precision", "macro_recall")
 # With fewer rows than folds, a class's score says more about the deal than about the model.
 LEAST_ROWS_TO_JUDGE = 5
+_STRAY_SHARE, _STRAY_ROWS = 0.02, 2  # more rows than both of these are a long tail of real classes
+_NAMED = 5
 _Z = 1.959964  # of a two-sided 95% interval
 
 
@@ -32,9 +34,12 @@ def class_scores(
     predicted_labels: Sequence | np.ndarray,
     distinct_share: float = 1.0,
     rows: Sequence[int] | int = 1,
+    learnt: Collection[str] | None = None,
 ) -> dict[str, Any]:
     """The macro averages run over every class that is true or predicted, as scikit-learn's do.
 
+    Given the classes that the router has `learnt`, they leave out a few stray rows of others, such as a totals row.
+    Each would score zero and weigh as much as a real class. Accuracy counts them as wrong.
     Copies of a text are no new evidence, so the intervals count only the `distinct_share` of the rows.
     `rows` says how many rows each pair of labels stands for.
     """
@@ -48,10 +53,15 @@ def class_scores(
     np.add.at(confusion, tuple(codes.reshape(2, -1)), rows)
     hits, predicted, actual = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
     rates = class_rates(hits, predicted, actual)
+    kept = ~_strays(names, actual, learnt)
+    real = confusion[kept]
+    averaged = class_rates(hits[kept], real.sum(axis=0)[kept], actual[kept])
     return {
         "accuracy": float(hits.sum() / actual.sum()),
         "accuracy_interval": interval(hits.sum(), actual.sum()),
-        **{f"macro_{name}": float(values.mean()) for name, values in rates.items()},
+        **{f"macro_{name}": float(values.mean()) for name, values in averaged.items()},
+        "stray_classes": names[~kept].tolist(),
+        "macro_f1_with_strays": float(rates["f1"].mean()),
         "classes": [
             {
                 "label": label,
@@ -65,3 +75,19 @@ def class_scores(
         ],
         "confusion": {"labels": names.tolist(), "counts": confusion.tolist()},
     }
+
+
+def stray_notes(scores: dict[str, Any]) -> list[str]:
+    if not (strays := scores["stray_classes"]):
+        return []
+    named = "; ".join(strays[:_NAMED]) + "; ..." * (len(strays) > _NAMED)
+    return [
+        f"Macro-F1 leaves out the stray rows of classes that the router had no other row of: {named}. "
+        f"With them it is {scores['macro_f1_with_strays']:.1%}."
+    ]
+
+
+def _strays(names: np.ndarray, sizes: np.ndarray, learnt: Collection[str] | None) -> np.ndarray:
+    stray = np.array([learnt is not None and name not in learnt for name in names]) & (sizes < LEAST_ROWS_TO_JUDGE)
+    are_few = sizes[stray].sum() <= max(_STRAY_ROWS, _STRAY_SHARE * sizes.sum())
+    return stray & are_few & (np.count_nonzero(sizes[~stray]) >= 2)

@@ -113,7 +113,9 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         fit = training.fit(tuned.parameters)
         copies, precision = join(len(used), *alike), None if self.precision is None else float(self.precision)
         familiarity, unfamiliar = Familiarity.fit(views[0], classes, copies, backend)
-        audit = Audit(likelihoods, classes, large_classes(classes, related, len(names)), copies, unfamiliar)
+        audit = Audit(
+            likelihoods, classes, large_classes(classes, related, len(names)), training.teachers(), copies, unfamiliar
+        )
         known, threshold = ~unfamiliar, None
         if precision:
             threshold = precision_threshold(audit.confidence[known], audit.right[known], copies[known], precision)
@@ -144,7 +146,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
                 "label": router.classes[classes[suspect["row"]]],
                 "suggested": router.classes[suspect["suggested"]],
             }
-            for suspect in suspect_rows(likelihoods, classes, training.teachers() >= LEAST_ROWS_TO_JUDGE)
+            for suspect in suspect_rows(likelihoods, classes, audit.teachers >= LEAST_ROWS_TO_JUDGE)
         ]
         search, scores = describe_search(training, router, fit), describe_scores(audit, router)
         blank = [f"Rows left out for a blank text or label: {len(given) - len(used):,}."] * (len(used) < len(given))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE, class_scores
+from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE, class_scores, stray_notes
 from swarmtext.engine.routing.confidence import coverage_curve
 from swarmtext.engine.routing.fitting import Fit, KernelFitter
 from swarmtext.engine.routing.training import Training
@@ -22,6 +22,7 @@ class Audit:
     likelihoods: np.ndarray
     classes: np.ndarray
     judged: np.ndarray  # by class
+    teachers: np.ndarray  # how many rows of its class its SVM was trained on
     copies: np.ndarray  # equal for near-identical texts
     unfamiliar: np.ndarray
 
@@ -83,10 +84,15 @@ def describe_search(training: Training, router: Router, fit: Fit) -> dict[str, A
 def describe_scores(audit: Audit, router: Router) -> dict[str, Any]:
     names = np.array([str(name) for name in router.classes], object)
     distinct_share, unjudged = len(np.unique(audit.copies)) / len(audit.copies), set(names[~audit.judged])
-    scores = class_scores(names[audit.classes], names[audit.predicted], distinct_share)
+    scores = class_scores(
+        names[audit.classes],
+        names[audit.predicted],
+        distinct_share,
+        learnt=set(names[audit.classes[audit.teachers > 0]]),
+    )
     for entry in scores["classes"]:
         entry["too_small"] |= entry["label"] in unjudged
-    notes = []
+    notes = stray_notes(scores)
     if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
         notes.append(
             f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge"

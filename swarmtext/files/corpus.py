@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, Unpack
 
 from swarmtext.errors import InputError, check_choice
 from swarmtext.files import limits
@@ -39,6 +39,13 @@ class ReadOptions(TypedDict, total=False):
     typed: bool  # cells carry their types, for a result that can hold them
 
 
+class Input(NamedTuple):
+    name: str
+    columns: list[str]
+    label_column: str | None
+    row_numbers: Sequence[int]
+
+
 @dataclass
 class Corpus:
     """`rows`, `texts`, `labels` and `counts` have one entry a record, in the input's order."""
@@ -50,7 +57,7 @@ class Corpus:
     text_columns: list[str]
     label_column: str | None
     name: str = "The input"
-    row_numbers: list[tuple[str, Sequence[int]]] = field(default_factory=list)  # for each input
+    inputs: list[Input] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)  # by reason; "no text" and "no label" are still records
     counts: "csr_matrix | None" = None
@@ -62,7 +69,7 @@ class Corpus:
     @cached_property
     def origins(self) -> list[tuple[str, int]]:
         """Each record's input, and its row there as a spreadsheet numbers it."""
-        return [(name, number) for name, numbers in self.row_numbers for number in numbers]
+        return [(given.name, number) for given in self.inputs for number in given.row_numbers]
 
     def column(self, name: str) -> list[str]:
         position = find_name(self.columns, name)
@@ -140,6 +147,7 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool, is_later: b
     with open_table(path, request) as table:
         text_at = choose_text(table, asked, usual)
         label_at = None if mode == "ignored" else choose_label(table, label, usual_label, mode == "required", text_at)
+        label_column = None if label_at is None else table.columns[label_at]
         parts = [all_rows(table, text_at)] if whole or table.counts is not None else batches(table)
         for rows, numbers in parts:
             yield Corpus(
@@ -148,9 +156,9 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool, is_later: b
                 texts=_join_texts(rows, text_at),
                 labels=None if label_at is None else [content(row[label_at]) for row in rows],
                 text_columns=[table.columns[position] for position in text_at],
-                label_column=None if label_at is None else table.columns[label_at],
+                label_column=label_column,
                 name=table.name,
-                row_numbers=[(table.name, numbers)],
+                inputs=[Input(table.name, table.columns, label_column, numbers)],
                 notes=list(table.notes),
                 skipped=dict(table.skipped),
                 counts=table.counts,
@@ -176,7 +184,7 @@ def _merge(parts: list[Corpus]) -> Corpus:
         name=" + ".join(part.name for part in parts),
         columns=columns,
         rows=rows,
-        row_numbers=[numbers for part in parts for numbers in part.row_numbers],
+        inputs=[given for part in parts for given in part.inputs],
         texts=[text for part in parts for text in part.texts],
         labels=None if label_column is None else [label for part in parts for label in part.labels or [""] * len(part)],
         label_column=label_column,

@@ -34,38 +34,51 @@ def read_word_list(path: str | Path) -> list[str]:
 
 def read_label_map(path: str | Path) -> dict[str, str]:
     """A JSON object, or a table that starts with the old label and the new one. A blank new one keeps the old."""
-    with open_source(path, None) as source:
-        rows = _json_pairs(source) if source.suffix == ".json" else _rows(source)
-    rows = [row for row in rows if len(row) > 1]
-    old_at, new_at, width, rows = _under_header(rows)
+    name, (old_at, new_at, header, rows) = _read_pairs(path)
+    width = len(header) or min(map(len, rows), default=2)
     label_map: dict[str, str] = {}
     first_names: dict[str, str] = {}
     for row in rows:
         old, new = row[old_at].strip(), row[new_at].strip()
         if not is_blank("".join(row[width:])):
             raise InputError(
-                f"A row of the label map {source.name} has more cells than the others. Put quotes round a label that "
+                f"A row of the label map {name} has more cells than the others. Put quotes round a label that "
                 f"holds a comma: {shorten(' | '.join(row))}"
             )
         if old and new:
             first = first_names.setdefault(label_key(old), new)
             if name_key(first) != name_key(new):
-                raise InputError(f"The label map {source.name} gives '{old}' two names: '{first}' and '{new}'.")
+                raise InputError(f"The label map {name} gives '{old}' two names: '{first}' and '{new}'.")
             label_map[old] = new
     if not label_map:
-        raise InputError(f"The label map {source.name} renames nothing. A row needs the old label, then the new one.")
+        raise InputError(f"The label map {name} renames nothing. A row needs the old label, then the new one.")
     return label_map
 
 
-def _under_header(rows: list[Row]) -> tuple[int, int, int, list[Row]]:
-    """Where the old and the new label stand, how wide a row may be, and the rows of pairs."""
+def read_topic_list(path: str | Path) -> dict[str, dict[str, str]]:
+    """What a run's names.csv says of each topic, by its number. Any other label map gives nothing."""
+    _, (old_at, _, header, rows) = _read_pairs(path)
+    names = list(map(name_key, header))
+    if not names or names[old_at] != "cluster":
+        return {}
+    return {label_key(row[old_at]): dict(zip(names, row, strict=False)) for row in rows}
+
+
+def _read_pairs(path: str | Path) -> tuple[str, tuple[int, int, Row, list[Row]]]:
+    with open_source(path, None) as source:
+        rows = _json_pairs(source) if source.suffix == ".json" else _rows(source)
+    return source.name, _under_header([row for row in rows if len(row) > 1])
+
+
+def _under_header(rows: list[Row]) -> tuple[int, int, Row, list[Row]]:
+    """Where the old and the new label stand, the header if there is one, and the rows of pairs."""
     for position, row in enumerate(rows[:TITLE_ROWS]):
         first, second = map(name_key, row[:2])
         if (first, second) in HEADERS:
-            return 0, 1, len(row), rows[position + 1 :]
+            return 0, 1, row, rows[position + 1 :]
         if (second, first) in HEADERS:
-            return 1, 0, len(row), rows[position + 1 :]
-    return 0, 1, min(map(len, rows), default=2), rows
+            return 1, 0, row, rows[position + 1 :]
+    return 0, 1, (), rows
 
 
 def _json_pairs(source: Source) -> list[Row]:

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmtext.engine.metrics import class_scores
+from swarmtext.engine.metrics import class_scores, stray_notes
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.lists import read_label_map
 from swarmtext.jobs.applying import AppliedModel
 from swarmtext.jobs.reading import describe_input, documents, labelled_rows, labels_of, stream_source, streamed_classes
 from swarmtext.jobs.request import Progress, Source
+from swarmtext.jobs.topic_labels import topic_numbers
 
 _LABELS_NAMED = 5
 _SUSPICIOUSLY_MANY_LABELS = 1000
@@ -40,6 +41,7 @@ def evaluate_model(
         read_label_map(source.label_map)  # a mistake in it is refused now, not at the file's end
     batches = stream_source(source, model, labels="required")
     first = next(batches)
+    against = "topics" if any(topic_numbers(first, source)) else "labels"
     typed: Counter[str] = Counter()
     skipped: Counter[str] = Counter()
     as_typed: Counter[_Outcome] = Counter()
@@ -64,6 +66,7 @@ def evaluate_model(
         _score_router(set(map(str, model.classes)), outcomes) if model.kind == "router" else _score_topics(outcomes)
     )
     return {"job": "evaluate", "kind": model.kind, **describe_input(source, first), **result} | {
+        "scored_against": against,
         "skipped": dict(skipped),
         "notes": [*notes, *label_notes, *result["notes"]],
         "backend": model.backend,
@@ -105,21 +108,22 @@ def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, A
             "The model was trained on every one of these rows, so the scores say nothing about new documents. "
             "Evaluate on other rows, or use the scores that train reported."
         )
-    scored, trained_on, overall = fresh or outcomes, outcomes.total() - fresh.total(), _class_scores(outcomes)
+    scored, trained_on, overall = fresh or outcomes, outcomes.total() - fresh.total(), _class_scores(outcomes, classes)
+    scores = _class_scores(scored, classes)
     return {
         "documents": scored.total(),
         "trained_on": trained_on,
         "scored_on": "new rows" if fresh else "training rows",
-        "scores": _class_scores(scored),
+        "scores": scores,
         "routed": _routed_scores(scored.elements()),
         "scores_with_trained_rows": {name: overall[name] for name in ("accuracy", "macro_f1")} if trained_on else None,
-        "notes": notes,
+        "notes": notes + stray_notes(scores),
     }
 
 
-def _class_scores(outcomes: Counter[_Outcome]) -> dict[str, Any]:
+def _class_scores(outcomes: Counter[_Outcome], classes: set[str]) -> dict[str, Any]:
     labels, predicted, *_ = zip(*outcomes, strict=True)
-    return class_scores(labels, predicted, rows=list(outcomes.values()))
+    return class_scores(labels, predicted, rows=list(outcomes.values()), learnt=classes)
 
 
 def routed_scores(labels: Sequence[str], predicted: Sequence[str], reviews: Sequence[str]) -> dict[str, Any]:

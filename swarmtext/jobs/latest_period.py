@@ -64,7 +64,7 @@ def score_latest_period(
     if not fresh:
         return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
     routing, labels = router.route(documents(corpus, fresh)), labels_of(corpus, fresh)
-    scores = class_scores(labels, routing.predicted)
+    scores = class_scores(labels, routing.predicted, learnt=router.classes)
     return {
         "since": period.since.isoformat(),
         "documents": len(fresh),

@@ -8,10 +8,12 @@ from typing import Any
 from swarmtext.errors import InputError
 from swarmtext.estimators.classifier import SwarmClassifier
 from swarmtext.files.corpus import Corpus
+from swarmtext.files.labels import label_key
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.output import shown_confidence
 from swarmtext.files.result_folder import Table
+from swarmtext.jobs.corrections import merge_inputs
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
 from swarmtext.jobs.reading import (
     describe_input,
@@ -24,8 +26,8 @@ from swarmtext.jobs.reading import (
 )
 from swarmtext.jobs.request import Destination, Source, WordLists
 from swarmtext.jobs.run_folder import RunFolder, open_run
+from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.report.page import router_report
-from swarmtext.text.words import fold
 
 _SUSPECT_COLUMNS = ("file", "row", "label", "suggested", "confidence", "text")
 
@@ -44,12 +46,15 @@ def _train_router(
     classifier = SwarmClassifier(**read_word_lists(lists), **settings)
     run.report("Reading")
     corpus = read_source(source, labels="required")
+    merged, numbers = merge_inputs(corpus), topic_numbers(corpus, source)
+    corpus.labels = merged.labels
     rows = labelled_rows(corpus)
     if not rows:
         raise InputError("No row has both a text and a label, so there is nothing to train on.")
-    if corrected := _corrected_rows(corpus, rows):
-        rows = [row for row in rows if row not in corrected]
-        corpus.skipped["relabelled in a later file"] = len(corrected)
+    from_topics = sum(bool(numbers[merged.given_by.get(row, row)]) for row in rows)
+    corpus.skipped |= merged.skipped
+    if merged.copies:
+        corpus.notes.append(f"Other copies of a corrected text took its new label too: {merged.copies:,}.")
     data, labels = documents(corpus, rows), labels_of(corpus, rows)
     if source.label_map:
         _check_map_applied(source.label_map, labels)
@@ -76,8 +81,9 @@ def _train_router(
             "latest_period": latest,
             "suspects": len(suspects),
             "conflicts": len(conflicts),
+            "scored_against": "labels",
         }
-        summary = run.finish(summary)
+        summary = run.finish(_as_agreement(summary, from_topics) if from_topics else summary)
         tables: dict[str, Table] = {
             "suspects.csv": (_SUSPECT_COLUMNS, ([suspect[name] for name in _SUSPECT_COLUMNS] for suspect in suspects)),
             "conflicts.csv": _conflict_table(corpus, conflicts),
@@ -88,22 +94,27 @@ def _train_router(
 
 def _check_map_applied(path: Path, labels: list[str]) -> None:
     label_map = read_label_map(path)
-    if set(map(name_key, label_map.values())).isdisjoint(map(name_key, set(labels))):
+    if set(map(label_key, label_map.values())).isdisjoint(map(label_key, set(labels))):
         raise InputError(
             f"The label map {path} matches no label: it names {shorten(next(iter(label_map)))!r}, and the labels are "
             f"like {shorten(labels[0])!r}. Check --label, and that the map's first column holds the old labels."
         )
 
 
-def _corrected_rows(corpus: Corpus, rows: list[int]) -> set[int]:
-    """Rows whose text comes again in a later file, with other labels. A correction must win, not tie."""
-    if len(corpus.row_numbers) < 2 or corpus.counts is not None:
-        return set()
-    file_of = [file for file, (_, numbers) in enumerate(corpus.row_numbers) for _ in numbers]
-    labelled = list(zip(rows, map(fold, documents(corpus, rows)), labels_of(corpus, rows), strict=True))
-    last_file = {text: file_of[row] for row, text, _ in labelled}
-    standing = {(text, label) for row, text, label in labelled if file_of[row] == last_file[text]}
-    return {row for row, text, label in labelled if (text, label) not in standing}
+def _as_agreement(summary: dict[str, Any], from_topics: int) -> dict[str, Any]:
+    """Topics are a guess, so repeating them well says nothing of being right. The threshold still marks rows."""
+    note = (
+        f"{from_topics:,} of the {summary['documents']:,} labels are topics from a cluster run, so these figures say "
+        "how well the router repeats the topics, not how often it is right. No precision is promised. To measure that, "
+        "run evaluate on rows that a person has labelled."
+    )
+    return summary | {
+        "scored_against": "topics",
+        "precision_target": None,
+        "agreement_target": summary["precision_target"],
+        "settings": summary["settings"] | {"precision": None, "agreement": summary["settings"]["precision"]},
+        "notes": [note, *summary["notes"]],
+    }
 
 
 def _groups(corpus: Corpus, column: str, rows: list[int]) -> list[int]:

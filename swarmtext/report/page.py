@@ -106,7 +106,8 @@ def _coverage_chart(summary: Summary) -> Markup | None:
         mark = (target["coverage"], target["precision"], f"Confidence of {target['threshold']:.3f} or more")
     line = ([point["coverage"] for point in curve], [point["precision"] for point in curve])
     x_label = "Coverage: the share routed automatically"
-    return line_chart({"Router": line}, x_label=x_label, y_label="Precision", percent=True, mark=mark, width=520)
+    y_label = "Agreement with the topics" if summary.get("scored_against") == "topics" else "Precision"
+    return line_chart({"Router": line}, x_label=x_label, y_label=y_label, percent=True, mark=mark, width=520)
 
 
 def _coverage_steps(curve: Sequence[Summary]) -> list[Summary]:

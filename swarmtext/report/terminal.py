@@ -113,19 +113,21 @@ def _topic_table(summary: Summary) -> Lines:
 def _describe_train(summary: Summary) -> Lines:
     yield f"Trained a router for {len(summary['scores']['classes'])} classes on {_work(summary)}."
     yield f"The search solved {summary['trials']:,} trials (stopped: {summary['stopped']})."
-    yield f"On held-out rows: {_headline(summary['scores'])}."
+    by_topics = summary["scored_against"] == "topics"
+    yield f"On held-out rows: {_headline(summary['scores'], by_topics)}."
     if latest := summary["latest_period"]:
         rows = _counted(latest["documents"], "row")
-        yield f"On {rows} since {latest['since']}, trained on earlier rows only: {_headline(latest)}."
-    if target := summary["precision_target"]:
-        wanted = f"Precision {target['target'] * 100:g}%"
+        yield f"On {rows} since {latest['since']}, trained on earlier rows only: {_headline(latest, by_topics)}."
+    if target := summary["agreement_target" if by_topics else "precision_target"]:
+        wanted = f"{'Agreement of' if by_topics else 'Precision'} {target['target'] * 100:g}%"
         if not target["reached"]:
             yield f"{wanted} cannot be reached with these rows."
         else:
-            yield f"{wanted} holds from confidence {target['threshold']:.3f}: {_routed(target)}."
+            claim = "Rows are marked for review below" if by_topics else f"{wanted} holds from"
+            yield f"{claim} confidence {target['threshold']:.3f}: {_routed(target, by_topics)}."
             if latest:
-                yield f"Since {latest['since']}: {_routed(latest['routed'])}."
-    yield from _class_table(summary["scores"], target)
+                yield f"Since {latest['since']}: {_routed(latest['routed'], by_topics)}."
+    yield from _class_table(summary["scores"], by_topics, target)
     folder = Path(summary["out"])
     checks = [
         f"{what}: {summary[name]:,}, in {folder / name}.csv."
@@ -156,13 +158,14 @@ def _describe_predict(summary: Summary) -> Lines:
 def _describe_evaluate(summary: Summary) -> Lines:
     yield f"Scored {_work(summary)}."
     if summary["kind"] == "router":
-        yield f"On {summary['scored_on']}: {_headline(summary['scores'])}."
-        yield f"{_routed(summary['routed'])}."
+        by_topics = summary["scored_against"] == "topics"
+        yield f"On {summary['scored_on']}: {_headline(summary['scores'], by_topics)}."
+        yield f"{_routed(summary['routed'], by_topics)}."
         if summary["trained_on"] and summary["scored_on"] == "new rows":
             trained = _counted(summary["trained_on"], "row")
-            flattering = _headline(summary["scores_with_trained_rows"])
+            flattering = _headline(summary["scores_with_trained_rows"], by_topics)
             yield f"Left out {trained} that the model was trained on. With them: {flattering}."
-        yield from _class_table(summary["scores"])
+        yield from _class_table(summary["scores"], by_topics)
     else:
         yield _cluster_scores(summary)
     yield from _notes(summary, gap=False)
@@ -209,14 +212,16 @@ def _work(summary: Summary) -> str:
     return f"{documents}, in {summary['seconds']:.1f} s on the {backend}{detail}"
 
 
-def _headline(scores: Summary) -> str:
+def _headline(scores: Summary, by_topics: bool) -> str:
     interval = scores.get("accuracy_interval")
     within = f" ({_share(interval[0])} to {_share(interval[1])})" if interval else ""
-    return f"accuracy {_share(scores['accuracy'])}{within}, macro-F1 {_share(scores['macro_f1'])}"
+    measure = "agreement with the topics" if by_topics else "accuracy"
+    return f"{measure} {_share(scores['accuracy'])}{within}, macro-F1 {_share(scores['macro_f1'])}"
 
 
-def _routed(scores: Summary) -> str:
-    right = f", and {_share(scores['precision'])} of those are right" if scores["coverage"] else ""
+def _routed(scores: Summary, by_topics: bool) -> str:
+    verdict = "agree with the topics" if by_topics else "are right"
+    right = f", and {_share(scores['precision'])} of those {verdict}" if scores["coverage"] else ""
     return f"{_share(scores['coverage'])} of rows need no review{right}"
 
 
@@ -227,7 +232,7 @@ def _cluster_scores(summary: Summary) -> str:
     )
 
 
-def _class_table(scores: Summary, target: Summary | None = None) -> Lines:
+def _class_table(scores: Summary, by_topics: bool, target: Summary | None = None) -> Lines:
     routed = {row["label"]: row["precision"] for row in target["classes"]} if target and target["reached"] else {}
     rows = [
         (
@@ -239,7 +244,8 @@ def _class_table(scores: Summary, target: Summary | None = None) -> Lines:
         )
         for row in sorted(scores["classes"], key=lambda row: -row["rows"])
     ]
-    header = ("Class", "Rows", "Precision", "Recall", "F1", *(["Precision if routed"] if routed else []), "")
+    measure = "Agreement" if by_topics else "Precision"
+    header = ("Class", "Rows", measure, "Recall", "F1", *([f"{measure} if routed"] if routed else []), "")
     yield from _table(header, rows, "<" + ">" * (len(header) - 2) + "<")
 
 

@@ -40,7 +40,7 @@ def test_a_later_file_corrects_an_earlier_one(desk, tickets, tmp_path):
         tmp_path / "fixes.csv", ("Team", "Body"), [("network", first["Body"]), ("delivery", second["Body"])]
     )
     summary = desk.fit("train", tickets, fixes, *COLUMNS, "--out", tmp_path / "run", "--json").summary
-    assert (summary["documents"], summary["skipped"]["relabelled in a later file"], summary["conflicts"]) == (91, 1, 0)
+    assert (summary["documents"], summary["skipped"]["relabelled in a later file"], summary["conflicts"]) == (90, 1, 0)
 
 
 def test_a_label_map_that_matches_nothing_is_refused(desk, tickets, tmp_path):
