@@ -1,18 +1,24 @@
-"""Which of a cluster's workers can take work now."""
+"""Which of a cluster's workers can take work now, and which Dask holds back.
+
+Dask holds back a worker that is short of memory, or is retiring. That worker finishes its task, but starts no other.
+"""
 
 import time
+from collections.abc import Callable, Hashable
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
+from typing import Any
 
 from distributed import Client
 
 from swarmtext.errors import InputError, WorkersLost
-from swarmtext.remote.site import check_backend
+from swarmtext.remote.site import check_backend, has_started, is_busy
 
 FIRST_WORKER_SECONDS = 5.0
 RETURN_SECONDS = 30.0  # for which a run outlasts its last worker, which a nanny may be starting again
 ANSWER_SECONDS = 30.0
 POLL_SECONDS = 0.25
+_STATE_SECONDS = 3.0  # for a held worker to say what it is doing; the others get no new task meanwhile
 
 
 class Roster:
@@ -20,15 +26,21 @@ class Roster:
 
     def __init__(self, client: Client, address: str, backend: str) -> None:
         self._client, self._address, self._backend = client, address, backend
-        self._fit: set[str] = set()
+        self._statuses: dict[str, str] = {}  # Dask's own, of the workers that are fit
+        self._started: dict[str, Hashable] = {}  # the last task that a held worker was seen to have started
         self._asked = 0.0
         self.unfit: dict[str, str] = {}  # the reason, by address
+        deadline = time.monotonic() + FIRST_WORKER_SECONDS
         try:
-            if not self._wait_for_workers(FIRST_WORKER_SECONDS, until_any_answers=True):
-                raise InputError(
-                    f"The Dask scheduler at {address} has no workers that can take work. "
-                    f"Start one with: dask worker {address}"
-                )
+            self.refresh()
+            while not (self._statuses or self.unfit):
+                if time.monotonic() >= deadline:
+                    raise InputError(
+                        f"The Dask scheduler at {address} has no workers that can take work. "
+                        f"Start one with: dask worker {address}"
+                    )
+                time.sleep(POLL_SECONDS)
+                self.refresh()
         except WorkersLost as error:
             raise InputError(str(error)) from error
         if self.unfit:
@@ -36,53 +48,83 @@ class Roster:
             raise InputError(f"The Dask worker at {worker} cannot be used. {reason}")
 
     def ready(self) -> set[str]:
-        """The addresses of one worker or more."""
-        is_stale = not self._fit or time.monotonic() - self._asked > POLL_SECONDS
-        if is_stale and not self._wait_for_workers(RETURN_SECONDS):
-            raise WorkersLost(f"The Dask scheduler at {self._address} has had no worker for {RETURN_SECONDS:g} s.")
-        return set(self._fit)
+        """The workers that can start a task now, if any."""
+        if time.monotonic() - self._asked > POLL_SECONDS:
+            self.refresh()
+        return set(self._statuses) - self.held()
+
+    def held(self) -> set[str]:
+        """The workers that Dask held back at the last refresh."""
+        return {worker for worker, status in self._statuses.items() if status != "running"}
+
+    def has_started(self, worker: str, key: Hashable) -> bool:
+        """For a held worker. Silence counts as yes, since a task can keep its worker from answering."""
+        if self._started.get(worker) == key:
+            return True
+        answer = self._ask(worker, partial(has_started, key), _STATE_SECONDS)
+        if answer is True:
+            self._started[worker] = key
+        return answer is not False
+
+    def wait_for_one(self) -> None:
+        """Returns once a worker is ready. The time does not run while a held one is at a task that may free memory."""
+        since = time.monotonic()
+        while not self.ready():
+            if any(self._ask(worker, is_busy, _STATE_SECONDS) is not False for worker in self.held()):
+                since = time.monotonic()
+            elif time.monotonic() - since >= RETURN_SECONDS:
+                raise WorkersLost(self._why_none_is_ready())
+            time.sleep(POLL_SECONDS)
 
     def doubt(self, worker: str) -> None:
         """Has it checked again: another process may have taken its address."""
-        self._fit.discard(worker)
+        self._statuses.pop(worker, None)
 
-    def _wait_for_workers(self, seconds: float, until_any_answers: bool = False) -> bool:
-        deadline = time.monotonic() + seconds
-        while True:
-            self._refresh()
-            if self._fit or (until_any_answers and self.unfit):
-                return True
-            if time.monotonic() >= deadline:
-                return False
-            time.sleep(POLL_SECONDS)
-
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         client = self._client
         try:
-            # Unlike `Client.nthreads`, this leaves out workers that are closing, or paused for lack of memory.
-            running = set(client.sync(client.scheduler.ncores_running, callback_timeout=ANSWER_SECONDS))
-            self._fit &= running
-            for worker in running - self._fit - set(self.unfit):
-                self._admit(worker)
+            workers = client.sync(client.scheduler.identity, n_workers=-1, callback_timeout=ANSWER_SECONDS)["workers"]
         except Exception as error:  # a client that has closed itself raises several types
-            raise WorkersLost(f"The Dask scheduler at {self._address} no longer answers.") from error
+            raise self._silence() from error
+        self._statuses = {
+            worker: facts["status"]
+            for worker, facts in workers.items()
+            if worker in self._statuses or (facts["status"] in ("running", "paused") and self._admit(worker))
+        }
         self._asked = time.monotonic()
 
-    def _admit(self, worker: str) -> None:
-        ask = partial(self._client.run, workers=[worker], on_error="return", callback_timeout=ANSWER_SECONDS)
+    def _admit(self, worker: str) -> bool:
+        if worker in self.unfit:
+            return False
         ours = version("swarmtext")
-        try:
-            # The standard library's own function, which a worker without swarmtext can unpickle.
-            answer = ask(version, "swarmtext")[worker]
-            if answer == ours:
-                answer = ask(check_backend, self._backend)[worker]
-        except TimeoutError:
-            answer = InputError(f"It gave no answer in {ANSWER_SECONDS:g} s.")
-        if answer is None:
-            self._fit.add(worker)
-        elif isinstance(answer, PackageNotFoundError):
+        # The standard library's own function, which a worker without swarmtext can unpickle.
+        answer = self._ask(worker, partial(version, "swarmtext"), ANSWER_SECONDS)
+        if answer == ours:
+            answer = self._ask(worker, partial(check_backend, self._backend), ANSWER_SECONDS)
+        if isinstance(answer, PackageNotFoundError):
             self.unfit[worker] = f"It has no swarmtext. Install version {ours} there."
         elif isinstance(answer, str):
             self.unfit[worker] = f"It has swarmtext {answer}, and this is {ours}. Install one version on both."
-        elif not isinstance(answer, OSError):  # which means that it has just gone
+        elif answer is not None and not isinstance(answer, OSError):  # which means that it has just gone
             self.unfit[worker] = str(answer)
+        return answer is None
+
+    def _ask(self, worker: str, question: Callable[..., Any], seconds: float) -> Any:
+        """What the function returns or raises on the worker."""
+        try:
+            return self._client.run(question, workers=[worker], on_error="return", callback_timeout=seconds)[worker]
+        except TimeoutError:
+            return InputError(f"It gave no answer in {seconds:g} s.")
+        except Exception as error:
+            raise self._silence() from error
+
+    def _silence(self) -> WorkersLost:
+        return WorkersLost(f"The Dask scheduler at {self._address} no longer answers.")
+
+    def _why_none_is_ready(self) -> str:
+        if "paused" in self._statuses.values():
+            return (
+                f"The Dask workers at {self._address} have been idle and paused for lack of memory for "
+                f"{RETURN_SECONDS:g} s. Restart them, with a higher --memory-limit."
+            )
+        return f"The Dask scheduler at {self._address} has had no worker for {RETURN_SECONDS:g} s."

@@ -14,6 +14,15 @@ def check_backend(name: str) -> None:
         choose_backend(name)
 
 
+def is_busy(dask_worker: Any) -> bool:
+    return bool(dask_worker.state.executing_count)
+
+
+def has_started(key: Hashable, dask_worker: Any) -> bool:
+    task = dask_worker.state.tasks.get(key)
+    return task is not None and task.state in ("executing", "memory", "error")
+
+
 class WorkerSite:
     """One worker's copy of the shared data. Dask frees it when the run ends, however it ends."""
 

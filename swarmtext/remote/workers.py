@@ -12,6 +12,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from distributed import Client, Future, KilledWorker, wait
@@ -31,7 +32,7 @@ _GONE = (CancelledError, KilledWorker, TimeoutError)
 class _Order:
     index: int
     message: bytes
-    attempts: int = 0
+    losses: int = 0
 
 
 class DaskWorkers:
@@ -44,7 +45,8 @@ class DaskWorkers:
         self._repeated = 0
 
     def count(self) -> int:
-        return len(self._roster.ready())
+        """Paused workers count too: they are soon back, and fewer shares of the work would each need more memory."""
+        return max(1, len(self._roster.ready() | self._roster.held()))
 
     def account(self) -> tuple[list[dict[str, Any]], list[str]]:
         used = [
@@ -62,67 +64,82 @@ class DaskWorkers:
         if shared is not self._shared:
             self._shared, self._sites = shared, {}
         fresh = (_Order(index, pickle.dumps((function, task))) for index, task in enumerate(tasks))
-        again: deque[_Order] = deque()
-        running: dict[str, tuple[_Order, Future | None]] = {}
+        waiting: deque[_Order] = deque()
+        running: dict[str, tuple[_Order, Future]] = {}
         finished: dict[int, Finished] = {}
-        given, exhausted = 0, False
+        given = 0
         try:
-            while not exhausted or again or running or finished:
+            while True:
                 ready = self._roster.ready()
                 for worker, (order, future) in list(running.items()):
-                    if worker in ready and future is not None and future.status == "pending":
+                    if self._is_under_way(worker, future, ready):
                         continue
                     del running[worker]
                     if result := self._collect(worker, order, future):
                         finished[order.index] = result
                     else:
                         ready.discard(worker)
-                        again.append(order)
+                        waiting.append(order)
                 # Idle workers are fed before the caller gets its turn, and only so far ahead that memory is bounded.
                 for worker in sorted(ready - set(running)):
-                    if again:
-                        order = again.popleft()
-                    elif len(running) + len(finished) >= _AHEAD_A_WORKER * len(ready):
-                        break
-                    elif following := next(fresh, None):
-                        order = following
-                    else:
-                        exhausted = True
-                        break
-                    running[worker] = order, self._submit(worker, order)
+                    if not waiting and len(running) + len(finished) < _AHEAD_A_WORKER * len(ready):
+                        waiting.extend(islice(fresh, 1))
+                    if not waiting or (sent := self._submit(worker, waiting[0])) is None:
+                        break  # after a failure, `ready` is out of date
+                    running[worker] = waiting.popleft(), sent
                 if finished and (not in_order or given in finished):
                     yield finished.pop(min(finished))
                     given += 1
-                elif futures := [future for _, future in running.values() if future is not None]:
+                elif running:
                     with suppress(*_GONE), self._client.as_current():
-                        wait(futures, POLL_SECONDS, return_when="FIRST_COMPLETED")
+                        wait([future for _, future in running.values()], POLL_SECONDS, return_when="FIRST_COMPLETED")
+                else:
+                    waiting.extend(islice(fresh, 0 if waiting else 1))
+                    if not waiting:
+                        return
+                    self._roster.wait_for_one()
         finally:
             running.clear()  # Dask cancels a task once nothing refers to it
 
+    def _is_under_way(self, worker: str, future: Future, ready: set[str]) -> bool:
+        if future.status != "pending":
+            return False
+        return worker in ready or (worker in self._roster.held() and self._roster.has_started(worker, future.key))
+
     def _submit(self, worker: str, order: _Order) -> Future | None:
-        """None if the worker, or the scheduler, has just gone."""
+        """None if the worker has just paused or gone."""
         client = self._client
-        order.attempts += 1
         try:
             if worker not in self._sites:
                 site = WorkerSite(self._shared, self._backend)
-                send = partial(client.scatter, site, workers=[worker], hash=False, direct=False, asynchronous=True)
+                # Without timeout=0, the scheduler would wait for a paused worker to resume.
+                send = partial(client.scatter, site, [worker], hash=False, direct=False, timeout=0, asynchronous=True)
                 self._sites[worker] = client.sync(send, callback_timeout=_TRANSFER_SECONDS)
                 self._copies[worker] += 1
             return client.submit(operator.call, self._sites[worker], order.message, workers=[worker], pure=False)
         except (OSError, KeyError, CancelledError):  # the scheduler raises KeyError for a worker that it has dropped
+            self._roster.refresh()
+            if worker not in self._roster.held():
+                self._count_loss(worker, order)
             return None
 
-    def _collect(self, worker: str, order: _Order, future: Future | None) -> Finished | None:
-        """The result, or None if the task has to run again. A task's own exception is raised here."""
-        if future is not None and future.status in ("finished", "error"):
+    def _collect(self, worker: str, order: _Order, future: Future) -> Finished | None:
+        """The result, or None if the task has to be sent again. A task's own exception is raised here."""
+        if future.status in ("finished", "error"):
             with suppress(*_GONE):
                 backend, answer = future.result(_TRANSFER_SECONDS)
                 self._tasks[worker, backend] += 1
                 return Finished(order.index, pickle.loads(answer), worker, backend)
-        if order.attempts >= MOST_ATTEMPTS:
-            raise WorkersLost(f"One task has lost {order.attempts} Dask workers. Their logs may show a lack of memory.")
+        never_started = future.status == "pending" and worker in self._roster.held()
+        future.release()  # or the worker would run it on resuming
+        if not never_started:
+            self._count_loss(worker, order)
+        return None
+
+    def _count_loss(self, worker: str, order: _Order) -> None:
+        order.losses += 1
+        if order.losses >= MOST_ATTEMPTS:
+            raise WorkersLost(f"One task has lost {order.losses} Dask workers. Their logs may show a lack of memory.")
         self._sites.pop(worker, None)
         self._roster.doubt(worker)
         self._repeated += 1
-        return None

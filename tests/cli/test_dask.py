@@ -8,12 +8,13 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_worker
 
 from swarmtext import InputError, SwarmClassifier, SwarmSVC, connect
 from swarmtext.backends.probe import gpu_problem
@@ -24,6 +25,7 @@ from swarmtext.remote import client, connection, roster, workers
 
 COLUMNS = ("--text", "Body", "--label", "Team")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+NO_MEMORY, AMPLE_MEMORY = 1, 2**40
 
 
 class Cluster:
@@ -56,6 +58,17 @@ class Cluster:
             self.kill(pid)
 
         threading.Thread(target=kill).start()
+
+    def statuses(self):
+        return {address: worker["status"] for address, worker in self.client.scheduler_info(-1)["workers"].items()}
+
+    def limit_memory(self, limit, addresses):
+        """Dask's own monitor then pauses a worker that is over the limit, or resumes one that is under it."""
+        self.client.run(
+            lambda dask_worker: setattr(dask_worker.memory_manager, "memory_limit", limit), workers=addresses
+        )
+        status = "paused" if limit == NO_MEMORY else "running"
+        until(lambda: all(self.statuses()[address] == status for address in addresses))
 
     def holds_nothing(self):
         return not any(self.client.run(lambda dask_worker: len(dask_worker.data)).values())
@@ -220,6 +233,100 @@ def test_results_keep_their_order_and_few_tasks_are_taken_ahead_when_a_worker_di
         with pytest.raises(InputError, match="own message"):
             list(remote.map(task, None, ["fail"]))
     assert results == [("corpus", n) for n in range(40)]
+
+
+@pytest.fixture
+def tight_cluster(cluster, task, monkeypatch):
+    """For tests that pause workers."""
+    monkeypatch.setattr(roster, "RETURN_SECONDS", 1)
+    yield cluster
+    cluster.limit_memory(AMPLE_MEMORY, list(cluster.statuses()))
+
+
+def peak(site, seconds):
+    """Takes 87% of the worker's memory for a while after Dask has paused it."""
+    worker, ballast = get_worker(), np.ones(2**25)
+    worker.memory_manager.memory_limit = worker.monitor.get_process_memory() / 0.87
+    until(lambda: worker.status.name == "paused")
+    time.sleep(seconds)
+    worker.memory_manager.memory_limit = AMPLE_MEMORY
+    return ballast.size
+
+
+def leak(site, task):
+    """Leaves its worker paused for good."""
+    worker = get_worker()
+    worker.memory_manager.memory_limit = NO_MEMORY
+    until(lambda: worker.status.name == "paused")
+    time.sleep(2 * roster.POLL_SECONDS)
+    return task
+
+
+def test_tasks_finish_once_each_on_paused_workers_however_long_all_are_paused(tight_cluster):
+    with connect(tight_cluster.address) as remote:
+        assert [finished.result for finished in remote.map(peak, None, [2, 2, 0.5])] == [2**25] * 3
+        used, notes = remote.account()
+    assert [worker["copies"] for worker in used] == [1, 1] and notes == []
+
+
+def test_workers_that_stay_paused_give_their_results_and_then_an_error_that_names_memory(tight_cluster):
+    with connect(tight_cluster.address) as remote:
+        assert [finished.result for finished in remote.map(leak, None, "ab", in_order=True)] == ["a", "b"]
+        assert remote.count() == 2  # fewer shares would be larger ones
+        with pytest.raises(WorkersLost, match="paused for lack of memory"):
+            list(remote.map(echo, None, "c"))
+
+
+@pytest.mark.parametrize("has_the_data", [False, True])
+def test_a_task_moves_from_a_worker_that_pauses_before_starting_it(tight_cluster, has_the_data, monkeypatch):
+    monkeypatch.setattr(workers, "MOST_ATTEMPTS", 1)
+    first, second = sorted(tight_cluster.statuses())
+
+    def pausing(worker):
+        tight_cluster.limit_memory(NO_MEMORY, [worker])  # a task is taken after its worker has been chosen
+        yield "task"
+
+    with connect(tight_cluster.address) as remote:
+        list(remote.map(echo, None, range(2 * has_the_data)))
+        assert [finished.worker for finished in remote.map(echo, None, pausing(first))] == [second]
+        with pytest.raises(WorkersLost, match="paused for lack of memory"):
+            list(remote.map(echo, None, pausing(second)))
+        assert remote.account()[1] == []
+
+
+def test_a_run_waits_for_workers_that_another_run_s_tasks_have_paused(tight_cluster):
+    with connect(tight_cluster.address) as other, ThreadPoolExecutor(1) as pool:
+        peaks = pool.submit(list, other.map(peak, None, [2.5, 2.5]))
+        until(lambda: set(tight_cluster.statuses().values()) == {"paused"})
+        with connect(tight_cluster.address) as remote:
+            assert [finished.result for finished in remote.map(echo, "corpus", [1])] == [("corpus", 1)]
+        assert len(peaks.result()) == 2
+
+
+def stay(site, doomed):
+    if get_worker().address == doomed:
+        leak(site, None)
+        time.sleep(60)
+    return "done"
+
+
+@pytest.mark.parametrize("end", ["killed", "retired"])
+def test_a_task_runs_again_when_its_paused_worker_goes(tight_cluster, end):
+    first, second = sorted(tight_cluster.statuses())
+    pid = tight_cluster.client.run(os.getpid)[first]
+
+    def remove():
+        until(lambda: tight_cluster.statuses()[first] == "paused")
+        time.sleep(2 * roster.POLL_SECONDS)
+        if end == "retired":
+            tight_cluster.client.retire_workers([first])
+        tight_cluster.kill(pid)
+
+    with connect(tight_cluster.address) as remote, ThreadPoolExecutor(1) as pool:
+        removal = pool.submit(remove)
+        assert [(done.worker, done.result) for done in remote.map(stay, None, [first])] == [(second, "done")]
+        assert remote.account()[1] == ["Tasks that were run again because their worker was lost: 1."]
+        removal.result()
 
 
 def test_losing_every_worker_or_the_scheduler_ends_the_run(task, tmp_path, monkeypatch):
