@@ -22,6 +22,7 @@ def serve(
         import uvicorn
 
         from swarmtext.serve.api import create_app
+        from swarmtext.serve.server import Server
     except ModuleNotFoundError as error:
         raise InputError(
             f"The service needs the 'serve' extra ({error.name} is missing). "
@@ -44,7 +45,7 @@ def serve(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
         print(f"Serving at http://{name}:{listener.getsockname()[1]} (Ctrl-C stops it)", file=sys.stderr, flush=True)
         # No access log: a caller may put a text in the address by mistake.
-        uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning", ws="none")).run([listener])
+        Server(uvicorn.Config(app, access_log=False, log_level="warning", ws="none", lifespan="off")).run([listener])
 
 
 def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, str]:
