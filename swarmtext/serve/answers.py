@@ -1,14 +1,19 @@
 """Asks either kind of model, one piece of work at a time."""
 
 import asyncio
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+from pydantic_core import to_json
 
 from swarmtext.files.output import shown_confidence
 from swarmtext.models.router import Router
 from swarmtext.models.topics import Topics
+from swarmtext.serve.limits import normal_length
 
-_TEXTS_A_TURN = 256
+TURN_CHARACTERS = 50_000
+TURN_TEXTS = 64
 
 Answer = dict[str, Any]
 
@@ -16,7 +21,7 @@ Answer = dict[str, Any]
 class Answerer:
     """A model's stemmer and kernels are not safe to share between threads, so one thread serves a queue.
 
-    A long request rejoins the queue after each slice, so that it cannot hold up the short ones.
+    A long request rejoins the queue after each turn, so that it cannot hold up the short ones.
     """
 
     def __init__(self, model: Router | Topics) -> None:
@@ -24,17 +29,33 @@ class Answerer:
         self._worker = ThreadPoolExecutor(1)
         self._worker.submit(self._answer, ["loading 加载"], 1, False).result()  # the first caller waits for no loading
 
-    async def answer(self, texts: list[str], top: int, explain: bool) -> list[Answer]:
-        answers: list[Answer] = []
-        for start in range(0, len(texts), _TEXTS_A_TURN):
-            turn = self._worker.submit(self._answer, texts[start : start + _TEXTS_A_TURN], top, explain)
-            answers += await asyncio.wrap_future(turn)
+    async def answer(self, texts: list[str], top: int, explain: bool) -> list[bytes]:
+        """Each text's answer as JSON. Cancelling it takes its turn out of the queue."""
+        answers: list[bytes] = []
+        for turn in _turns(texts):
+            answers += await asyncio.wrap_future(self._worker.submit(self._answer, turn, top, explain))
         return answers
 
-    def _answer(self, texts: list[str], top: int, explain: bool) -> list[Answer]:
-        if isinstance(self._model, Topics):
-            return _assign(self._model, texts)
-        return _route(self._model, texts, top, explain)
+    def _answer(self, texts: list[str], top: int, explain: bool) -> list[bytes]:
+        # A system that cuts text at a fixed length can leave half an emoji, which must not fail a whole batch.
+        model, texts = self._model, [text.encode(errors="replace").decode() for text in texts]
+        answers = _assign(model, texts) if isinstance(model, Topics) else _route(model, texts, top, explain)
+        return [to_json(answer) for answer in answers]  # all at once, at the end, would hold up every other request
+
+
+def _turns(texts: list[str]) -> Iterator[list[str]]:
+    """A text that is longer than a turn has one to itself."""
+    turn: list[str] = []
+    characters = 0
+    for text in texts:
+        length = normal_length(text)
+        if turn and (len(turn) == TURN_TEXTS or characters + length > TURN_CHARACTERS):
+            yield turn
+            turn, characters = [], 0
+        turn.append(text)
+        characters += length
+    if turn:
+        yield turn
 
 
 def _assign(model: Topics, texts: list[str]) -> list[Answer]:

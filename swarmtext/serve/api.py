@@ -1,5 +1,6 @@
 """The routes of the service, and who may call them."""
 
+import asyncio
 import logging
 import secrets
 import traceback
@@ -9,7 +10,7 @@ from typing import Any
 from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -20,9 +21,12 @@ from swarmtext.models.topics import Topics
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt
 from swarmtext.serve.answers import Answerer
-from swarmtext.serve.schema import MOST_BYTES, MOST_TEXTS, Answers, Health, Question, RouterAnswer, TopicAnswer
+from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS
+from swarmtext.serve.pacing import Pacing
+from swarmtext.serve.schema import Answers, Health, Question, RouterAnswer, TopicAnswer
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+_CLIENT_LEFT = 499  # a status that nobody receives
 
 
 def create_app(model: Router | Topics, token: str | None = None, host: str = "localhost") -> FastAPI:
@@ -34,12 +38,14 @@ def create_app(model: Router | Topics, token: str | None = None, host: str = "lo
     app = FastAPIOffline(  # the documentation page then loads nothing from other hosts
         title="swarmtext",
         version=version("swarmtext"),
-        description=f"A request may hold up to {MOST_TEXTS:,} texts and {MOST_BYTES // 2**20} MiB.",
+        description=f"A request may hold up to {MOST_TEXTS:,} texts and {MOST_BYTES // 2**20} MiB. "
+        f"A text may have up to {MOST_CHARACTERS:,} characters, counted after Unicode normalisation (NFKC).",
         redoc_url=None,
         max_body_size=MOST_BYTES,
         exception_handlers={RequestValidationError: _refuse},
         telemetry={"logs": False},
     )
+    app.add_middleware(Pacing)
     if token is None:
         # A web page can point its own name at 127.0.0.1 and so read the answers, unless the name is checked.
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=[*_LOOPBACK_NAMES, host], www_redirect=False)
@@ -47,23 +53,25 @@ def create_app(model: Router | Topics, token: str | None = None, host: str = "lo
         app.add_middleware(_RequireToken, token=token)
     documented_token = [] if token is None else [Depends(HTTPBearer())]
 
-    @app.post(
-        "/predict",
-        response_model=RouterAnswer | TopicAnswer | Answers,
-        response_model_exclude_unset=True,
-        dependencies=documented_token,
-    )
-    async def predict(question: Question) -> dict[str, Any]:
+    @app.post("/predict", response_model=RouterAnswer | TopicAnswer | Answers, dependencies=documented_token)
+    async def predict(question: Question, request: Request) -> Response:
         """One answer for `text`, or a list named `predictions` for `texts`."""
         texts = [question.text] if question.texts is None else question.texts
+        work = asyncio.create_task(answerer.answer([text or "" for text in texts], question.top, question.explain))
+        departure = asyncio.ensure_future(request.receive())  # after the body, the only news is that the client left
+        await asyncio.wait([work, departure], return_when=asyncio.FIRST_COMPLETED)
+        departure.cancel()
+        if work.cancel():
+            return Response(status_code=_CLIENT_LEFT)
         try:
-            answers = await answerer.answer([text or "" for text in texts], question.top, question.explain)
+            answers = b",".join(work.result())
         except Exception as error:
             # An exception's message can quote the text, so the log gets only its kind and its place.
             place = "".join(traceback.format_tb(error.__traceback__))
             logging.getLogger(__name__).error("Prediction failed with %s:\n%s", type(error).__name__, place)
             raise HTTPException(500, "Prediction failed; the service's log says where.") from None
-        return answers[0] if question.texts is None else {"predictions": answers}
+        body = answers if question.texts is None else b'{"predictions":[%b]}' % answers
+        return Response(body, media_type="application/json")
 
     @app.get("/health")
     async def health() -> Health:

@@ -1,15 +1,13 @@
-"""What the service takes and gives, and its limits."""
+"""What the service takes and gives."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-MOST_BYTES = 32 * 2**20
-MOST_TEXTS = 10_000
-MOST_RANKED = 100
+from swarmtext.serve.limits import MOST_CHARACTERS, MOST_RANKED, MOST_TEXTS, check_text
 
-# A system that cuts text at a fixed length can leave half an emoji, which must not fail a whole batch.
-Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode())]
+# Pydantic's own max_length would refuse half an emoji, and miss a text that grows when it is normalised.
+Text = Annotated[str, AfterValidator(check_text), Field(json_schema_extra={"maxLength": MOST_CHARACTERS})]
 
 
 class Question(BaseModel):

@@ -28,6 +28,10 @@ def test_the_page_tries_a_text_and_the_log_holds_none_of_it(tmp_path, page):
             page.click("button")
             assert "<img src=x>" in page.inner_text("#facts tr:has-text('Class')")
             assert page.locator("img").count() == 0
+            page.fill("#text", "late " * 20_001)
+            page.click("button")
+            refusal = page.inner_text("#facts tr:has-text('Error') td:last-child")
+            assert refusal == "The text has 100,005 characters, and the limit is 100,000."
         finally:
             process.terminate()
         assert process.stdout.read() == b""

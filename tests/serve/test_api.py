@@ -7,7 +7,8 @@ from fastapi.testclient import TestClient
 
 from swarmtext.errors import InputError
 from swarmtext.serve.api import create_app
-from swarmtext.serve.schema import MOST_BYTES, MOST_TEXTS
+from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_MARKS, MOST_TEXTS
+from swarmtext.serve.schema import RouterAnswer, TopicAnswer
 
 JSON = {"Content-Type": "application/json"}
 
@@ -37,6 +38,7 @@ def test_top_and_explain(client, router, sample):
     assert answer["ranked"][0] == {"label": answer["predicted"], "confidence": answer["confidence"]}
     assert {entry["label"] for entry in answer["ranked"]} == set(router.classes)
     assert answer["words"] == router.route(sample.texts[:1], explain=True).words[0]
+    assert RouterAnswer.model_validate(answer, strict=True).model_dump() == answer
 
 
 def test_topics_are_served_too(topics, sample):
@@ -44,6 +46,7 @@ def test_topics_are_served_too(topics, sample):
     answers = client.post("/predict", json={"texts": [*sample.texts, ""]}).json()["predictions"]
     assert [answer["cluster"] for answer in answers] == [*topics.assign(sample.texts).cluster, None]
     assert answers[0]["keywords"] == topics.keywords[answers[0]["cluster"]]
+    assert all(TopicAnswer.model_validate(answer, strict=True).model_dump() == answer for answer in answers)
     assert client.get("/health").json() == {"status": "ok", "kind": "topics"}
 
 
@@ -64,6 +67,42 @@ def test_a_mistake_is_named_and_the_text_is_not_sent_back(client, body, cause):
     response = client.post("/predict", content=body, headers=JSON)
     assert response.status_code == 422
     assert cause in response.text and "private" not in response.text
+
+
+@pytest.mark.parametrize(
+    ("longest", "cause"),
+    [
+        pytest.param("a" * MOST_CHARACTERS, "100,001 characters, and the limit is 100,000", id="English"),
+        pytest.param("迟到，😀" * (MOST_CHARACTERS // 4), "100,001 characters, and the limit is 100,000", id="Chinese"),
+        pytest.param("㍿" * (MOST_CHARACTERS // 4), "100,004 characters after Unicode normalisation", id="growing"),
+        pytest.param("a" + "\u0301\uff9e" * (MOST_MARKS // 2), "over 100 combining marks", id="marks"),
+    ],
+)
+@pytest.mark.parametrize("model", ["router", "topics"])
+def test_a_text_at_the_limit_is_answered_and_a_longer_one_is_named(request, model, longest, cause):
+    client, longer = connect(request.getfixturevalue(model)), longest + longest[-1]
+    assert client.post("/predict", json={"text": longest, "explain": True}).status_code == 200
+    for body, place in ({"text": longer}, ["text"]), ({"texts": ["late", None, longer]}, ["texts", 2]):
+        response = client.post("/predict", json=body)
+        [fault] = response.json()["detail"]
+        assert response.status_code == 422 and fault["loc"] == ["body", *place] and cause in fault["msg"]
+
+
+def test_the_limit_on_a_text_is_in_the_documentation(client):
+    description = client.get("/openapi.json").json()
+    fields = description["components"]["schemas"]["Question"]["properties"]
+    assert fields["text"]["anyOf"][0] == {"type": "string", "maxLength": MOST_CHARACTERS}
+    assert fields["texts"]["anyOf"][0]["items"]["anyOf"][0] == fields["text"]["anyOf"][0]
+    assert "100,000 characters" in description["info"]["description"]
+
+
+def test_a_body_of_countless_values_is_refused_unparsed_but_texts_may_look_like_one(topics):
+    client = connect(topics)
+    response = client.post("/predict", content='{"texts": [' + "[]," * 500_000, headers=JSON)  # unparsable, too
+    assert response.status_code == 422 and "at most 10,000 texts" in response.text
+    texts = ["\\", '"' + "[]," * 30_000, '\\"' + "{}," * 30_000] * 8
+    body = json.dumps({"texts": texts + [None] * (MOST_TEXTS - len(texts))}, indent=8)
+    assert len(client.post("/predict", content=body, headers=JSON).json()["predictions"]) == MOST_TEXTS
 
 
 def test_a_missing_content_type_is_explained(client):

@@ -9,6 +9,7 @@ async function ask() {
     body: JSON.stringify({ text: field("text").value, top: 3, explain: true }),
   });
   if (response.status === 401) return { Error: "The token is missing or wrong." };
+  if (response.status === 422) return { Error: (await response.json()).detail[0].msg };
   if (!response.ok) return { Error: await response.text() };
   const answer = await response.json();
   return {
