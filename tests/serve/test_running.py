@@ -81,7 +81,9 @@ def test_the_default_service_needs_no_token_logs_no_text_and_stops_cleanly(model
 def test_32_clients_get_the_command_line_s_answers(model_file):
     script = Path(__file__).parents[2] / "benchmarks" / "service.py"
     done = subprocess.run(
-        [sys.executable, script, model_file, SAMPLE, "--requests", "3"], capture_output=True, text=True
+        [sys.executable, script, model_file, SAMPLE, "--requests", "3", "--largest", "1"],
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "32 clients, 96 requests" in done.stdout
+    assert "32 clients, 96 requests" in done.stdout and "Peak memory" in done.stdout
