@@ -21,8 +21,9 @@ from swarmtext.engine.metrics import class_scores
 from swarmtext.engine.routing.fitness import Fitness, judged_classes, large_classes
 from swarmtext.engine.routing.fitting import KernelFitter
 from swarmtext.engine.routing.problem import Parameters, Rows
+from swarmtext.engine.routing.profiles import ProfileFitter
 from swarmtext.engine.routing.solvers import BatchedSolver
-from swarmtext.engine.routing.space import Space
+from swarmtext.engine.routing.space import Space, text_space
 from swarmtext.engine.routing.tuning import FOLDS, PAPER_SIZE, CrossValidation, Tuning
 from swarmtext.errors import InputError
 
@@ -72,16 +73,21 @@ def _untuned(cell: Cell, fold: Split) -> tuple[np.ndarray, dict[str, Any]]:
 
 def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dict[str, Any]]:
     rows, seen, paper = fold.everything, len(fold.training), cell.settings.paper
-    space = Space(len(rows.views), paper)
+    space = text_space(len(rows.views), paper)
     is_test = (np.arange(len(rows)) >= seen).astype(int)
-    test_values = partial(KernelFitter(rows, "batched").held_out, fold=is_test, folds=np.array([1]))
-    test_values(space.parameters(space.first_guess()))  # loads the kernels, which the first method must not pay for
+    svm_values = partial(KernelFitter(rows, "batched").held_out, fold=is_test, folds=np.array([1]))
+    svm_values(space.parameters(space.first_guess()))  # loads the kernels, which the first method must not pay for
     stopwatch = Stopwatch()
+    profile_values = np.zeros((len(rows), rows.class_count), np.float32)
+    if space.profiles:
+        profile_values[seen:] = (
+            ProfileFitter(fold.training).fit(1.0).values([v[seen:] for v in rows.views], rows.backend)
+        )
     tuning = Tuning(space, metric="macro_precision" if paper else "macro_f1", seed=cell.seed)
     if cell.protocol == NESTED:
         objective, scored = CrossValidation(fold.training, fold.groups, tuning), slice(seen)
     else:
-        objective, scored = _on_the_test_fold(fold, tuning), slice(seen, None)
+        objective, scored = _on_the_test_fold(fold, tuning, profile_values), slice(seen, None)
     if cell.settings.fitness:
         objective.fitness = partial(_own_fitness, cell.settings.fitness.load(), rows, scored)  # type: ignore[assignment]
 
@@ -89,10 +95,11 @@ def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dic
     best, _ = objective.best()
     unconverged = sum(not trial.converged for trial in objective.trials.values())
     facts = {"trials_solved": len(objective.trials), "unconverged_trials": unconverged}
-    return test_values(best).argmax(axis=1), stopwatch.read() | facts | _columns(best, paper, fold.view_names)
+    values = svm_values(best) + best.profile_weight * profile_values[seen:]
+    return values.argmax(axis=1), stopwatch.read() | facts | _columns(best, paper, fold.view_names)
 
 
-def _on_the_test_fold(fold: Split, tuning: Tuning) -> CrossValidation:
+def _on_the_test_fold(fold: Split, tuning: Tuning, profile_values: np.ndarray) -> CrossValidation:
     """The paper's protocol: a trial trains on all the training rows, and is scored on the test rows."""
     rows, seen = fold.everything, len(fold.training)
     judged = judged_classes(fold.training.classes, fold.groups, rows.class_count)
@@ -100,6 +107,7 @@ def _on_the_test_fold(fold: Split, tuning: Tuning) -> CrossValidation:
     fitness = Fitness(tuning.metric, rows.classes[seen:], judged, rows.backend, soft=not tuning.space.paper)
     objective = CrossValidation(rows, np.arange(len(rows)), tuning)
     objective.solver = BatchedSolver(rows, (np.arange(len(rows)) < seen)[None])
+    objective.profile_values = rows.backend.to_device(profile_values)
     objective.fold = rows.backend.xp.zeros(len(rows), int)
     objective.fitness = lambda values: fitness(values[:, seen:])  # type: ignore[assignment]
     return objective

@@ -7,10 +7,13 @@ import pytest
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
+from swarmtext import SwarmClassifier
 from swarmtext.compare import routing
 from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Method, Settings
 from swarmtext.compare.datasets import read_datasets
 from swarmtext.compare.splits import split
+from swarmtext.engine.routing.problem import Parameters
+from swarmtext.engine.routing.tuning import CrossValidation
 from swarmtext.jobs.request import Source
 from swarmtext.text.views import WordView
 from swarmtext.text.words import Analyzer
@@ -91,6 +94,21 @@ def test_a_pickled_cell_predicts_as_scikit_learn_does(dataset):
     reference.fit(fold.training.views[0], fold.names[fold.training.classes])
     assert outcome.predicted.tolist() == reference.predict(fold.everything.views[0][len(fold.training) :]).tolist()
     assert outcome.values["accuracy"] == 1
+
+
+@pytest.mark.parametrize("protocol", [NESTED, OPTIMISTIC])
+def test_the_default_preset_predicts_as_trains_model_does(dataset, protocol, monkeypatch):
+    noisy = replace(dataset, digest="noisy", labels=np.random.default_rng(0).permutation(dataset.labels))
+    settings = replace(SETTINGS, preset="default")
+    outcome = routing.run(Cell(noisy, settings, Method("ifoa", True), protocol, 0, 0))
+    found, test = outcome.values, split(noisy, settings, 0, 0).test
+    assert found["profile_weight"] > 0 and len(set(outcome.trials["profile_weight"])) > 1
+    weights = tuple(found[f"{view}_weight"] for view in ("words", "characters", "phrases"))
+    best = Parameters(**{name: found.get(name, weights) for name in Parameters._fields})
+    monkeypatch.setattr(CrossValidation, "best", lambda self: (best, 0.0))
+    texts, known = np.array(noisy.documents), np.setdiff1d(range(45), test)
+    router = SwarmClassifier(population=2, iterations=1, backend="cpu").fit(texts[known], noisy.labels[known])
+    assert outcome.predicted.tolist() == router.predict(texts[test]).tolist()
 
 
 def test_a_class_of_one_row_is_reported_and_too_few_rows_are_refused(bench, corpus, out, tmp_path):

@@ -54,3 +54,8 @@ class Space:
             weights.append(share * (1 - sum(weights)))
         blend = float(point[-1]) * MOST_PROFILE_WEIGHT if self.profiles else 0.0
         return Parameters(c, gamma, tuple(weights), exponent, lift * MOST_LIFT, blend)
+
+
+def text_space(views: int, paper: bool) -> Space:
+    """What `train` searches, and so what `compare train` does."""
+    return Space(views, paper, profiles=not paper)
