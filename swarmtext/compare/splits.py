@@ -9,7 +9,8 @@ from scipy import sparse
 
 from swarmtext.backends import choose_backend
 from swarmtext.compare.cells import Dataset, Settings
-from swarmtext.engine.routing.folds import deal, equal_pairs, join, near_identical_pairs
+from swarmtext.engine.routing.copies import copy_pairs
+from swarmtext.engine.routing.folds import deal, join
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.tuning import FOLDS
 from swarmtext.models.inputs import TermCounts
@@ -19,7 +20,7 @@ from swarmtext.text.words import Analyzer, Tokens
 
 @dataclass
 class Prepared:
-    """What does not depend on the fold. Identical and near-identical documents share a group."""
+    """What does not depend on the fold. Copies of a document share a group."""
 
     documents: Tokens | TermCounts
     names: np.ndarray
@@ -52,7 +53,7 @@ def prepare(dataset: Dataset, paper: bool) -> Prepared:
     source, vectorizer = dataset.documents, _TokenVectorizer(Analyzer(paper=paper))
     documents: Any = source if isinstance(source, TermCounts) else vectorizer.analyzer.tokenize(source)
     views = vectorizer.fit_transform(documents)
-    groups = join(len(source), equal_pairs(fingerprints(source)), near_identical_pairs(views[vectorizer.finest]))
+    groups = join(len(source), copy_pairs(source, fingerprints(source), views[vectorizer.finest]))
     names, classes = np.unique(dataset.labels, return_inverse=True)
     return Prepared(documents, names, classes, groups, len(views))
 

@@ -11,12 +11,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from swarmtext.backends import choose_backend
 from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE
 from swarmtext.engine.routing.confidence import precision_threshold, suspect_rows
+from swarmtext.engine.routing.copies import copy_pairs
 from swarmtext.engine.routing.familiarity import Familiarity
 from swarmtext.engine.routing.fitness import large_classes
-from swarmtext.engine.routing.folds import equal_pairs, join, near_identical_pairs
+from swarmtext.engine.routing.folds import join
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.sizing import memory_for_views
-from swarmtext.engine.routing.space import Space
+from swarmtext.engine.routing.space import text_space
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents, is_missing
@@ -84,7 +85,7 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
-        """`X` holds a text for each row. Near-identical texts, and rows that share a group, stay in one fold."""
+        """`X` holds a text for each row. Copies of a text, and rows that share a group, stay in one fold."""
         began, watch, paper = time.monotonic(), watch or Watch(), self.preset == "paper"
         check_settings(self)
         if self.precision is not None and not 0 < self.precision < 1:
@@ -99,19 +100,19 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         vectorizer = Vectorizer(analyzer_of(self), encoder)
         views = vectorizer.fit_transform(documents, memory_for_views(len(used), len(names)))
         prints = fingerprints(documents)
-        alike = equal_pairs(prints), near_identical_pairs(views[vectorizer.finest])
+        alike = copy_pairs(documents, prints, views[vectorizer.finest])
         shared = group_links(groups, len(given))
-        related = join(len(given), used[alike[0]], used[alike[1]], shared)[used]
+        related = join(len(given), used[alike], shared)[used]
         if len(np.unique(related)) < 2:
             raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
         watch.report("Preparing the texts", 1, 1)
 
         rows = Rows(views, classes, len(names), backend, unit_length=True)
-        training = start_training(self, rows, related, Space(len(views), paper, profiles=not paper), documents, watch)
+        training = start_training(self, rows, related, text_space(len(views), paper), documents, watch)
         tuned = training.tune()
         likelihoods = training.audit()
         fit = training.fit(tuned.parameters)
-        copies, precision = join(len(used), *alike), None if self.precision is None else float(self.precision)
+        copies, precision = join(len(used), alike), None if self.precision is None else float(self.precision)
         familiarity, unfamiliar = Familiarity.fit(views[0], classes, copies, backend)
         audit = Audit(
             likelihoods, classes, large_classes(classes, related, len(names)), training.teachers(), copies, unfamiliar

@@ -1,0 +1,61 @@
+"""Finds the copies of a text that differ only by a greeting or a signature.
+
+In a short text a name outweighs the rest, so the cosine of two copies does not show that they are one.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmtext.text.words import HAN, fold
+
+# In bytes of UTF-8, where a Chinese character weighs as much as three letters.
+_LONGEST_SIGNATURE, _SHORTEST_MESSAGE, _LONGEST_MESSAGE = 160, 12, 4000
+_FEW_TEXTS, _FEW_SHARE = (8, 20), 0.05
+_RECURRING = 3  # messages that one ending follows
+_GREETING = re.compile(r"\s*[^\n]{0,30}[,，:：]\s*\n")
+# Where a signature can begin. An export may have put all the lines of a mail on one.
+_BREAK = re.compile(rf"(?P<sure>\s*\n|(?<=[.!?])\s|(?<=[。！？])|\s+[-–—|])|\s\s|(?<={HAN.pattern})\s|\s(?=[A-Z][a-z])")
+_LAST_MARKS = " .!?。,;:-"
+
+
+class _Cut(NamedTuple):
+    row: int
+    ending: str
+    is_most: bool  # whether the message is most of the text
+    is_sure: bool  # whether a line or a sentence ends with it
+
+
+def signed_copies(texts: Sequence[str]) -> np.ndarray:
+    """Pairs, shape (2, pairs), that link texts with one message."""
+    by_message: dict[str, list[_Cut]] = defaultdict(list)
+    for text, row in {text: row for row, text in enumerate(texts) if len(text) <= _LONGEST_MESSAGE}.items():
+        for message, cut in _cuts(text, row):
+            by_message[message].append(cut)
+    shared = [cuts for cuts in by_message.values() if len(cuts) > 1]
+    endings = Counter(ending for cuts in shared for ending in {cut.ending for cut in cuts})
+    few, pairs = np.clip(_FEW_SHARE * len(texts), *_FEW_TEXTS), list[tuple[int, int]]()
+    for cuts in shared:
+        # A first line that many texts share may be a form's heading, and the rest of each its message.
+        is_rare = len(cuts) <= few
+        rows = [
+            cut.row for cut in cuts if cut.is_most or (cut.is_sure and is_rare) or endings[cut.ending] >= _RECURRING
+        ]
+        pairs += ((rows[0], row) for row in rows[1:])
+    return np.array(pairs, np.intp).reshape(-1, 2).T
+
+
+def _cuts(text: str, row: int) -> Iterator[tuple[str, _Cut]]:
+    """Each message that the text may hold, if the rest of it is a signature."""
+    greeting = _GREETING.match(text)
+    text = text[greeting.end() if greeting else 0 :].strip()
+    size, breaks = len(text.encode(errors="replace")), _BREAK.finditer(text, max(0, len(text) - _LONGEST_SIGNATURE))
+    for end, mark in [*((found.start(), found["sure"] or "") for found in breaks), (len(text), "\n")]:
+        rest = len(text[end:].encode(errors="replace"))
+        if rest <= _LONGEST_SIGNATURE and (size - rest >= _SHORTEST_MESSAGE or "\n" in mark):
+            is_sure = bool(mark) or text[end - 1] in "。！？"
+            if message := fold(text[:end]).rstrip(_LAST_MARKS):
+                yield message, _Cut(row, text[end:].strip(), 2 * rest <= size, is_sure)
