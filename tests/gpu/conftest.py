@@ -1,18 +1,18 @@
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 from jit_emulation import Kernel
 
 import swarmtext.backends
-from swarmtext.backends import choose_backend
-from swarmtext.backends.probe import gpu_problem
+from swarmtext.backends.probe import cuml_problem, gpu_problem
 
 GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu_masks", "gpu")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--require-gpu", action="store_true", help="fail, rather than skip, without a GPU and cuML")
+    parser.addoption("--require-gpu", action="store_true", help="fail, rather than skip, without a working GPU")
 
 
 @pytest.fixture
@@ -23,9 +23,22 @@ def missing(request):
 
 @pytest.fixture
 def real_gpu(missing):
+    """The backend on a GPU, with CuPy alone."""
     if problem := gpu_problem():
         missing(problem)
-    return choose_backend("gpu")
+    backend = import_module("swarmtext.backends.gpu").GpuBackend()
+    backend._cuml = None
+    return backend
+
+
+@pytest.fixture
+def cuml(missing):
+    """The real cuML. A machine need not have it, but one that is installed must import."""
+    if find_spec("cuml") is None:
+        pytest.skip("cuML is not installed")
+    if problem := cuml_problem():
+        missing(problem)
+    return sys.modules["cuml"]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Whole jobs on the GPU backend, against the CPU's results.
 
 Without a GPU they run on the stand-in for CuPy, which finds host and device arrays mixed up anywhere in the engine.
+Each runs with CuPy alone, and with cuML too.
 """
 
 import csv
@@ -17,7 +18,6 @@ import swarmtext
 from swarmtext import backends
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import SvmSolution
-from swarmtext.backends.probe import cuml_problem
 from swarmtext.models.loading import load_model
 from swarmtext.sample import SAMPLE
 
@@ -40,17 +40,19 @@ def borrow_cpu_kernels(gpu, monkeypatch):
     for name in ("masked_ratios", "masked_deviations"):
         scores = getattr(cpu, name)
         monkeypatch.setattr(gpu, name, lambda *given, scores=scores: gpu.to_device(scores(*map(gpu.to_host, given))))
+
+
+@pytest.fixture(params=["stand-in", "stand-in with cuML", "real", "real with cuML"])
+def machine(request, monkeypatch):
+    """The backend that jobs get when they ask for a GPU."""
+    real, with_cuml = request.param.startswith("real"), request.param.endswith("cuML")
+    gpu, cpu = request.getfixturevalue("real_gpu" if real else "emulated_gpu"), choose_backend("cpu")
+    if with_cuml:
+        gpu._cuml = request.getfixturevalue("cuml") if real else cupy_stand_in.cuml
+    if not real:
+        borrow_cpu_kernels(gpu, monkeypatch)
     monkeypatch.setattr(backends, "_open", lambda name: cpu if name == "cpu" else gpu)
-
-
-@pytest.fixture(params=["stand-in", "real"])
-def machine(request, monkeypatch, missing):
-    if request.param == "real":
-        request.getfixturevalue("real_gpu")
-        return missing(cuml_problem()) if cuml_problem() else None
-    gpu = request.getfixturevalue("emulated_gpu")
-    gpu._cuml = cupy_stand_in.cuml
-    return borrow_cpu_kernels(gpu, monkeypatch)
+    return gpu
 
 
 @pytest.mark.parametrize(("solver", "preset"), [("batched", "default"), ("library", "default"), ("auto", "paper")])
@@ -60,6 +62,10 @@ def test_a_router_matches_the_cpu_and_predicts_the_same_without_a_gpu(machine, s
         for name in ("gpu", "cpu")
     )
     assert on_gpu.summary_["backend"] == "gpu"
+    by_library = solver == "library" or (solver == "auto" and machine.library == "cuML")
+    assert on_gpu.summary_["ran_on"]["final fit"] == (
+        machine.library if by_library else "the batched solver on the GPU"
+    )
     assert on_gpu.summary_["scores"]["accuracy"] == pytest.approx(on_cpu.summary_["scores"]["accuracy"], abs=0.05)
     assert np.mean(on_gpu.predict(TEXTS) == on_cpu.predict(TEXTS)) >= 0.9
 

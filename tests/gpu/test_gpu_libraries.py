@@ -43,13 +43,6 @@ def test_without_cuml_scikit_learn_runs_on_the_host(emulated_gpu):
     assert isinstance(emulated_gpu.to_library(points), np.ndarray)
 
 
-@pytest.fixture
-def cuml(missing):
-    if problem := probe.cuml_problem():
-        missing(problem)
-    return sys.modules["cuml"]
-
-
 def test_importing_cuml_leaves_cupy_its_memory_pool(cuml):
     import cupy
 
