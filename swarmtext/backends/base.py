@@ -40,9 +40,17 @@ class SvcFit(NamedTuple):
     converged: bool
 
 
+class KmeansProblem(NamedTuple):
+    points: Array  # dense and contiguous, on the device
+    k: int
+    starts: int
+    seed: int
+
+
 class Backend(ABC):
     name: str  # "cpu" or "gpu"
     library: str  # whose estimators `kmeans` and `svc` use: "scikit-learn" or "cuML"
+    quick_library: str  # what `quick_kmeans` runs on: "NumPy" or "cuML"
     xp: ModuleType
     block_cells: int  # of a dense block that one step should work on: to stay in the cache, or to fill the device
 
@@ -91,21 +99,19 @@ class Backend(ABC):
         return _thread_pools().limit(limits=1, user_api="blas")
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        """Runs independent pieces of array work, side by side where one does not fill the device."""
+        """Runs independent pieces of the device's work, side by side where one does not fill it.
+
+        A GPU takes them in turn, so work on the host belongs in `in_threads`.
+        """
         return [function(task) for task in tasks]
 
     @abstractmethod
     def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
         """The library's K-means++ labels of dense points, on the device."""
 
-    def quick_kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
-        """The same for points of few dimensions, by the fastest means, which need not run each start to its end."""
-        return self.kmeans(points, k, starts, seed)
-
-    @property
-    def quick_library(self) -> str:
-        """What `quick_kmeans` runs on."""
-        return self.library
+    @abstractmethod
+    def quick_kmeans(self, problems: Sequence[KmeansProblem]) -> list[np.ndarray]:
+        """Labels on the host, for points of few dimensions, by the fastest means. A start need not run to its end."""
 
     @abstractmethod
     def svc(self, **settings: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.base import Array, Backend, Result, SvmSolution, SvmTrial, Task
+from swarmtext.backends.base import Array, Backend, KmeansProblem, Result, SvmSolution, SvmTrial, Task
 from swarmtext.backends.cpu_kmeans import sampled_kmeans
 from swarmtext.backends.cpu_threads import in_threads
 
@@ -81,8 +81,8 @@ class CpuBackend(Backend):
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         return in_threads(function, tasks)
 
-    def quick_kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
-        return sampled_kmeans(points, k, starts, seed)
+    def quick_kmeans(self, problems: Sequence[KmeansProblem]) -> list[np.ndarray]:
+        return in_threads(lambda problem: sampled_kmeans(*problem), problems)
 
     def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
         from sklearn.cluster import KMeans

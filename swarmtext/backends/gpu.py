@@ -1,4 +1,4 @@
-"""CuPy, with cuML's estimators where cuML imports and scikit-learn's on the host where it does not."""
+"""CuPy, with cuML's estimators where cuML imports and the CPU backend's where it does not."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
@@ -10,7 +10,7 @@ import cupyx.scipy.sparse as device_sparse
 import numpy as np
 from scipy import sparse as host_sparse
 
-from swarmtext.backends.base import Array, Backend, SvmSolution, SvmTrial
+from swarmtext.backends.base import Array, Backend, KmeansProblem, SvmSolution, SvmTrial
 from swarmtext.backends.cpu import CpuBackend
 from swarmtext.backends.gpu_masks import fill_deviations, fill_ratios, masked_scores
 from swarmtext.backends.gpu_products import dense_products, sparse_products
@@ -36,6 +36,10 @@ class GpuBackend(Backend):
     @cached_property
     def library(self) -> str:  # type: ignore[override]
         return "cuML" if self._cuml else self._host.library
+
+    @property
+    def quick_library(self) -> str:  # type: ignore[override]
+        return "cuML" if self._cuml else self._host.quick_library
 
     def to_device(self, array: Array) -> Array:
         if device_sparse.issparse(array):
@@ -78,6 +82,11 @@ class GpuBackend(Backend):
         _release_pool()
         model = self._cuml.KMeans(n_clusters=k, init="k-means++", n_init=starts, random_state=seed, output_type="cupy")
         return model.fit(self.to_device(points)).labels_
+
+    def quick_kmeans(self, problems: Sequence[KmeansProblem]) -> list[np.ndarray]:
+        if not self._cuml:
+            return self._host.quick_kmeans([each._replace(points=self.to_host(each.points)) for each in problems])
+        return [self.to_host(self.kmeans(*problem)) for problem in problems]
 
     def svc(self, **settings: Any) -> Any:
         if not self._cuml:

@@ -64,9 +64,7 @@ def test_gains_match_their_definition(backend, weights):
     assert (links != links.T).nnz == 0 and not links.diagonal().any() and links[3].nnz == 0
     smoothing, energy = averaging(links), (weights**2).sum(axis=0)
     agreement = (weights * (smoothing @ weights)).sum(axis=0) - weights.sum(axis=0) ** 2 / 30
-    assert neighbour_gains(rows, smoothing, backend) == pytest.approx(
-        agreement / (energy + np.median(energy)), abs=1e-5
-    )
+    assert neighbour_gains(rows, smoothing) == pytest.approx(agreement / (energy + np.median(energy)), abs=1e-5)
 
 
 @pytest.mark.parametrize("rank", [2, 12])

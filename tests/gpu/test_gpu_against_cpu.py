@@ -5,7 +5,9 @@ Each runs with CuPy alone, and with cuML too.
 """
 
 import csv
+from collections import defaultdict
 from dataclasses import replace
+from threading import current_thread, main_thread
 
 import cupy_stand_in
 import numpy as np
@@ -17,7 +19,9 @@ from svm_cases import Case, trial
 import swarmtext
 from swarmtext import backends
 from swarmtext.backends import choose_backend
-from swarmtext.backends.base import SvmSolution
+from swarmtext.backends.base import KmeansProblem, SvmSolution
+from swarmtext.backends.cpu_kmeans import sampled_kmeans
+from swarmtext.engine.clustering import choice, gains, vote
 from swarmtext.models.loading import load_model
 from swarmtext.sample import SAMPLE
 
@@ -97,6 +101,43 @@ def test_clear_topics_are_found_on_both_backends(machine):
     for name in ("gpu", "cpu"):
         labels = swarmtext.SwarmClusterer(4, backend=name, **QUICK).fit(texts).labels_
         assert normalized_mutual_info_score(truth, labels) > 0.9
+
+
+@pytest.mark.parametrize("machine", ["stand-in", "real"], indirect=True)
+def test_without_cuml_topics_come_from_the_cpus_quick_kmeans(machine, monkeypatch):
+    monkeypatch.delattr("sklearn.cluster.KMeans")
+    summary = swarmtext.SwarmClusterer(backend="gpu", **QUICK).fit(TEXTS).summary_
+    assert summary["ran_on"]["K-means++"] == "NumPy"
+
+    points = np.random.default_rng(0).random((200, 5), np.float32)
+    (labels,) = machine.quick_kmeans([KmeansProblem(machine.to_device(points), 7, 3, 1)])
+    np.testing.assert_array_equal(labels, sampled_kmeans(points, 7, 3, 1))
+
+
+@pytest.mark.parametrize("machine", ["stand-in", "real"], indirect=True)
+def test_work_on_the_host_is_shared_among_the_cores(machine, monkeypatch):
+    in_pool = defaultdict(list)
+
+    def watch(module, name):
+        function = getattr(module, name)
+
+        def watched(*arguments):
+            in_pool[name].append(current_thread() is not main_thread())
+            return function(*arguments)
+
+        monkeypatch.setattr(module, name, watched)
+
+    monkeypatch.setattr(gains, "BLOCK_ROWS", 16)
+    for place in [
+        (gains, "column_sums"),
+        (backends.cpu, "sampled_kmeans"),
+        (choice, "modularity"),
+        (vote, "normalize"),
+    ]:
+        watch(*place)
+    swarmtext.SwarmClusterer(backend="gpu", **QUICK).fit(TEXTS)
+    # The rest are single tasks, which need no pool.
+    assert len(in_pool) == 4 and all(np.mean(calls) > 0.5 for calls in in_pool.values())
 
 
 @pytest.mark.parametrize("optimizer", ["mayfly", "genetic", "pso", "random"])

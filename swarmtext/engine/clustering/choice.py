@@ -3,6 +3,7 @@
 from scipy import sparse
 
 from swarmtext.backends.base import Array
+from swarmtext.backends.cpu_threads import in_threads
 from swarmtext.engine.clustering.graph import modularity
 from swarmtext.engine.clustering.vote import FINAL_AXES, Ballot, axes
 
@@ -17,14 +18,14 @@ KMEANS_STARTS = 2
 def k_evidence(points: Array, links: sparse.csr_matrix, ballot: Ballot) -> dict[int, float]:
     """The score of each k tried, from 2 upwards until several in a row fall short of the best."""
     candidates = [k for k in CANDIDATES if k * FEWEST_DOCUMENTS <= len(points)] or [min(CANDIDATES[0], len(points))]
-
-    def score(task: tuple[int, Ballot]) -> float:
-        k, own = task
-        return modularity(links, own.kmeans(points[:, : axes(k, FINAL_AXES)], k, KMEANS_STARTS))
-
     scores: dict[int, float] = {}
     while due := candidates[len(scores) : (candidates.index(best_k(scores)) if scores else 0) + PATIENCE + 1]:
-        scores.update(zip(due, ballot.backend.map(score, zip(due, ballot.split(len(due)), strict=True)), strict=True))
+        problems = [
+            own.kmeans_problem(points[:, : axes(k, FINAL_AXES)], k, KMEANS_STARTS)
+            for k, own in zip(due, ballot.split(len(due)), strict=True)
+        ]
+        found = ballot.backend.quick_kmeans(problems)
+        scores.update(zip(due, in_threads(lambda labels: modularity(links, labels), found), strict=True))
     return scores
 
 

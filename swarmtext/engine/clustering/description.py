@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from swarmtext.backends.base import Array
+from swarmtext.backends.base import Array, KmeansProblem
 from swarmtext.engine.clustering.algebra import one_hot, with_data
 from swarmtext.engine.clustering.vote import Ballot
 
@@ -42,13 +42,16 @@ def stability(ballot: Ballot, views: list[Array], labels: np.ndarray, k: int) ->
     """
     count = max(min(int(RESAMPLED_SHARE * len(labels)), MOST_RESAMPLED), min(len(labels), 10 * k))
 
-    def closest_overlaps(task: tuple[Ballot, Array]) -> np.ndarray:
+    def resample(task: tuple[Ballot, Array]) -> tuple[np.ndarray, KmeansProblem]:
         own, view = task
         rows = own.rng.permutation(len(labels))[:count]
-        again = own.kmeans(own.points([view], k, own.backend.to_device(rows)), min(k, count), 1)
+        return rows, own.kmeans_problem(own.points([view], k, own.backend.to_device(rows)), min(k, count), 1)
+
+    def closest_overlaps(rows: np.ndarray, again: np.ndarray) -> np.ndarray:
         shared = np.bincount(labels[rows] * k + again, minlength=k * k).reshape(k, k)
         either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
         return (shared / np.maximum(either, 1)).max(axis=1)
 
-    overlaps = np.array(ballot.backend.map(closest_overlaps, zip(ballot.split(len(views)), views, strict=True)))
+    drawn, problems = zip(*ballot.backend.map(resample, zip(ballot.split(len(views)), views, strict=True)), strict=True)
+    overlaps = np.array(list(map(closest_overlaps, drawn, ballot.backend.quick_kmeans(problems))))
     return overlaps.sum(axis=0) / np.maximum((overlaps > 0).sum(axis=0), 1)  # 0: none of the cluster was drawn

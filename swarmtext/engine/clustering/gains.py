@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.base import Backend
+from swarmtext.backends.cpu_threads import in_threads
 from swarmtext.engine.clustering.algebra import column_sums, one_hot
 
 BLOCK_ROWS = 1024
 
 
-def neighbour_gains(weights: sparse.csr_matrix, smoothing: sparse.csr_matrix, backend: Backend) -> np.ndarray:
+def neighbour_gains(weights: sparse.csr_matrix, smoothing: sparse.csr_matrix) -> np.ndarray:
     """How far each term's weight in a document agrees with its weight in the neighbours, beyond chance."""
 
     def agreement(first: int) -> np.ndarray:
@@ -17,7 +17,7 @@ def neighbour_gains(weights: sparse.csr_matrix, smoothing: sparse.csr_matrix, ba
         shared = weights[block].multiply(smoothing[block] @ weights).tocsr()
         return column_sums(shared, shared.data)
 
-    return _beyond_chance(weights, np.sum(backend.map(agreement, range(0, weights.shape[0], BLOCK_ROWS)), axis=0))
+    return _beyond_chance(weights, np.sum(in_threads(agreement, range(0, weights.shape[0], BLOCK_ROWS)), axis=0))
 
 
 def cluster_gains(weights: sparse.csr_matrix, labels: np.ndarray) -> np.ndarray:

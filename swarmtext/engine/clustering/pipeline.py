@@ -70,7 +70,7 @@ def first_vote(
     watch.report("Finding neighbours", 0, 1)
     links = neighbour_graph(weights, encoded, k or choice.TYPICAL_K // 4, backend)
     smoothing = averaging(links)
-    gains = neighbour_gains(weights, smoothing, backend)
+    gains = neighbour_gains(weights, smoothing)
     watch.report("Finding neighbours", 1, 1)
 
     emphasis = (np.maximum(gains, LEAST_GAIN) ** GAIN_POWER).astype(np.float32)

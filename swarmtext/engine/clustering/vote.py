@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from swarmtext.backends.base import Array, Backend
+from swarmtext.backends.base import Array, Backend, KmeansProblem
+from swarmtext.backends.cpu_threads import in_threads
 from swarmtext.engine.clustering.algebra import one_hot, principal_components, sparse_components, unit_rows
 
 FEWEST_AXES, MOST_AXES = 2.0, 4.0  # for each cluster, from the first mask to the last
@@ -40,13 +41,11 @@ class Ballot:
         if masks[0].sum() < widths[-1]:  # too few terms to span the clusters, as in a tiny corpus
             masks = np.ones_like(masks)
 
-        def view(task: tuple[np.ndarray, int, np.random.Generator]) -> Array:
-            mask, width, rng = task
-            return unit_rows(
-                sparse_components(normalize(self.weights[:, mask]), width, rng, self.backend), self.backend
-            )
+        def view(task: tuple[sparse.csr_matrix, int, np.random.Generator]) -> Array:
+            return unit_rows(sparse_components(*task, self.backend), self.backend)
 
-        return self.backend.map(view, zip(masks, widths, self.rng.spawn(len(masks)), strict=True))
+        masked = in_threads(lambda mask: normalize(self.weights[:, mask]), masks)
+        return self.backend.map(view, zip(masked, widths, self.rng.spawn(len(masks)), strict=True))
 
     def split(self, count: int) -> list["Ballot"]:
         """Copies with random draws of their own, for work that runs side by side."""
@@ -67,12 +66,12 @@ class Ballot:
         points = unit_rows(xp.hstack([unit_rows(smooth[rows], backend), OWN_SHARE * own[rows]]), backend)
         return principal_components(points - points.mean(axis=0), axes(k, FINAL_AXES), backend)
 
-    def kmeans(self, points: Array, k: int, starts: int) -> np.ndarray:
-        points = self.backend.xp.ascontiguousarray(points)
-        return self.backend.to_host(self.backend.quick_kmeans(points, k, starts, int(self.rng.integers(2**31))))
+    def kmeans_problem(self, points: Array, k: int, starts: int) -> KmeansProblem:
+        return KmeansProblem(self.backend.xp.ascontiguousarray(points), k, starts, int(self.rng.integers(2**31)))
 
     def clusters(self, points: Array, k: int, starts: int = KMEANS_STARTS) -> np.ndarray:
-        return refined(self.backend.to_host(points), self.kmeans(points, k, starts), k)
+        (labels,) = self.backend.quick_kmeans([self.kmeans_problem(points, k, starts)])
+        return refined(self.backend.to_host(points), labels, k)
 
 
 def refined(points: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
