@@ -122,8 +122,12 @@ class Backend(ABC):
         """A host or device array, placed and laid out as the library's estimators take it."""
 
     def fit_svc(self, kernel: Array, own: np.ndarray, most_steps: int, **settings: Any) -> SvcFit:
-        """Fits the library's `SVC` to a kernel from `to_library`. `own` marks the positive rows."""
-        model = self.svc(kernel="precomputed", max_iter=most_steps, **settings)
+        """Fits the library's `SVC` to a kernel from `to_library`. `own` marks the positive rows.
+
+        The settings are `C`, `class_weight` and `tol`.
+        """
+        # Gamma goes unused, but by default cuML derives it from the kernel's variance, which may be zero.
+        model = self.svc(kernel="precomputed", gamma=1.0, max_iter=most_steps, **settings)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solver terminated early")  # reported through `converged`
             model.fit(kernel, self.to_library(own.astype(np.int32)))

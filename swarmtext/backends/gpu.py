@@ -10,10 +10,11 @@ import cupyx.scipy.sparse as device_sparse
 import numpy as np
 from scipy import sparse as host_sparse
 
-from swarmtext.backends.base import Array, Backend, KmeansProblem, SvmSolution, SvmTrial
+from swarmtext.backends.base import Array, Backend, KmeansProblem, SvcFit, SvmSolution, SvmTrial
 from swarmtext.backends.cpu import CpuBackend
 from swarmtext.backends.gpu_masks import fill_deviations, fill_ratios, masked_scores
 from swarmtext.backends.gpu_products import dense_products, sparse_products
+from swarmtext.backends.gpu_svc import verified_fit
 from swarmtext.backends.gpu_trials import solve_trials
 from swarmtext.backends.probe import cuml_problem
 
@@ -93,6 +94,15 @@ class GpuBackend(Backend):
             return self._host.svc(**settings)
         _release_pool()
         return self._cuml.SVC(**settings)
+
+    def fit_svc(self, kernel: Array, own: np.ndarray, most_steps: int, **settings: Any) -> SvcFit:
+        def fit(kernel: Array) -> SvcFit:
+            return Backend.fit_svc(self, kernel, own, most_steps, **settings)
+
+        if not self._cuml:
+            return fit(kernel)
+        edges = settings["C"] * np.where(own, settings["class_weight"][1], -settings["class_weight"][0])
+        return verified_fit(fit, kernel, edges, settings["tol"])
 
     def solve_svms(
         self,

@@ -97,12 +97,17 @@ class _Batch:
         """In float64, for all the problems of one trial."""
         rows = self.rows
         kernel = self.kernels[number * rows * rows : (number + 1) * rows * rows].reshape(rows, rows)
-        betas = self.betas[number].reshape(-1, rows)
-        block = max(1, _FLOAT64_ENTRIES // rows)
-        sums = betas[:, :block] @ kernel[:block].astype(cp.float64)
-        for first in range(block, rows, block):
-            sums += betas[:, first : first + block] @ kernel[first : first + block].astype(cp.float64)
+        sums = precise_products(self.betas[number].reshape(-1, rows), kernel)
         self.gradients[number, :, :, :rows] = self.signs - sums.reshape(*self.shape[1:], rows)
+
+
+def precise_products(betas: Array, kernel: Array) -> Array:
+    """`betas @ kernel` in float64, since large multipliers cancel, with no wide copy of the whole kernel."""
+    block = max(1, _FLOAT64_ENTRIES // len(kernel))
+    sums = betas[:, :block] @ kernel[:block].astype(cp.float64)
+    for first in range(block, len(kernel), block):
+        sums += betas[:, first : first + block] @ kernel[first : first + block].astype(cp.float64)
+    return sums
 
 
 def _kernel_matrices(distances: Array, trials: Sequence[SvmTrial]) -> Array:

@@ -8,7 +8,7 @@ from jit_emulation import Kernel
 import swarmtext.backends
 from swarmtext.backends.probe import cuml_problem, gpu_problem
 
-GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu_masks", "gpu")
+GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu_masks", "gpu_svc", "gpu")
 
 
 def pytest_addoption(parser):

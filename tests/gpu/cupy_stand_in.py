@@ -186,8 +186,15 @@ class _KMeans(KMeans):
         return SimpleNamespace(labels_=_wrap(super().fit(points).labels_))
 
 
+class _SVC(SVC):
+    def fit(self, kernel, classes):
+        if self.gamma == "scale":  # as cuML does, whatever the kernel
+            self.gamma = 1 / (kernel.shape[1] * kernel.var().item())
+        return super().fit(kernel, classes)
+
+
 # As in cuML, settings are keywords, and arrays on the device go in and come out.
-cuml = SimpleNamespace(KMeans=_estimator(_KMeans), SVC=_estimator(SVC))
+cuml = SimpleNamespace(KMeans=_estimator(_KMeans), SVC=_estimator(_SVC))
 
 
 def modules(free_memory=2**32):
