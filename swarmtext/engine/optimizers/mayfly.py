@@ -12,12 +12,11 @@ from types import ModuleType
 
 import numpy as np
 
+from swarmtext.backends.mayfly_steps import accelerated, crossed, flipped, moved
 from swarmtext.engine.optimizers.base import Array, Optimizer
 
 INERTIA = 0.8  # g
-PULL_STEP = 0.5  # pulls count in whole steps, so that they take a byte for each bit
-OWN_PULL = np.int8(2)  # a1
-SOCIAL_PULL = np.int8(3)  # a2 and a3
+PULL_STEP = 0.5  # the unit of a1, a2 and a3
 VISIBILITY = math.exp(-2.0)  # exp(-beta r^2) with beta 2: two bits that differ are at r = 1, and equal ones don't pull
 DANCE, DANCE_DAMPING = 5.0, 0.8
 FLIGHT, FLIGHT_DAMPING = 1.0, 0.99
@@ -32,42 +31,9 @@ BIT_MUTATION_RATE = 0.01
 WINDOWS = 2**14  # the places at which a fly's random numbers may start
 
 
-def accelerated(
-    velocities: Array,
-    inertia: Array,
-    masks: Array,
-    own_best: Array,
-    guides: Array,
-    pull: Array,
-    steps: Array,
-    reach: Array,
-) -> Array:
-    """Eqs. 5 to 8: a fly is pulled to its own best and its guide, or takes a random step. It overwrites its input."""
-    velocities *= inertia
-    velocities += pull * (OWN_PULL * (own_best - masks) + SOCIAL_PULL * (guides - masks))
-    steps *= reach
-    velocities += steps
-    return velocities
-
-
 def speed_bars(uniform: np.ndarray) -> np.ndarray:
     """Eqs. 9 to 11: a speed v passes such a bar with probability |tanh(v / 2)|."""
     return 2 * np.arctanh(uniform)
-
-
-def moved(masks: Array, velocities: Array, bars: Array) -> Array:
-    """A bit whose speed passes its bar takes the sign of its velocity."""
-    return (masks | (velocities > bars)) & (velocities >= -bars)
-
-
-def flipped(masks: Array, bits: Array, first: Array, last: Array) -> Array:
-    """The paper's mutation, of the bits from `first` to `last`."""
-    return masks ^ ((bits >= first) & (bits <= last))
-
-
-def crossed(masks: Array, mates: Array, bits: Array, first: Array, last: Array) -> Array:
-    """A young fly: one parent's mask, with the other's bits from `first` to `last`."""
-    return masks ^ ((masks ^ mates) & (bits >= first) & (bits <= last))
 
 
 def hold_size(xp: ModuleType, before: Array, after: Array, phases: Array) -> None:
