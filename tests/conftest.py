@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,9 @@ from hypothesis import settings
 
 from swarmtext.backends import choose_backend
 from swarmtext.errors import InputError
+
+# Compiled GPU kernels and the verdict on a GPU stay out of the user's own cache.
+os.environ["CUPY_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / "cupy")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
