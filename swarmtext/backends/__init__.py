@@ -9,26 +9,40 @@ if TYPE_CHECKING:
     from swarmtext.backends.base import Backend
 
 BACKENDS = ("auto", "cpu", "gpu")
+RECHECK = "`swarmtext doctor` checks again"
+
+
+class GpuUnusable(InputError):
+    def __init__(self, message: str, notes: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.notes = notes  # for the CPU backend that takes the GPU's place
 
 
 def choose_backend(name: str = "auto") -> "Backend":
-    """`auto` takes a working GPU, and otherwise the CPU."""
+    """`auto` takes a GPU that has passed its checks, and otherwise the CPU, whose `notes` then say why."""
     check_choice("backend", name, BACKENDS)
     return _open(name)
 
 
 @cache
 def _open(name: str) -> "Backend":
-    if name != "cpu":
-        from swarmtext.backends.probe import gpu_problem
-
-        problem = gpu_problem()
-        if problem is None:
-            from swarmtext.backends.gpu import GpuBackend
-
-            return GpuBackend()
-        if name == "gpu":
-            raise InputError(f"The GPU backend cannot run: {problem.rstrip('.')}. `swarmtext doctor` has the details.")
+    if name == "gpu":
+        return _open_gpu()
     from swarmtext.backends.cpu import CpuBackend
 
-    return CpuBackend()
+    try:
+        return CpuBackend() if name == "cpu" else _open("gpu")
+    except GpuUnusable as error:
+        return CpuBackend(error.notes)
+
+
+def _open_gpu() -> "Backend":
+    from swarmtext.backends.verdict import gpu_verdict
+
+    verdict = gpu_verdict()
+    if verdict.problem:
+        notes = () if verdict.absent else (f"The CPU was used, since {verdict.problem}; {RECHECK}.",)
+        raise GpuUnusable(f"The GPU backend cannot run: {verdict.problem}; {RECHECK}.", notes)
+    from swarmtext.backends.gpu import GpuBackend
+
+    return GpuBackend(verdict.cuml_problem)

@@ -54,6 +54,9 @@ class Backend(ABC):
     xp: ModuleType
     block_cells: int  # of a dense block that one step should work on: to stay in the cache, or to fill the device
 
+    def __init__(self, notes: tuple[str, ...] = ()) -> None:
+        self.notes = notes  # a sentence for the user on each thing that was set aside as broken
+
     @abstractmethod
     def to_device(self, array: Array) -> Array: ...
 

@@ -1,4 +1,4 @@
-"""CuPy, with cuML's estimators where cuML imports and the CPU backend's where it does not."""
+"""CuPy, with cuML's estimators where cuML works and the CPU backend's where it does not."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
@@ -10,13 +10,14 @@ import cupyx.scipy.sparse as device_sparse
 import numpy as np
 from scipy import sparse as host_sparse
 
+from swarmtext.backends import RECHECK
 from swarmtext.backends.base import Array, Backend, KmeansProblem, SvcFit, SvmSolution, SvmTrial
 from swarmtext.backends.cpu import CpuBackend
 from swarmtext.backends.gpu_masks import fill_deviations, fill_ratios, masked_scores
 from swarmtext.backends.gpu_products import dense_products, sparse_products
 from swarmtext.backends.gpu_svc import verified_fit
 from swarmtext.backends.gpu_trials import solve_trials
-from swarmtext.backends.probe import cuml_problem
+from swarmtext.backends.probe import cuml_problem, has_cuml
 
 
 class GpuBackend(Backend):
@@ -25,10 +26,21 @@ class GpuBackend(Backend):
     block_cells = 2**25
     _host = CpuBackend()
 
+    def __init__(self, cuml_fault: str | None = None) -> None:
+        super().__init__()
+        if cuml_fault:
+            self._set_cuml_aside(cuml_fault)
+
+    def _set_cuml_aside(self, fault: str) -> None:
+        self._cuml, self.notes = None, (f"The GPU was used without cuML, since {fault}; {RECHECK}.",)
+
     @cached_property
     def _cuml(self) -> ModuleType | None:
         """Loaded on first use: that takes seconds, and prediction does without it."""
-        if cuml_problem() is not None:
+        if not has_cuml():
+            return None
+        if fault := cuml_problem():  # it may clash with a library that the checks' process had not loaded
+            self._set_cuml_aside(fault)
             return None
         import cuml
 

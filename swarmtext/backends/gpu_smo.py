@@ -17,7 +17,7 @@ from swarmtext.backends.gpu_jit import THREADS, WARPS, block_max, rawkernel
 _RISES, _FALLS = 1, 2
 _NONE = -float(np.finfo(np.float32).max)  # the maximum of no rows
 _LEAST_CURVATURE = 1e-9  # duplicate rows have none
-_SHARED_ROWS = 9216  # at five bytes a row, what fits in the 48 KiB of shared memory that every GPU gives a block
+SHARED_ROWS = 9216  # at five bytes a row, what fits in the 48 KiB of shared memory that every GPU gives a block
 _MOST_UNROLLED = 16
 
 
@@ -67,9 +67,11 @@ def _move_pair(i: int, j: int, wanted: float, own: int, classes: Array, cost: Ar
 
 
 @cache
-def smo_kernel(padded: int) -> Any:
-    """The solver for problems of up to `padded` rows. A second launch carries on from where the first one stopped."""
-    shared = padded <= _SHARED_ROWS
+def smo_kernel(padded: int, shared: bool) -> Any:
+    """The solver for problems of up to `padded` rows. A second launch carries on from where the first one stopped.
+
+    With `shared`, the gradients are held in shared memory, which takes no more than `SHARED_ROWS`.
+    """
     unroll = min(padded // THREADS, _MOST_UNROLLED)
 
     @rawkernel()

@@ -7,7 +7,7 @@ import numpy as np
 
 from swarmtext.backends.base import Array, SvmSolution, SvmTrial
 from swarmtext.backends.gpu_jit import THREADS
-from swarmtext.backends.gpu_smo import fill_kernels, padded_rows, smo_kernel
+from swarmtext.backends.gpu_smo import SHARED_ROWS, fill_kernels, padded_rows, smo_kernel
 
 _MEMORY_SHARE = 0.7
 _STATE_BYTES = 40  # a row of a problem: multiplier, gradient, flag, results and their temporaries
@@ -30,21 +30,24 @@ def solve_trials(
     state_bytes = _STATE_BYTES * len(trials[0].costs) * folds * padded_rows(rows)
     room = _MEMORY_SHARE * free_memory - 8 * min(rows * rows, _FLOAT64_ENTRIES) - len(trials) * state_bytes
     at_once = max(1, int(room // (4 * rows * rows)))
-    solutions = []
+    solutions, shared = [], padded_rows(rows) <= SHARED_ROWS
     for first in range(0, len(trials), at_once):
         batch = trials[first : first + at_once]
-        solutions += _Batch(distances, classes, training, batch).solve(tolerance, steps_per_row)
+        solutions += TrialBatch(distances, classes, training, batch, shared).solve(tolerance, steps_per_row)
     return solutions
 
 
-class _Batch:
+class TrialBatch:
     """Trials whose kernel matrices are on the device together."""
 
-    def __init__(self, distances: Array, classes: Array, training: Array, trials: Sequence[SvmTrial]) -> None:
+    def __init__(
+        self, distances: Array, classes: Array, training: Array, trials: Sequence[SvmTrial], shared: bool
+    ) -> None:
+        self.shared = shared  # whether the solver keeps its gradients in shared memory
         self.classes = cp.ascontiguousarray(classes, cp.int32)
         self.training = cp.ascontiguousarray(training, cp.bool_)
         self.costs = cp.asarray(np.concatenate([trial.costs for trial in trials]), cp.float32)
-        self.kernels = _kernel_matrices(distances, trials)
+        self.kernels = kernel_matrices(distances, trials)
         self.shape = (len(trials), len(trials[0].costs), len(training))
         self.rows = len(classes)
         own = self.classes == cp.arange(self.shape[1])[:, None, None]
@@ -78,7 +81,7 @@ class _Batch:
     def _launch(self, tolerance: float, most_steps: int) -> list[Array]:
         problems, padded = self.steps.size, self.gradients.shape[-1]
         results = [cp.empty(self.shape, dtype) for dtype in (cp.float32, cp.bool_, cp.float32)]
-        smo_kernel(padded)[problems, THREADS](
+        smo_kernel(padded, self.shared)[problems, THREADS](
             self.kernels,
             self.classes,
             self.training,
@@ -110,7 +113,7 @@ def precise_products(betas: Array, kernel: Array) -> Array:
     return sums
 
 
-def _kernel_matrices(distances: Array, trials: Sequence[SvmTrial]) -> Array:
+def kernel_matrices(distances: Array, trials: Sequence[SvmTrial]) -> Array:
     """Each trial's kernel matrix less one, end to end. The one would swamp a small gamma in float32."""
     views, rows, _ = distances.shape
     size = rows * rows

@@ -1,34 +1,71 @@
-"""Finds out whether a GPU really works, by computing on it."""
+"""Quick questions to CuPy and cuML about this machine."""
 
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+_NO_DEVICE = 100  # cudaErrorNoDevice
 
 
-@cache
-def gpu_problem() -> str | None:
-    """Why the GPU backend cannot run, or None if it can."""
+class GpuProblem(NamedTuple):
+    reason: str
+    absent: bool = False  # there is no CuPy or no device, as opposed to a broken one
+
+
+def gpu_problem() -> GpuProblem | None:
+    """Why CuPy sees no GPU, or None if it sees one. Nothing runs on it."""
     if find_spec("cupy") is None:
-        return "CuPy is not installed (the cuda12 and cuda13 extras bring it)"
+        return GpuProblem("CuPy is not installed (the cuda12 and cuda13 extras bring it)", absent=True)
     try:
         import cupy
 
-        if cupy.cuda.runtime.getDeviceCount() == 0:
-            return "CUDA finds no device"
-        # CUDA's libraries load on first use, so a missing one would otherwise fail in the middle of a job.
-        import cupyx.scipy.sparse
+        if cupy.cuda.runtime.driverGetVersion() == 0:
+            return GpuProblem("there is no NVIDIA driver", absent=True)
+        if cupy.cuda.runtime.getDeviceCount():
+            return None
+    except Exception as error:  # the driver and the loader each raise their own types
+        if getattr(error, "status", None) != _NO_DEVICE:
+            return GpuProblem(unusable(error))
+    return GpuProblem("CUDA finds no device", absent=True)
 
-        ones = cupy.ones((2, 2), cupy.float32)
-        total = float((cupyx.scipy.sparse.csr_matrix(ones) @ (ones @ ones)).sum())
-    except Exception as error:  # the driver, the loader and the compiler each raise their own types
-        return f"CuPy cannot use a GPU ({first_line(error)})"
-    return None if total == 16 else "the GPU got a test product wrong"
+
+def identify_gpu() -> tuple[int, str]:
+    """The current device's number, and what tells it and its CUDA from any other. Nothing runs on it."""
+    import cupy
+
+    runtime, release = cupy.cuda.runtime, b""
+    with suppress(OSError):  # CUDA's own number is the same for many releases of the driver
+        release = Path("/proc/driver/nvidia/version").read_bytes()
+    device = runtime.getDevice()
+    properties = runtime.getDeviceProperties(device)
+    versions = runtime.driverGetVersion(), runtime.runtimeGetVersion(), cupy.cuda.nvrtc.getVersion(), cupy.__version__
+    return device, repr((properties["name"], properties["uuid"][:16], release, versions))  # CuPy reads past the UUID
+
+
+def busy_problem() -> str | None:
+    """Why this process cannot compute on a GPU that has passed its checks: it may be taken, or full."""
+    try:
+        import cupy
+
+        cupy.ones(1).get()
+    except Exception as error:
+        return unusable(error)
+    return None
+
+
+def unusable(error: Exception) -> str:
+    return f"CuPy cannot use a GPU ({first_line(error)})"
+
+
+def has_cuml() -> bool:
+    return find_spec("cuml") is not None
 
 
 @cache
 def cuml_problem() -> str | None:
     """Imports cuML, and says why if that fails."""
-    if find_spec("cuml") is None:
-        return "cuML is not installed (the cuda12 and cuda13 extras bring it, on Linux)"
     try:
         import cupy
 

@@ -9,7 +9,8 @@ import numpy as np
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Backend, SvmTrial
 from swarmtext.backends.memory import free_host_memory
-from swarmtext.backends.probe import cuml_problem, describe_gpu, first_line, gpu_problem
+from swarmtext.backends.probe import describe_gpu, first_line, has_cuml
+from swarmtext.backends.verdict import Verdict, gpu_verdict
 
 _REQUIRED = ("swarmtext", "numpy", "scipy", "scikit-learn", "numba")
 _EXTRAS = {
@@ -26,17 +27,19 @@ Finding = dict[str, str]  # name, status (ok, absent or problem) and detail
 
 
 def diagnose() -> dict:
-    problem = gpu_problem()
-    backend = choose_backend("auto")
+    """Runs every check of the GPU afresh, which renews the verdict that `auto` goes by."""
+    verdict = gpu_verdict(afresh=True)
     findings = [
         _finding("Python", "ok", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
         _finding("Memory", "ok", f"{free_host_memory() / 2**30:.1f} GiB free"),
         *(_package(name, "Reinstall swarmtext.") for name in _REQUIRED),
         *(_package(name, f'Optional: pip install ".[{extra}]"') for extra, name in _EXTRAS.items()),
-        *_gpu_findings(problem),
-        _solver(backend),
+        _cpu_solver(choose_backend("cpu")),
+        *_gpu_findings(verdict),
+        *(_check(name, problem) for name, problem in verdict.checks.items()),
     ]
-    return {"backend": backend.name, "reason": problem or "a GPU passed a test computation", "findings": findings}
+    backend, reason = ("cpu", verdict.problem) if verdict.problem else ("gpu", "a GPU passed its checks")
+    return {"backend": backend, "reason": reason, "findings": findings}
 
 
 def _finding(name: str, status: str, detail: str) -> Finding:
@@ -59,9 +62,9 @@ def _builds(packages: tuple[str, ...]) -> list[str]:
     return [f"{package} {found}" for package in packages if (found := _version(package))]
 
 
-def _gpu_findings(problem: str | None) -> list[Finding]:
-    builds = _builds(_CUPY_BUILDS)
-    if problem and not builds:
+def _gpu_findings(verdict: Verdict) -> list[Finding]:
+    problem, builds = verdict.problem, _builds(_CUPY_BUILDS)
+    if verdict.absent and not builds:
         if shutil.which("nvidia-smi") is None:
             return [_finding("GPU", "absent", "Neither NVIDIA's nvidia-smi nor CuPy is installed.")]
         advice = 'pip install ".[cuda12]" or ".[cuda13]", to match the CUDA version that nvidia-smi shows'
@@ -71,23 +74,30 @@ def _gpu_findings(problem: str | None) -> list[Finding]:
         cupy = _finding("CuPy", "problem", f"{' and '.join(builds)} overwrite each other. Remove all and install one.")
     if problem:
         return [cupy, _finding("GPU", "problem", problem)]
-    cuml = _finding("cuML", "ok", ", ".join(_builds(_CUML_BUILDS)))
-    if fault := cuml_problem():
-        cuml = _finding("cuML", "problem", f"{fault}. K-means++ and the library solver will use scikit-learn.")
+    cuml, instead = (
+        _finding("cuML", "ok", ", ".join(_builds(_CUML_BUILDS))),
+        "K-means++ and the library solver use the CPU.",
+    )
+    if not has_cuml():
+        cuml = _finding("cuML", "absent", f"The cuda12 and cuda13 extras bring it, on Linux. {instead}")
+    elif verdict.cuml_problem:
+        cuml = _finding("cuML", "problem", f"It is set aside, since {verdict.cuml_problem}. {instead}")
     return [cupy, _finding("GPU", "ok", describe_gpu()), cuml]
 
 
-def _solver(backend: Backend) -> Finding:
+def _check(name: str, problem: str | None) -> Finding:
+    return _finding(f"Check of {name}", "problem" if problem else "ok", problem or "agrees with the CPU")
+
+
+def _cpu_solver(backend: Backend) -> Finding:
     """Compiles the batched solver and gives it two rows, which must land on opposite margins."""
     name = "Batched solver"
-    arrays = 1 - np.eye(2, dtype=np.float32)[None], np.arange(2, dtype=np.int32), np.ones((1, 2), bool)
+    distances, classes = 1 - np.eye(2, dtype=np.float32)[None], np.arange(2, dtype=np.int32)
     trial = SvmTrial(np.ones(1, np.float32), np.full((1, 2), 10, np.float32))
     try:
-        distances, classes, training = map(backend.to_device, arrays)
-        (solution,) = backend.solve_svms(distances, classes, training, [trial], 1e-3, 10)
-        values = backend.to_host(solution.values).ravel()
+        (solution,) = backend.solve_svms(distances, classes, np.ones((1, 2), bool), [trial], 1e-3, 10)
     except Exception as error:  # explaining a broken compiler is this job's purpose
         return _finding(name, "problem", f"It does not run ({first_line(error)}). Use --solver library.")
-    if not np.allclose(values, [1, -1], atol=1e-2):
+    if not np.allclose(solution.values.ravel(), [1, -1], atol=1e-2):
         return _finding(name, "problem", "It got a test problem wrong. Use --solver library.")
-    return _finding(name, "ok", f"solved a test problem on the {backend.name.upper()}")
+    return _finding(name, "ok", "solved a test problem on the CPU")

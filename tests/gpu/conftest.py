@@ -1,14 +1,11 @@
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
+import cupy_stand_in
 import pytest
 from jit_emulation import Kernel
 
-import swarmtext.backends
-from swarmtext.backends.probe import cuml_problem, gpu_problem
-
-GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu_masks", "gpu_svc", "gpu")
+from swarmtext.backends.probe import cuml_problem, gpu_problem, has_cuml
 
 
 def pytest_addoption(parser):
@@ -23,9 +20,9 @@ def missing(request):
 
 @pytest.fixture
 def real_gpu(missing):
-    """The backend on a GPU, with CuPy alone."""
+    """The backend on a GPU, with CuPy alone. It skips the checks, so that one fault does not hide the other results."""
     if problem := gpu_problem():
-        missing(problem)
+        missing(problem.reason)
     backend = import_module("swarmtext.backends.gpu").GpuBackend()
     backend._cuml = None
     return backend
@@ -34,7 +31,7 @@ def real_gpu(missing):
 @pytest.fixture
 def cuml(missing):
     """The real cuML. A machine need not have it, but one that is installed must import."""
-    if find_spec("cuml") is None:
+    if not has_cuml():
         pytest.skip("cuML is not installed")
     if problem := cuml_problem():
         missing(problem)
@@ -43,22 +40,8 @@ def cuml(missing):
 
 @pytest.fixture
 def emulated_gpu(monkeypatch):
-    """The real `GpuBackend` without cuML, on the stand-in for CuPy, with blocks of two warps."""
-    import cupy_stand_in
-
-    stand_ins = cupy_stand_in.modules()
-    with pytest.MonkeyPatch.context() as importing:
-        for name, module in stand_ins.items():
-            importing.setitem(sys.modules, name, module)
-        for name in GPU_MODULES:
-            # Setting each first makes `monkeypatch` put back what was there, or nothing.
-            monkeypatch.setattr(swarmtext.backends, name, None, raising=False)
-            monkeypatch.setitem(sys.modules, f"swarmtext.backends.{name}", None)
-            del sys.modules[f"swarmtext.backends.{name}"]
-            module = import_module(f"swarmtext.backends.{name}")
-            if name == "gpu_jit":
-                module.THREADS, module.WARPS = 64, 2
-    backend = module.GpuBackend()
+    """The real `GpuBackend` without cuML, on the stand-in for CuPy."""
+    backend = cupy_stand_in.import_backend(monkeypatch).GpuBackend()
     backend._cuml = None
     Kernel.launches.clear()
     return backend
@@ -67,3 +50,9 @@ def emulated_gpu(monkeypatch):
 @pytest.fixture(params=["emulated_gpu", "real_gpu"])
 def gpu(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def gpu_with_cuml(gpu, request):
+    gpu._cuml = cupy_stand_in.cuml if gpu.xp.ndarray is cupy_stand_in.DeviceArray else request.getfixturevalue("cuml")
+    return gpu

@@ -6,14 +6,19 @@ is installed, every name and keyword must also exist in the real library.
 
 import inspect
 import operator
+import sys
 from contextlib import suppress
+from importlib import import_module
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
+import pytest
 import scipy.sparse
 from jit_emulation import jit, rubbish
 from sklearn.cluster import KMeans
 from sklearn.svm import SVC
+
+import swarmtext.backends
 
 try:
     import cupy as real_cupy
@@ -21,6 +26,7 @@ try:
 except ImportError:
     real_cupy = real_sparse = None
 
+_GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu_masks", "gpu_svc", "gpu")
 _BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
 _OTHER_OPERATORS = "lt le gt ge eq ne neg abs invert".split()  # noqa: SIM905
 
@@ -199,6 +205,17 @@ cuml = SimpleNamespace(KMeans=_estimator(_KMeans), SVC=_estimator(_SVC))
 
 def modules(free_memory=2**32):
     """What to put in `sys.modules`."""
+    answers = {
+        "memGetInfo": (free_memory, free_memory),
+        "getDeviceCount": 1,
+        "getDevice": 0,
+        "setDevice": None,
+        "getDeviceProperties": {"name": b"Stand-in", "uuid": bytes(16)},
+        "driverGetVersion": 13000,
+        "runtimeGetVersion": 13020,
+    }
+    assert not real_cupy or all(hasattr(real_cupy.cuda.runtime, name) for name in answers)
+    runtime = SimpleNamespace(**{name: lambda *given, answer=answer: answer for name, answer in answers.items()})
     cupy = _Proxy(
         np,
         real_cupy,
@@ -208,7 +225,8 @@ def modules(free_memory=2**32):
         asnumpy=DeviceArray.get,
         empty=_on_device(rubbish, None),
         random=SimpleNamespace(default_rng=_generator),
-        cuda=SimpleNamespace(runtime=SimpleNamespace(memGetInfo=lambda: (free_memory, free_memory))),
+        __version__="14.2.0",
+        cuda=SimpleNamespace(runtime=runtime, nvrtc=SimpleNamespace(getVersion=lambda: (13, 0))),
         get_default_memory_pool=lambda: SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: None),
     )
     sparse = _Proxy(
@@ -216,3 +234,19 @@ def modules(free_memory=2**32):
     )
     cupyx = SimpleNamespace(jit=jit, scipy=SimpleNamespace(sparse=sparse))
     return {"cupy": cupy, "cupyx": cupyx, "cupyx.scipy": cupyx.scipy, "cupyx.scipy.sparse": sparse}
+
+
+def import_backend(monkeypatch):
+    """The real module `gpu`, imported afresh on the stand-in, with blocks of two warps."""
+    with pytest.MonkeyPatch.context() as importing:
+        for name, module in modules().items():
+            importing.setitem(sys.modules, name, module)
+        for name in _GPU_MODULES:
+            # Setting each first makes `monkeypatch` put back what was there, or nothing.
+            monkeypatch.setattr(swarmtext.backends, name, None, raising=False)
+            monkeypatch.setitem(sys.modules, f"swarmtext.backends.{name}", None)
+            del sys.modules[f"swarmtext.backends.{name}"]
+            module = import_module(f"swarmtext.backends.{name}")
+            if name == "gpu_jit":
+                module.THREADS, module.WARPS = 64, 2
+    return module

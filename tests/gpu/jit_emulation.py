@@ -8,7 +8,7 @@ import ast
 import inspect
 import random
 import textwrap
-from functools import cached_property
+from functools import cached_property, partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,7 +21,7 @@ _block = SimpleNamespace(shared=[], declared={})
 
 
 def rawkernel(*, device=False):
-    return Kernel
+    return partial(Kernel, device=device)
 
 
 def unrolled_range(*bounds, unroll=None):
@@ -68,8 +68,8 @@ class _Memory(np.ndarray):
 class Kernel:
     launches = []  # (kernel, arguments)
 
-    def __init__(self, function):
-        self.function = function
+    def __init__(self, function, device):
+        self.function, self.device = function, device
 
     @cached_property
     def generator(self):

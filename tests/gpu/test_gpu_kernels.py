@@ -79,8 +79,7 @@ def test_rows_that_outgrow_shared_memory_and_batches_split_for_memory_change_not
     case, trials = Case(rows=12), [trial([1], [[2, 2]]), trial([0.2], [[1, 3]])]
     together = case.solve(gpu, trials)
     monkeypatch.setattr(gpu, "free_memory", lambda: 0)
-    monkeypatch.setattr(backends.gpu_smo, "_SHARED_ROWS", 0)
-    monkeypatch.setattr(backends.gpu_trials, "smo_kernel", backends.gpu_smo.smo_kernel.__wrapped__)
+    monkeypatch.setattr(backends.gpu_trials, "SHARED_ROWS", 0)
     for one, other in zip(together, case.solve(gpu, trials), strict=True):
         np.testing.assert_array_equal(gpu.to_host(one.values), gpu.to_host(other.values))
 

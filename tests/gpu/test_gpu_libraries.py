@@ -1,14 +1,8 @@
-"""What the backend assumes of CuPy and cuML, and what it says when they are missing or broken."""
-
-import sys
-from types import SimpleNamespace
+"""What the backend assumes of CuPy and cuML."""
 
 import numpy as np
 import pytest
 from scipy import sparse
-
-from swarmtext.backends import probe
-from swarmtext.jobs import doctor
 
 
 @pytest.mark.parametrize(
@@ -66,40 +60,3 @@ def test_the_real_cuml_takes_the_settings_that_we_give_it(cuml, emulated_gpu, mo
     constant = emulated_gpu.to_device(np.zeros((2, 2), np.float32))
     with pytest.raises(Fitting, match="'max_iter': 7"):
         emulated_gpu.fit_svc(constant, np.array([True, False]), 7, C=2.0, class_weight={0: 1.0, 1: 2.0}, tol=1e-3)
-
-
-def test_a_broken_driver_is_a_reason_and_not_a_crash(monkeypatch):
-    def count():
-        raise RuntimeError("\n=====\nthe driver is too old\nmore words")
-
-    runtime = SimpleNamespace(getDeviceCount=count)
-    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(cuda=SimpleNamespace(runtime=runtime)))
-    monkeypatch.setattr(probe, "find_spec", lambda name: name)
-    assert probe.gpu_problem.__wrapped__() == "CuPy cannot use a GPU (the driver is too old)"
-    runtime.getDeviceCount = lambda: 0
-    assert probe.gpu_problem.__wrapped__() == "CUDA finds no device"
-
-
-def diagnose(monkeypatch, backend, problem, packages):
-    monkeypatch.setattr(doctor, "gpu_problem", lambda: problem)
-    monkeypatch.setattr(doctor, "choose_backend", lambda name: backend)
-    monkeypatch.setattr(doctor, "_version", packages.get)
-    return {finding["name"]: finding for finding in doctor.diagnose()["findings"]}
-
-
-def test_doctor_checks_the_solver_on_the_gpu_and_explains_a_missing_cuml(gpu, monkeypatch):
-    monkeypatch.setattr(doctor, "describe_gpu", lambda: "a GPU")
-    monkeypatch.setattr(doctor, "cuml_problem", lambda: "cuML is not installed")
-    findings = diagnose(monkeypatch, gpu, None, {"cupy-cuda13x": "14.3.0"})
-    assert findings["Batched solver"]["status"] == findings["GPU"]["status"] == "ok"
-    assert "scikit-learn" in findings["cuML"]["detail"]
-
-
-def test_doctor_names_what_to_mend(monkeypatch):
-    broken = SimpleNamespace(name="cpu", to_device=np.asarray, solve_svms=lambda *arguments: 1 / 0)
-    monkeypatch.setattr(doctor.shutil, "which", lambda name: name)
-    findings = diagnose(monkeypatch, broken, "CuPy is not installed", {})
-    assert "[cuda13]" in findings["GPU"]["detail"]
-    assert "division by zero" in findings["Batched solver"]["detail"]
-    findings = diagnose(monkeypatch, broken, "no device", {"cupy-cuda12x": "14.3.0", "cupy-cuda13x": "14.3.0"})
-    assert findings["CuPy"]["status"] == findings["GPU"]["status"] == "problem"

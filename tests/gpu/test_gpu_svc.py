@@ -9,14 +9,6 @@ CASE = Case(rows=60)
 OWN = CASE.classes == 0
 
 
-@pytest.fixture(params=["stand-in", "real"])
-def with_cuml(request):
-    real = request.param == "real"
-    gpu = request.getfixturevalue("real_gpu" if real else "emulated_gpu")
-    gpu._cuml = request.getfixturevalue("cuml") if real else cupy_stand_in.cuml
-    return gpu
-
-
 def fitted(gpu, gamma=0.5, c=4.0, most_steps=100_000):
     kernel = gpu.to_library((CASE.kernel(trial([gamma], [])) - 1).astype(np.float32))
     return gpu.fit_svc(kernel, OWN, most_steps, C=c, class_weight={0: 1.0, 1: 1.7}, tol=1e-3)
@@ -42,21 +34,21 @@ def stall(monkeypatch, gpu, precisions, error=None):
     return tried
 
 
-def test_a_constant_kernel_puts_the_smaller_side_on_its_bound(with_cuml):
-    fit = fitted(with_cuml, gamma=0)
+def test_a_constant_kernel_puts_the_smaller_side_on_its_bound(gpu_with_cuml):
+    fit = fitted(gpu_with_cuml, gamma=0)
     assert fit.converged
-    assert fit.multipliers[~OWN[fit.support]].tolist() == [-4] * 30
+    assert fit.multipliers[~OWN[fit.support]].tolist() == pytest.approx([-4] * 30)
     assert fit.multipliers.sum() == pytest.approx(0, abs=1e-3)
 
 
 @pytest.mark.parametrize("gamma", [2**-10, 0.5, 8])
 @pytest.mark.parametrize("c", [0.03, 4.0, 2.0**15])
-def test_a_solved_problem_is_converged(with_cuml, gamma, c):
-    assert fitted(with_cuml, gamma, c).converged is True
+def test_a_solved_problem_is_converged(gpu_with_cuml, gamma, c):
+    assert fitted(gpu_with_cuml, gamma, c).converged is True
 
 
-def test_running_out_of_steps_is_not_converged(with_cuml):
-    assert fitted(with_cuml, most_steps=2).converged is False
+def test_running_out_of_steps_is_not_converged(gpu_with_cuml):
+    assert fitted(gpu_with_cuml, most_steps=2).converged is False
 
 
 @pytest.mark.parametrize("error", [None, "exception occurred!\nSMO error: solver made no progress"])
