@@ -6,11 +6,13 @@ from typing import Any
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Backend
+from swarmtext.backends.probe import gpu_problem
 from swarmtext.engine.watch import Built
 
 
 def check_backend(name: str) -> None:
-    if name == "gpu":  # the others cannot fail, and can wait for the first task
+    # The others cannot fail. A GPU's first checks outlast the wait for this answer, so they run with the first task.
+    if name == "gpu" and gpu_problem():
         choose_backend(name)
 
 

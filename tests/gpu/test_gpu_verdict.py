@@ -15,6 +15,7 @@ from swarmtext import InputError, backends
 from swarmtext.backends import check_process, choose_backend, probe, verdict
 from swarmtext.backends.gpu_checks import CUML_CHECKS, CUPY_CHECKS
 from swarmtext.jobs import doctor
+from swarmtext.remote.site import check_backend
 
 
 class Machine:
@@ -222,6 +223,14 @@ def test_a_machine_with_no_gpu_runs_nothing_writes_nothing_and_says_nothing(mach
 def test_a_broken_driver_or_compiler_is_a_reason_and_not_a_crash(machine, library, call):
     setattr(getattr(machine.cupy.cuda, library), call, raising("\n=====\nit is too old\nmore words", status=35))
     assert "since CuPy cannot use a GPU (it is too old);" in machine.start().notes[0]
+
+
+def test_a_dask_worker_is_admitted_without_waiting_for_the_checks(machine):
+    check_backend("gpu")
+    assert not machine.runs
+    machine.installed = set()
+    with pytest.raises(InputError, match="CuPy"):
+        check_backend("gpu")
 
 
 def test_doctor_shows_every_check_and_renews_the_verdict(machine):
