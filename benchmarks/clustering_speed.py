@@ -45,10 +45,9 @@ def against_mealpy():
 
 
 def gpu_iteration():
-    if choose_backend().name == "gpu":
-        for name in FITNESSES:
-            title = f"An iteration of {GPU_POPULATION:,} mayflies on wap, by {name}, on the GPU"
-            yield Figure(title, isolated(_gpu_iteration, name), most_seconds=0.003)
+    for name in FITNESSES:
+        title = f"An iteration of {GPU_POPULATION:,} mayflies on wap, by {name}, on the GPU"
+        yield Figure(title, isolated(_gpu_iteration, name), most_seconds=0.003)
 
 
 def _ours(texts, k):

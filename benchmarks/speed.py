@@ -21,6 +21,7 @@ from figures import HEADER, Figure, print_table, swarmtext
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu_threads import THREADS
+from swarmtext.errors import InputError
 
 
 def small_commands():
@@ -52,9 +53,15 @@ def main():
     }
     if unknown := set(options.studies) - set(studies):
         parser.error(f"There is no study {min(unknown)}. Choose from {', '.join(studies)}.")
+    try:
+        backend = choose_backend("gpu" if "gpu" in options.studies else "auto")
+    except InputError as error:
+        parser.error(str(error))
+    if backend.name != "gpu":
+        del studies["gpu"]
     with tempfile.TemporaryDirectory() as scratch:
         swarmtext("demo", "--out", scratch)  # compiles the solver, if this is the first run
-    print(f"Backend {choose_backend().name}, {THREADS} threads.\n")
+    print(f"Backend {backend.name}, {THREADS} threads.", *backend.notes, end="\n\n")
     for name in options.studies or studies:
         print_table([name, *HEADER], (figure.cells() for figure in studies[name]()))
 

@@ -36,14 +36,17 @@ def against_scikit_learn():
 
 
 def gpu_trials():
-    """cuML replays a few of the trials, and its time is scaled."""
-    if choose_backend().name == "gpu":
-        name, rows = "complaints-zh", _rows("complaints-zh", "gpu")
-        tuning = Tuning(Space(), population=GPU_FLIES, iterations=8 * GPU_TRIALS // GPU_FLIES)
-        trials = tune(rows, np.arange(len(rows)), tuning).trials[:GPU_TRIALS]
-        sides = isolated(batched, name, trials, "gpu"), isolated(batched, name, trials[::400], "gpu", "library")
-        ours, peer = (side._replace(seconds=side.seconds * GPU_TRIALS) for side in sides)
-        yield Figure(f"{GPU_TRIALS:,} trials on {name}, GPU", ours, f"{rows.backend.library}, scaled", peer, 100, 5)
+    """The library replays a few of the trials, and its time is scaled. Only cuML's ratio has a target."""
+    name, rows = "complaints-zh", _rows("complaints-zh", "gpu")
+    tuning = Tuning(Space(), population=GPU_FLIES, iterations=8 * GPU_TRIALS // GPU_FLIES)
+    trials, library = tune(rows, np.arange(len(rows)), tuning).trials[:GPU_TRIALS], rows.backend.library
+    rows.backend.xp.get_default_memory_pool().free_all_blocks()  # or the timed processes would find the GPU full
+    sides = isolated(batched, name, trials, "gpu"), isolated(batched, name, trials[::400], "gpu", "library")
+    ours, peer = (side._replace(seconds=side.seconds * GPU_TRIALS) for side in sides)
+    if len(trials) < GPU_TRIALS:
+        ours = ours._replace(remark=f"scaled from {len(trials):,}")
+    least_ratio = 100 if library == "cuML" else None
+    yield Figure(f"{GPU_TRIALS:,} trials on {name}, GPU", ours, f"{library}, scaled", peer, least_ratio, 5)
 
 
 def _rows(name, backend):
