@@ -54,6 +54,7 @@ def _run_study(job: Job, source: Source, destination: Destination, plan: Plan) -
     folder = StudyFolder(destination, source.files, _identity(job, settings, datasets, methods, seeds))
     cells = plan_cells(job, settings, datasets, methods, seeds)
     results, reused = run_cells(job, cells, folder.cells, Watch(destination.progress, workers=destination.workers))
+    notes += choose_backend(plan.backend).notes
     backends = {outcome.values.get("backend", settings.backend) for _, outcome in results}
     if len(backends) > 1:
         notes.append("Some cells ran on a GPU and some on a CPU, so their seconds cannot be compared.")
@@ -142,7 +143,7 @@ def _identity(
 
 def _search_notes(results: Results) -> list[str]:
     unconverged = sum(outcome.values.get("unconverged_trials", 0) for _, outcome in results)
-    return [f"The SVM solver reached its step limit in {unconverged:,} trials."] if unconverged else []
+    return [f"The SVM solver did not converge in {unconverged:,} trials."] if unconverged else []
 
 
 def _write(job: Job, folder: StudyFolder, results: Results, summary: dict[str, Any]) -> None:

@@ -114,7 +114,7 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
             "k_evidence": evidence and [{"k": k, "score": score} for k, score in evidence.items()],
             "k_evidence_measure": choice.MEASURE,
             "clusters": clusters,
-            "notes": _notes(fit, sample, firsts, int(bare.sum())),
+            "notes": [*backend.notes, *_notes(fit, sample, firsts, int(bare.sum()))],
             "seconds": round(time.monotonic() - began, 2),
         }
         return self

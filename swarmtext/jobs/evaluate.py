@@ -68,7 +68,7 @@ def evaluate_model(
     return {"job": "evaluate", "kind": model.kind, **describe_input(source, first), **result} | {
         "scored_against": against,
         "skipped": dict(skipped),
-        "notes": [*notes, *label_notes, *result["notes"]],
+        "notes": [*applied.backend.notes, *notes, *label_notes, *result["notes"]],
         "backend": model.backend,
         "seed": model.settings.get("random_state"),
         "seconds": round(time.monotonic() - began, 2),

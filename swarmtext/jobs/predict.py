@@ -69,6 +69,7 @@ def predict_files(
         summary |= {
             key: [f"{file['out']}: {line}" for file in files for line in file[key]] for key in ("drift", "notes")
         }
+    summary["notes"] = [*applied.backend.notes, *summary["notes"]]
     facts = {"seed": model.settings.get("random_state"), "seconds": round(time.monotonic() - began, 2)}
     return with_workers({"job": "predict", "kind": model.kind, **summary, **facts}, workers)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from swarmtext.backends import choose_backend
 from swarmtext.cli import app
 from swarmtext.report import terminal
 
@@ -127,3 +128,16 @@ def test_a_label_cannot_steer_the_terminal(desk, router, tmp_path):
 
 if __name__ == "__main__":
     (DOCS / "commands.md").write_text(reference_page(), encoding="utf-8")
+
+
+def test_every_job_says_why_auto_fell_back_to_the_cpu(desk, router, tickets, tmp_path, monkeypatch):
+    monkeypatch.setattr(choose_backend("cpu"), "notes", ("The GPU got a check wrong.",))
+    columns = "--text", "Body", "--label", "Team"
+    for arguments in [
+        ("train", tickets, *columns, "--iterations", 1, "--out", tmp_path / "a"),
+        ("cluster", tickets, *columns, "--iterations", 1, "--out", tmp_path / "b"),
+        ("compare", "cluster", tickets, *columns, "--evaluations", 4, "--seeds", 1, "--out", tmp_path / "c"),
+        ("predict", router, tickets),
+        ("evaluate", router, tickets),
+    ]:
+        assert "The GPU got a check wrong." in desk.run(*arguments, "--backend", "cpu", "--json").summary["notes"]
