@@ -38,9 +38,7 @@ def measure(rows, style, seed):
 
 
 def main():
-    print(
-        "| Corpus | Signature | Reported accuracy | On new rows | Routed | Right among those |\n|---|---|---|---|---|---|"
-    )
+    print("| Corpus | Signature | Reported accuracy | On new rows | Routed | Right among those |\n" + "|---" * 6 + "|")
     for name in ("dmoz-health", "thucnews-titles", "banking77-train"):
         texts, labels = corpora.load(name)
         classes = sorted(set(labels))[:CLASSES]

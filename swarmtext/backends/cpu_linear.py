@@ -4,6 +4,7 @@ LIBLINEAR solves the same problem, but on one core and from a copy of the rows t
 threads, its fits would share one random generator, and a seed would not fix the result.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numba
@@ -84,15 +85,19 @@ def solve_linear(
     training: np.ndarray,
     costs: np.ndarray,
     tolerance: float = TOLERANCE,
+    stop: Callable[[], bool] | None = None,
 ) -> LinearSolution:
     """`training` marks the rows to learn from, and `costs` is (classes, 2): C for the rest, and for the class itself.
 
-    The bias is the weight of a constant feature of one, so rows should be about that long.
+    The bias is the weight of a constant feature of one, so rows should be about that long. Once `stop` is true,
+    the classes that remain are left unsolved.
     """
     curvatures = squared_lengths(rows)
     weights = np.zeros((len(costs), rows.shape[1]), float32)
 
     def solve(own: int) -> tuple[float, bool]:
+        if stop and stop():
+            return 0.0, False
         problem = classes == own, 0.5 / costs[own].astype(float), np.flatnonzero(training)
         return _descend(rows.indptr, rows.indices, rows.data, curvatures, *problem, weights[own], tolerance)
 

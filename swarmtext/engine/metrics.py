@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from swarmtext.files.names import some
+
 METRICS = ("macro_f1", "accuracy", "macro_precision", "macro_recall")
 # With fewer rows than folds, a class's score says more about the deal than about the model.
 LEAST_ROWS_TO_JUDGE = 5
 _STRAY_SHARE, _STRAY_ROWS = 0.02, 2  # more rows than both of these are a long tail of real classes
-_NAMED = 5
+_MOST_CONFUSED = 1000  # classes in the confusion matrix, which grows with their square
 _Z = 1.959964  # of a two-sided 95% interval
 
 
@@ -56,6 +58,7 @@ def class_scores(
     kept = ~_strays(names, actual, learnt)
     real = confusion[kept]
     averaged = class_rates(hits[kept], real.sum(axis=0)[kept], actual[kept])
+    listed = np.sort(np.argsort(2 * hits - predicted - actual, kind="stable")[:_MOST_CONFUSED])
     return {
         "accuracy": float(hits.sum() / actual.sum()),
         "accuracy_interval": interval(hits.sum(), actual.sum()),
@@ -73,16 +76,15 @@ def class_scores(
             }
             for at, label in enumerate(names.tolist())
         ],
-        "confusion": {"labels": names.tolist(), "counts": confusion.tolist()},
+        "confusion": {"labels": names[listed].tolist(), "counts": confusion[np.ix_(listed, listed)].tolist()},
     }
 
 
 def stray_notes(scores: dict[str, Any]) -> list[str]:
     if not (strays := scores["stray_classes"]):
         return []
-    named = "; ".join(strays[:_NAMED]) + "; ..." * (len(strays) > _NAMED)
     return [
-        f"Macro-F1 leaves out the stray rows of classes that the router had no other row of: {named}. "
+        f"Macro-F1 leaves out the stray rows of classes that the router had no other row of: {some(strays)}. "
         f"With them it is {scores['macro_f1_with_strays']:.1%}."
     ]
 

@@ -7,12 +7,14 @@ import numpy as np
 
 from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE, class_scores, stray_notes
 from swarmtext.engine.routing.confidence import coverage_curve
-from swarmtext.engine.routing.fitting import Fit, KernelFitter
+from swarmtext.engine.routing.fitting import Fit
+from swarmtext.engine.routing.linear import LinearFitter, NoSvm
 from swarmtext.engine.routing.training import Training
 from swarmtext.estimators.svm_settings import describe_parameters
+from swarmtext.files.names import some
 from swarmtext.models.router import Router
 
-_DOMINANT_GROUP = 0.3
+_DOMINANT_GROUP, _NAMED_CLASSES = 0.3, 30
 
 
 @dataclass
@@ -42,17 +44,23 @@ def conflicting_rows(fingerprints: np.ndarray, classes: np.ndarray) -> list[np.n
 
 def describe_search(training: Training, router: Router, fit: Fit) -> dict[str, Any]:
     tuned, tuning, backend = training.searches[0], training.tuning, training.rows.backend
-    fitter, notes = training.fitter, []
-    if not isinstance(fitter, KernelFitter):
+    fitter, notes = training.fitter, [*backend.notes]
+    if isinstance(fitter, NoSvm):
+        notes.append(
+            f"An SVM for each of {len(router.classes):,} classes would take about {fitter.seconds_needed:,.0f} s, "
+            "which the time limit does not allow. The router is the class profiles alone, and the scores are theirs."
+        )
+    if isinstance(fitter, LinearFitter):
         notes.append(
             f"The distances between {router.documents:,} rows would take too much memory, so the SVM is linear."
         )
-        notes.append("Its C, lift and profile weight were tuned again at full size, so they are those of no one trial.")
+        if tuned.stopped != "time limit":
+            notes.append("Its C, lift and profile weight were tuned again at full size, so are those of no one trial.")
         if fitter.least_uses > 2:
             notes.append(f"For lack of memory, it leaves out n-grams found in under {fitter.least_uses} rows.")
     if left_out := router.vectorizer.left_out:
         notes.append(f"For lack of memory, these views were left out, which costs accuracy: {', '.join(left_out)}.")
-    if training.search_rows < router.documents:
+    if tuned.trials and training.search_rows < router.documents:
         notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
     if (largest := np.bincount(training.groups).max() / router.documents) > _DOMINANT_GROUP:
         notes.append(
@@ -62,7 +70,7 @@ def describe_search(training: Training, router: Router, fit: Fit) -> dict[str, A
     if not training.teachers().any():
         notes.append("Each class lies in one group, so holding it out leaves nothing to learn from: the scores are 0.")
     if not fit.converged:
-        notes.append("The final fit reached the solver's step limit, so its decision values are approximate.")
+        notes.append("The final fit did not converge, so its decision values are approximate.")
     cut_short = any(search.stopped == "time limit" for search in training.searches)
     return {
         "documents": router.documents,
@@ -96,7 +104,7 @@ def describe_scores(audit: Audit, router: Router) -> dict[str, Any]:
     if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
         notes.append(
             f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge"
-            f"{' or to tune for' if audit.judged.sum() >= 2 else ''}: {'; '.join(small)}."
+            f"{' or to tune for' if audit.judged.sum() >= 2 else ''}: {some(small, _NAMED_CLASSES)}."
         )
     return {
         "scores": scores,

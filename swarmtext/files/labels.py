@@ -6,14 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from swarmtext.files.names import INVISIBLE, name_key, shorten
+from swarmtext.files.names import INVISIBLE, name_key, shorten, some
 
 LIST_SEPARATOR = re.compile(r"[,;|、，；\n]")
 JSON_LIST = re.compile(r"\[\s*([\"'\d].*)?\]", re.DOTALL)
 CODE = re.compile(r"[a-z]{1,6}[-_.]?\d[\w.-]*")
 WHOLE_DECIMAL = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
 LIST_SHARE = 0.02  # fewer rows than this with a list are slips, not the column's nature
-EXAMPLES = 3
 
 
 def label_key(label: str) -> str:
@@ -49,13 +48,11 @@ class Classes:
         merged = [" and ".join(f"'{label}'" for label in same) for key, same in spellings.items() if key and same[1:]]
         notes = []
         if merged:
-            notes.append(
-                f"Labels that differ only by spaces, letter case or a final .0 were merged: {_some(merged, '; ')}."
-            )
+            notes.append(f"Labels that differ only by spaces, letter case or a final .0 were merged: {some(merged)}.")
         if self._renamed:
             changed = sum(key in self._renamed for key in spellings)
             kept = [f"'{same[0]}'" for key, same in spellings.items() if key and key not in self._renamed]
-            rest = f"; it does not name {_some(kept, ', ')}" if kept else ""
+            rest = f"; it does not name {some(kept)}" if kept else ""
             notes.append(f"The label map applied to {changed:,} of {changed + len(kept):,} labels{rest}.")
         return classes, notes
 
@@ -106,8 +103,3 @@ def _lists(labels: Sequence[str], classes: Iterable[str]) -> list[str]:
         if JSON_LIST.fullmatch(label)
         or (label in split and all(part in alone or part in moving or CODE.fullmatch(part) for part in split[label]))
     ]
-
-
-def _some(items: Sequence[str], separator: str) -> str:
-    more = f", and {len(items) - EXAMPLES:,} more" if len(items) > EXAMPLES else ""
-    return separator.join(shorten(item, 150) for item in items[:EXAMPLES]) + more

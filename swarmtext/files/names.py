@@ -43,3 +43,8 @@ def shorten(text: str, width: int = 60) -> str:
     """Users' text on one line of a message, without characters that would steer a terminal."""
     line = "".join(filter(str.isprintable, " ".join(text[: 10 * width].split())))
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def some(items: Sequence[str], most: int = 3) -> str:
+    more = f", and {len(items) - most:,} more" if len(items) > most else ""
+    return "; ".join(shorten(item, 150) for item in items[:most]) + more

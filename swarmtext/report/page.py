@@ -29,7 +29,8 @@ def router_report(summary: Summary, history: Sequence[Generation], suspects: Seq
     scores = summary["scores"]
     labels, counts = scores["confusion"]["labels"], np.asarray(scores["confusion"]["counts"])
     mistakes = counts - np.diag(counts.diagonal())
-    totals = counts.sum(axis=1)
+    sizes = {entry["label"]: entry["rows"] for entry in scores["classes"]}
+    totals = np.array([sizes[label] for label in labels])
     drawn = np.sort(np.argsort(-mistakes.sum(axis=0) - mistakes.sum(axis=1), kind="stable")[:MOST_MATRIX_CLASSES])
     mix_ups = sorted(np.argwhere(mistakes).tolist(), key=lambda cell: -mistakes[cell[0], cell[1]])[:MOST_MIX_UPS]
     return render(

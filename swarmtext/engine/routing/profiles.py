@@ -66,7 +66,8 @@ class ProfileFitter:
         before = self.totals[present]
         after = before - self._totals(part, self.rows.classes[held])
         bayes, centroids, seen, baseline = _opinions(after, self.sums - _sums(before) + _sums(after))
-        return _centred(_product(part, bayes) + np.outer(part @ seen, baseline)), _centred(_product(part, centroids))
+        by_bayes, by_centroids = (_product(part, weights, self.rows.backend) for weights in (bayes, centroids))
+        return _centred(by_bayes + np.outer(part @ seen, baseline)), _centred(by_centroids)
 
     def _totals(self, ngrams: sparse.csr_matrix, classes: np.ndarray) -> sparse.csr_matrix:
         """Shape (n-grams, classes). In float64, so that taking rows off again leaves no residue that matters."""
@@ -97,10 +98,10 @@ def _opinions(totals: sparse.csr_matrix, sums: np.ndarray) -> tuple[Any, Any, np
     return shaped(bayes), shaped(centroids), (overall > 0).astype(np.float32), baseline
 
 
-def _product(rows: sparse.csr_matrix, weights: sparse.csr_matrix) -> np.ndarray:
+def _product(rows: sparse.csr_matrix, weights: sparse.csr_matrix, backend: Backend) -> np.ndarray:
     # Dense weights are several times faster to apply, until the classes are so many that nearly all are zero.
     dense = weights.shape[0] * weights.shape[1] <= _DENSE_UP_TO * weights.nnz
-    return rows @ weights.toarray() if dense else (rows @ weights).toarray()
+    return rows @ weights.toarray() if dense else backend.to_host(backend.products(rows, weights.T))
 
 
 def _centred(values: np.ndarray) -> np.ndarray:

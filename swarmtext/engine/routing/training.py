@@ -1,5 +1,6 @@
 """From labelled rows to a tuned SVM, and to an honest account of how it will do on new rows."""
 
+import time
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,13 +10,15 @@ from swarmtext.engine.routing.confidence import fit_sharpness, probabilities
 from swarmtext.engine.routing.fitness import Fitness, judged_classes
 from swarmtext.engine.routing.fitting import Fit, KernelFitter
 from swarmtext.engine.routing.folds import deal, sample
-from swarmtext.engine.routing.linear import LinearFitter, nearly_linear
+from swarmtext.engine.routing.linear import LinearFitter, NoSvm, nearly_linear
 from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.profiles import ProfileFitter, Profiles
 from swarmtext.engine.routing.sizing import kernel_rows, search_rows
 from swarmtext.engine.routing.tuning import PAPER_SIZE, Tuned, Tuning, tune
 
 _CALIBRATION_ROWS = 2000
+# Past this many classes, the fits that follow a search must end within so many seconds of a time limit.
+_MANY_CLASSES, _OVERRUN_SECONDS = 200, 30.0
 
 
 class Training:
@@ -23,14 +26,14 @@ class Training:
 
     def __init__(self, rows: Rows, groups: np.ndarray, tuning: Tuning, final_solver: str | None = None) -> None:
         self.rows, self.groups = rows, groups
-        self.fitter: KernelFitter | LinearFitter
+        self.fitter: KernelFitter | LinearFitter | NoSvm
         if len(rows) <= kernel_rows(rows):
             self.fitter = KernelFitter(rows, tuning.solver, final_solver)
             tuning.watch.report("Measuring distances", 0, 1)
             _ = rows.distances  # now, so that the searches cut theirs from these
             tuning.watch.report("Measuring distances", 1, 1)
         else:
-            self.fitter, tuning = LinearFitter(rows), replace(tuning, space=nearly_linear(tuning.space))
+            self.fitter, tuning = _linear_in_time(rows, replace(tuning, space=nearly_linear(tuning.space)))
         self.search_rows = search_rows(rows, tuning.population or PAPER_SIZE[0], tuning.space.paper)
         self.tuning = tuning
         # Dealt apart from the search's own folds.
@@ -87,21 +90,26 @@ class Training:
 
     def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
         self.tuning.watch.report(stage, 0, 1)
+        if isinstance(self.fitter, NoSvm):
+            views = len(self.rows.views)
+            self.searches.append(
+                Tuned(Parameters(0, 0, (1 / views,) * views, profile_weight=1), 0, [], [], "time limit")
+            )
+            return self.searches[-1]
         chosen = np.flatnonzero(among)[sample(self.rows.classes[among], most, self.tuning.seed)]
         tuned = tune(self.rows, self.groups, self.tuning, stage, chosen)
         folds = np.unique(self.fold[among])
-        if isinstance(self.fitter, LinearFitter) and len(folds) > 1:
+        if isinstance(self.fitter, LinearFitter) and len(folds) > 1 and tuned.stopped != "time limit":
             self.tuning.watch.report(f"{stage} at full size", 0, 1)
-            tuned = tuned._replace(
-                parameters=self._refine(self.fitter, tuned.parameters, among, self.fold == folds[-1])
-            )
+            refined = self._refine(self.fitter, tuned.parameters, among, self.fold == folds[-1])
+            tuned = tuned._replace(parameters=refined) if refined else tuned._replace(stopped="time limit")
             self.tuning.watch.report(f"{stage} at full size", 1, 1)
         self.searches.append(tuned)
         return tuned
 
     def _refine(
         self, fitter: LinearFitter, parameters: Parameters, among: np.ndarray, scored: np.ndarray
-    ) -> Parameters:
+    ) -> Parameters | None:
         backend, classes = self.rows.backend, self.rows.classes[scored]
         judged = judged_classes(classes, self.groups[scored], self.rows.class_count)
         fitness = Fitness(self.tuning.metric, classes, judged, backend, soft=not self.tuning.space.paper)
@@ -112,3 +120,16 @@ class Training:
         # The profiles, like the SVM, must learn nothing from rows outside `among`, which these settings will score.
         profile_values = self.profiles.values(~among | scored)[scored[~among | scored]] if self.profiles else None
         return fitter.refine(parameters, among & ~scored, scored, score, profile_values, self.tuning.watch)
+
+
+def _linear_in_time(rows: Rows, tuning: Tuning) -> tuple[LinearFitter | NoSvm, Tuning]:
+    """Ends the searches early enough for the fits that follow them, or does without those where that cannot be."""
+    fitter, space, deadline = LinearFitter(rows), tuning.space, tuning.watch.deadline
+    if deadline is None or rows.class_count <= _MANY_CLASSES or not space.profiles:
+        return fitter, tuning
+    # The model itself, each fold of the audit and one to calibrate.
+    needed = (fitter.audit_folds + 2) * fitter.seconds_a_fit(space.parameters(space.first_guess()))
+    latest = deadline + _OVERRUN_SECONDS - needed
+    if latest < time.monotonic():
+        return NoSvm(rows, needed), tuning
+    return fitter, replace(tuning, watch=replace(tuning.watch, deadline=min(deadline, latest)))

@@ -96,6 +96,8 @@ class CrossValidation:
     def best(self) -> tuple[Parameters, float]:
         """The best of the finalists, once they are refined to the full tolerance."""
         finalists = sorted(self.trials.values(), key=lambda trial: -trial.score)[:_FINALISTS]
+        if self.tuning.watch.out_of_time():
+            return finalists[0].parameters, finalists[0].score
         settings = [trial.parameters for trial in finalists]
         scores = self._score(settings, self.solver.solve(settings, [self._nearest(t.point) for t in finalists]))
         return settings[int(scores.argmax())], float(scores.max())
@@ -142,10 +144,11 @@ def tune(
     """Searches on the `chosen` rows, which ascend, or else on all.
 
     Rows that share a group stay in one fold. A single group leaves nothing to validate on, so nothing is tuned.
+    Nor is anything once the time is up.
     """
     space, chosen = tuning.space, np.arange(len(rows)) if chosen is None else chosen
-    if len(np.unique(groups[chosen])) < 2:
-        return Tuned(space.parameters(space.first_guess()), 0.0, [], [], "budget")
+    if (is_late := tuning.watch.out_of_time()) or len(np.unique(groups[chosen])) < 2:
+        return Tuned(space.parameters(space.first_guess()), 0.0, [], [], "time limit" if is_late else "budget")
     population, iterations = PAPER_SIZE if space.paper else DEFAULT_SIZE
     population = tuning.population or population
     iterations = -(-tuning.evaluations // population) if tuning.evaluations else tuning.iterations or iterations
