@@ -9,7 +9,10 @@ from swarmtext.files.corpus import read_corpus
 from swarmtext.models.inputs import TermCounts, take
 
 FOLDER = Path(os.environ.get("SWARMTEXT_CORPORA", Path(__file__).resolve().parents[2] / "shared" / "corpora"))
-COLUMNS = {"cfpb": {"text": ["Consumer complaint narrative"], "label": "Product"}}
+COLUMNS = {
+    "cfpb": {"text": ["Consumer complaint narrative"], "label": "Product"},
+    "it-tickets": {"text": ["Short description", "Description"], "label": "Assignment group"},
+}
 
 
 def path_of(name):

@@ -10,7 +10,7 @@ from swarmtext.files.names import some
 METRICS = ("macro_f1", "accuracy", "macro_precision", "macro_recall")
 # With fewer rows than folds, a class's score says more about the deal than about the model.
 LEAST_ROWS_TO_JUDGE = 5
-_STRAY_SHARE, _STRAY_ROWS = 0.02, 2  # more rows than both of these are a long tail of real classes
+_STRAY_SHARE, _STRAY_ROWS = 0.05, 2
 _MOST_CONFUSED = 1000  # classes in the confusion matrix, which grows with their square
 _Z = 1.959964  # of a two-sided 95% interval
 
@@ -91,5 +91,7 @@ def stray_notes(scores: dict[str, Any]) -> list[str]:
 
 def _strays(names: np.ndarray, sizes: np.ndarray, learnt: Collection[str] | None) -> np.ndarray:
     stray = np.array([learnt is not None and name not in learnt for name in names]) & (sizes < LEAST_ROWS_TO_JUDGE)
-    are_few = sizes[stray].sum() <= max(_STRAY_ROWS, _STRAY_SHARE * sizes.sum())
+    # Where the classes dwindle by degrees, those of one row are the end of a long tail, and are real.
+    stand_apart = not ((sizes > 0) & (sizes < LEAST_ROWS_TO_JUDGE) & ~stray).any()
+    are_few = sizes[stray].sum() <= max(_STRAY_ROWS, stand_apart * _STRAY_SHARE * sizes.sum())
     return stray & are_few & (np.count_nonzero(sizes[~stray]) >= 2)

@@ -145,5 +145,6 @@ def test_stray_rows_do_not_move_macro_f1_but_a_long_tail_does(desk, router, tmp_
         scores = summary["scores"]
         assert (scores["macro_f1"], scores["accuracy"], scores["stray_classes"]) == (1, 120 / 122, ["120", "类别"])
         assert any(f"With them it is {scores['macro_f1_with_strays']:.1%}" in note for note in summary["notes"])
-    desk.write(path, ("text", "label"), [*rows, ("a rare fault", "x"), ("a rarer one", "y")])
-    assert desk.run("evaluate", router, path, "--json").summary["scores"]["macro_f1"] < 0.5
+    desk.write(path, ("text", "label"), [*rows, ("a rare fault", "x"), ("no lamp", "y"), ("dim screen", "y")])
+    scores = desk.fit("train", path, "--out", tmp_path / "tail", "--json").summary["scores"]
+    assert scores["stray_classes"] == [] and scores["macro_f1"] < 0.6
