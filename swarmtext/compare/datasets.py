@@ -10,6 +10,7 @@ from swarmtext.engine.watch import fingerprint
 from swarmtext.errors import InputError
 from swarmtext.jobs.reading import documents, labelled_rows, labels_of, read_source
 from swarmtext.jobs.request import Source
+from swarmtext.jobs.topic_labels import topic_numbers
 
 
 def read_datasets(source: Source) -> tuple[list[Dataset], list[str]]:
@@ -20,6 +21,10 @@ def read_datasets(source: Source) -> tuple[list[Dataset], list[str]]:
     for path in source.paths:
         name = path.name if path.name and uses[path.name] == 1 else str(path)
         corpus = read_source(replace(source, paths=[path]), labels="required")
+        if any(topic_numbers(corpus, replace(source, paths=[path]))):
+            corpus.notes.append(
+                "Its labels are topics from a cluster run, so its scores are agreement with the topics."
+            )
         rows = labelled_rows(corpus)
         data, labels = documents(corpus, rows), labels_of(corpus, rows)
         if len(set(labels)) < 2:

@@ -90,7 +90,7 @@ def stray_notes(scores: dict[str, Any]) -> list[str]:
 
 
 def _strays(names: np.ndarray, sizes: np.ndarray, learnt: Collection[str] | None) -> np.ndarray:
-    stray = np.array([learnt is not None and name not in learnt for name in names]) & (sizes < LEAST_ROWS_TO_JUDGE)
+    stray = np.array([learnt is not None and name not in learnt for name in names]) & (sizes == 1)
     # Where the classes dwindle by degrees, those of one row are the end of a long tail, and are real.
     stand_apart = not ((sizes > 0) & (sizes < LEAST_ROWS_TO_JUDGE) & ~stray).any()
     are_few = sizes[stray].sum() <= max(_STRAY_ROWS, stand_apart * _STRAY_SHARE * sizes.sum())

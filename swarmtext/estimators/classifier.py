@@ -51,8 +51,9 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
     backend: "auto", "cpu" or "gpu".
 
     After `fit`: `classes_`, `model_`, `summary_` (with scores from rows that neither tuning nor training saw),
-    `history_`, `trials_`, `suspects_` (rows whose label looks wrong, worst first) and `conflicts_` (sets of rows with
-    one text and several labels). Rows with a blank text or label are left out, and counted in the summary's notes.
+    `history_`, `trials_`, `suspects_` (rows whose label looks wrong, worst first), `conflicts_` (sets of rows with
+    one text and several labels) and `copies_` (a number for each row, equal for copies of one text).
+    Rows with a blank text or label are left out, and counted in the summary's notes.
     """
 
     def __init__(
@@ -139,6 +140,8 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
         router.review_rate = float(np.mean(router.reasons(audit.confidence, unfamiliar) != ""))
 
         self.model_, self.classes_, self.history_, self.trials_ = router, names, tuned.history, tuned.trials
+        self.copies_ = np.full(len(given), -1)
+        self.copies_[used] = copies
         self.conflicts_ = [used[members].tolist() for members in conflicting_rows(prints, classes)]
         self.suspects_ = [
             suspect

@@ -7,9 +7,9 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, Self
 
-# Zeros between literal characters, as for a postcode or a telephone number: 00000, 000\-0000 or "T-"000.
-_DIGITS_FORMAT = re.compile(r'(?:0|[-() ]|\\.|"[^"]*")+')
-_FORMAT_PART = re.compile(r'(0)|\\(.)|"([^"]*)"|(.)')
+# Zeros between literal characters or gaps, as for a postcode: 00000, 000\-0000 or "T-"000.
+_DIGITS_FORMAT = re.compile(r'(?:0|[-() ]|[\\_].|"[^"]*")+')
+_FORMAT_PART = re.compile(r'(0)|_.|\\(.)|"([^"]*)"|(.)')
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from shlex import quote
 
 from swarmtext.errors import InputError
@@ -41,7 +41,7 @@ def choose_label(table: Table, asked: str | None, usual: str | None, required: b
         if not (asked or required):
             return None
         raise InputError(f"The column '{table.columns[position]}' cannot be both the text and the label.")
-    answers = _router_answers(table.columns)
+    answers = router_answers(table.columns)
     if position in answers or (answers and position is None and (required or asked)):
         wanted = next(
             name for name in (asked, usual, "label") if name and find_name(table.columns, name) not in answers
@@ -58,12 +58,10 @@ def choose_label(table: Table, asked: str | None, usual: str | None, required: b
     return position
 
 
-def _router_answers(columns: Sequence[str]) -> list[int]:
-    """The columns that `predict` added. An input's own `predicted` comes before them, with no confidence of its own."""
+def router_answers(columns: Sequence[str]) -> list[int]:
+    """The columns that `predict` added: from the first `predicted` on, those with one of its names."""
     found = {at: match[1] for at, name in enumerate(columns) if (match := _ANSWER.fullmatch(name_key(name)))}
-    times = max(list(found.values()).count(kind) for kind in ("confidence", "review"))
-    predicted = [at for at, kind in found.items() if kind == "predicted"][-times:] if times else []
-    return [at for at in found if predicted and at >= predicted[0]]
+    return list(dropwhile(lambda at: found[at] != "predicted", found))
 
 
 def missing_column(name: str, wanted: str, columns: Sequence[str], rows: Iterable[Row]) -> str:
@@ -88,7 +86,7 @@ def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int | None]
             return True, sum(map(str.isalpha, "".join(cell[:500] for cell in distinct)))
         return len(distinct) > 1, -len(distinct) / (len(cells) or 1)
 
-    taken = [*taken, *_router_answers(table.columns)]
+    taken = [*taken, *router_answers(table.columns)]
     free = [position for position in range(len(table.columns)) if position not in taken]
     advice = f"Add a column named {wanted}."
     if free:

@@ -46,7 +46,8 @@ def read_delimited(source: Source, layout: Layout, wanted: Collection[str]) -> T
         return rows
 
     table = table_from_grid(source.name, grid, wanted)
-    table.delimiter = layout.dialect["delimiter"] if len(table.columns) > 1 else None
+    if len(table.columns) > 1:
+        table.delimiter = layout.dialect["delimiter"] + " " * layout.dialect.get("skipinitialspace", False)
     return table
 
 

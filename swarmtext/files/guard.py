@@ -6,11 +6,13 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from swarmtext.errors import InputError
 
 RECORD_NAME = ".swarmtext.json"  # in a run's folder: the digests that each of its files had when it was written
+RUN_TABLES = {"cluster": ("clusters.csv", "names.csv"), "train": ("suspects.csv", "conflicts.csv")}
 
 
 class Guard:
@@ -33,7 +35,7 @@ class Guard:
         if not result.exists():
             return
         folder, path = (run_folder, result) if run_folder else (target.parent, target)
-        if (run_folder or path.name in read_record(folder)) and not is_as_written(path, folder):
+        if (run_folder or _is_of_a_run(path)) and not is_as_written(path, folder):
             raise InputError(
                 f"{result.parent} already holds {result.name}, which has been edited or is from no run there. Even "
                 f"--force does not replace it: move it away, or choose another {self._option}."
@@ -46,6 +48,11 @@ class Guard:
 
     def may_delete(self, path: Path, run_folder: Path) -> bool:
         return _identity(path) not in self._inputs and is_as_written(path, run_folder)
+
+
+def _is_of_a_run(path: Path) -> bool:
+    is_table = path.name in chain(*RUN_TABLES.values()) and path.with_name("model.npz").exists()
+    return is_table or path.name in read_record(path.parent)
 
 
 def check_writable(folder: Path) -> None:

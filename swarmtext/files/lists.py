@@ -59,9 +59,10 @@ def read_topic_list(path: str | Path) -> dict[str, dict[str, str]]:
     """What a run's names.csv says of each topic, by its number. Any other label map gives nothing."""
     _, (old_at, _, header, rows) = _read_pairs(path)
     names = list(map(name_key, header))
-    if not names or names[old_at] != "cluster":
+    if not names or names[old_at] != "cluster" or {"size", "keywords"}.isdisjoint(names):
         return {}
-    return {label_key(row[old_at]): dict(zip(names, row, strict=False)) for row in rows}
+    topics = {label_key(row[old_at]): dict(zip(names, row, strict=False)) for row in rows}
+    return {number: topic for number, topic in topics.items() if number.isdecimal()}
 
 
 def _read_pairs(path: str | Path) -> tuple[str, tuple[int, int, Row, list[Row]]]:

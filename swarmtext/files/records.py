@@ -5,7 +5,8 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from itertools import chain, groupby
 from typing import Any
 
@@ -53,7 +54,9 @@ def _cell(value: Any, typed: bool) -> str:
         return NULL if value is None else ABSENT
     text = _whole_characters(json_text(value))
     if isinstance(value, JsonCell):  # a decimal, which is a float unless that would change its digits
-        return JsonCell(text, float(text) if Decimal(repr(float(text))) == Decimal(text) else str(text))
+        with suppress(InvalidOperation):
+            if Decimal(repr(float(text))) == Decimal(text):
+                return JsonCell(text, float(text))
     return JsonCell(text, value if isinstance(value, int) else text)
 
 

@@ -9,13 +9,15 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
 
 from swarmtext.files.cells import cell_text, pads_digits
 from swarmtext.files.workbook_size import column_number
 
 _BUILT_IN_FORMATS = 50  # Excel numbers its own formats below this, and xlrd spells them as in the United States
+_CONTROL_CODES = bytes(set(range(32)) - set(b"\t\n\r"))
+_CONTROL_REFERENCE = re.compile(rb"&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[\da-f]));", re.IGNORECASE)
 _FORMULA = re.compile(rb"[<:]f[ >]")
 _LINK_FORMULA = re.compile(r'\s*HYPERLINK\(\s*"((?:[^"]|"")*)"\s*(?:,\s*"((?:[^"]|"")*)"\s*)?[,)]', re.IGNORECASE)
 
@@ -70,7 +72,7 @@ def xlsx_markup(archive: zipfile.ZipFile, name: str, typed: bool) -> MarkupRows:
     def rows() -> Iterator[dict[int, Markup]]:
         given = 0
         with archive.open(path) as part:
-            for _, row in ElementTree.iterparse(part):
+            for row in _elements(part):
                 if row.tag.endswith("}row"):
                     number = int(row.get("r", given + 1))  # a row, like a cell, need not give its place
                     yield from ({} for _ in range(given + 1, number))
@@ -79,6 +81,16 @@ def xlsx_markup(archive: zipfile.ZipFile, name: str, typed: bool) -> MarkupRows:
                     row.clear()
 
     return rows
+
+
+def _elements(part: IO[bytes]) -> Iterator[Any]:
+    """Each as it ends. Some exports leave control codes in their texts, which calamine takes and XML forbids."""
+    parser: Any = ElementTree.XMLPullParser()
+    rest = b""
+    while block := part.read(2**16):
+        whole, end, rest = (rest + block).rpartition(b">")
+        parser.feed(_CONTROL_REFERENCE.sub(b"", whole.translate(None, _CONTROL_CODES)) + end)
+        yield from (event[-1] for event in parser.read_events())
 
 
 def address(target: str | None, location: str | None) -> str:

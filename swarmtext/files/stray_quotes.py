@@ -1,11 +1,11 @@
 """Notices a CSV cell that has swallowed records.
 
 Two stray quotes, some lines apart, make one valid cell of all that lies between them. Such a cell differs from a text
-of several lines in that its lines are as wide as the table, and hold what the other columns hold.
+of several lines in that its lines split into cells, and those hold what another column holds.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from swarmtext.errors import InputError
@@ -13,7 +13,8 @@ from swarmtext.files.names import shape
 from swarmtext.files.table import Row, Table
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_LONG_NUMBER, _ID_STEP = 4, 3  # a number of fewer digits is taken for an id only if it is close to its row's own
+_NUMBER, _PREFIX = re.compile(r"\d{1,19}"), re.compile(r"[A-Za-z]+[-_#]")
+_ID_STEP = 3
 
 
 def check_quotes(table: Table, rows: Sequence[Row], numbers: Sequence[int]) -> None:
@@ -23,28 +24,33 @@ def check_quotes(table: Table, rows: Sequence[Row], numbers: Sequence[int]) -> N
     for place, row in enumerate(rows):
         if "\n" not in (joined := "".join(row)) and "\r" not in joined:
             continue
-        for at in range(len(row)):
-            records = _records_in(row, at, table.delimiter)
-            # The first record's opening cells and the last one's closing cells lie outside the quotes.
-            inside = {column: records[1:] if column < at else records[:-1] for column in range(len(row)) if records}
-            if any(columns(c).lacks([each[c] for each in inside[c]], place) for c in inside if c != at):
-                raise InputError(
-                    f"{table.name}: row {numbers[place]:,} has a stray quote. Its '{table.columns[at]}' cell runs on "
-                    f"to another quote, and takes in {len(records) - 1:,} more of the file's records. Remove the "
-                    'quotes, or write each " as "" inside a quoted cell. If the cell is right, save the file as xlsx.'
-                )
+        for at, cell in enumerate(row):
+            if table.delimiter not in cell:
+                continue
+            for column, found in _cells_inside(row, at, table.delimiter):
+                if columns(column).lacks(found, place):
+                    raise InputError(
+                        f"{table.name}: row {numbers[place]:,} has a stray quote. Its '{table.columns[at]}' cell runs "
+                        f"on to another quote, and takes in {len(found):,} more of the file's records. Remove the "
+                        'quotes, or write each " as "" inside a quoted cell. If the cell is right, save it all as xlsx.'
+                    )
 
 
-def _records_in(row: Row, at: int, delimiter: str) -> list[list[str]]:
-    """The records that the row would be without the quotes round one cell, if they are several and all whole."""
-    if delimiter not in row[at]:
-        return []
-    records = [line.split(delimiter) for line in _LINE_END.split(row[at]) if line]
-    records[0][:0] = row[:at]
-    records[-1].extend(row[at + 1 :])
-    if not any(records[-1][len(row) :]):  # padding, since a quote that closes in a later column leaves the row short
-        del records[-1][len(row) :]
-    return records if len(records) > 1 and all(len(record) == len(row) for record in records) else []
+def _cells_inside(row: Row, at: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """What each other column would hold if the lines of one cell were records. A line that cannot be one gives "".
+
+    The first record's opening cells and the last one's closing cells lie outside the quotes. Cells are counted from
+    the nearer end of a line, since the text between may hold separators too.
+    """
+    lines = [line.split(delimiter) for line in _LINE_END.split(row[at]) if line]
+    # A space after the separator is prose.
+    opening = [cells if len(cells) > at and not cells[at].startswith(" ") else None for cells in lines[1:]]
+    closing = [cells if len(cells) >= len(row) - at else None for cells in lines[:-1]]
+    if any(opening):
+        yield from ((column, [cells[column] if cells else "" for cells in opening]) for column in range(at))
+    if any(closing):
+        for column in range(at + 1, len(row)):
+            yield column, [cells[column - len(row)] if cells else "" for cells in closing]
 
 
 class _Column:
@@ -56,12 +62,16 @@ class _Column:
         """Whether most of what was `found` inside the row at `place` belongs in this column."""
         if found == [str(number + 1) for number in range(len(found))] and "1" in self._values:
             return False  # a numbered list
-        return 2 * sum(self._belongs(cell, self._cells[place], len(found)) for cell in found if cell) > len(found)
+        return 2 * sum(self._belongs(cell, place, len(found)) for cell in found if cell) > len(found)
 
-    def _belongs(self, cell: str, own: str, count: int) -> bool:
-        if not (cell.isdecimal() and len(cell) < _LONG_NUMBER):
-            return cell in self._values or shape(cell) == shape(own)
-        if not self._holds_ids:
+    def _belongs(self, cell: str, place: int, count: int) -> bool:
+        own = self._cells[place]
+        if not _NUMBER.fullmatch(cell):
+            prefix = _PREFIX.match(own)
+            is_code = shape(cell) == shape(own) or (prefix and cell.startswith(prefix[0]) and len(cell) == len(own))
+            return cell in self._values or bool(is_code)
+        if not (self._holds_ids and _NUMBER.fullmatch(own)):
             return cell in self._values
-        is_close = own.isdecimal() and len(own) <= _LONG_NUMBER and abs(int(cell) - int(own)) <= _ID_STEP * count
-        return is_close and cell not in self._values
+        beside = filter(_NUMBER.fullmatch, self._cells[max(place - 1, 0) : place + 2])
+        reach = max(_ID_STEP * count, *(abs(int(other) - int(own)) for other in beside))
+        return cell not in self._values and abs(int(cell) - int(own)) <= reach

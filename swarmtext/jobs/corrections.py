@@ -1,10 +1,12 @@
 """Later inputs of `train`: a row that comes again counts once, under its latest label."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
+from swarmtext.files.columns import router_answers
 from swarmtext.files.corpus import Corpus, Input
 from swarmtext.files.labels import label_key
 from swarmtext.files.names import find_name
@@ -12,6 +14,9 @@ from swarmtext.jobs.reading import documents
 from swarmtext.text.vectorizer import fingerprints
 
 _AGAIN, _RELABELLED = "given again", "relabelled in a later file"
+LISTED_AS = "listed_as"  # the label as it was written, which tells a mended row from the others
+_ID = re.compile(r"(?!\d{1,4}-\w{1,3}-\d{1,4}$)(?=.*\d)[\w#-]+")
+Filter = Callable[[int], object] | None
 _LISTING_COLUMNS = ("file", "row", "text", "label")  # of suspects.csv and conflicts.csv
 
 
@@ -43,40 +48,58 @@ class _Merger:
         self._kept: list[int] = []
         self._free: dict[int, None] = {}  # earlier records that the input in hand has not mentioned
         self._new: list[int] = []  # its records that have no earlier one so far
-        self._is_listing = False
+        self._first = list(self._labels)
+        self._is_silent: Callable[[int, int], bool]  # whether a later row only carries an earlier one's old label
+        self._unheard: set[int] = set()
 
     def add(self, given: Input, rows: list[int]) -> None:
         """Pairs each row with an earlier one of its text: by its place or its id if it has one, or else by label."""
-        self._free, self._new = dict.fromkeys(self._kept), rows
-        self._is_listing = is_listing = all(find_name(given.columns, name) is not None for name in _LISTING_COLUMNS)
-        ids = [] if is_listing else self._id_columns(given)
+        self._free, self._new, self._is_silent = dict.fromkeys(self._kept), rows, lambda row, earlier: False
+        is_listing = all(find_name(given.columns, name) is not None for name in _LISTING_COLUMNS)
+        if is_listing or router_answers(given.columns):  # these carry the input's labels along
+            self._is_silent = lambda row, earlier: self._labels[row] in (self._first[earlier], self._labels[earlier])
         if is_listing:
-            self._pair_listed()
+            self._pair_listed(find_name(given.columns, LISTED_AS) is not None)
+        ids = [] if is_listing else self._id_columns(given)
         spoken = {row: self._labels[row] for row in rows if self._labels[row]}
         for values in ids:
-            self._pair(values.__getitem__)
-        if not ids:
-            self._pair(self._labels.__getitem__)
-            self._pair(lambda row: None)
+            self._pair(values.__getitem__, later=values.__getitem__)
+        for key in (self._labels.__getitem__, lambda row: None):
+            # Two rows of one text are two tickets only if both have an id.
+            self._pair(key, earlier=lambda row: not any(values[row] for values in ids))
+            self._pair(key, later=lambda row: not any(values[row] for values in ids))
         if not (ids or is_listing):
             self._relabel_other_copies(spoken)
         self._kept += self._new
 
     def _id_columns(self, given: Input) -> list[list[str]]:
-        """The columns that tell all the earlier rows apart, and all the new ones. Two tickets can have one text."""
+        """The values of each column that tells the earlier rows apart, and the new ones."""
         corpus, found = self._corpus, []
-        for name in given.columns if self._kept and self._new else ():
-            if name != given.label_column and find_name([*corpus.text_columns, "text"], name) is None:
-                values = list(map(label_key, corpus.column(name)))
-                filled = [[values[row] for row in rows if values[row]] for rows in (self._kept, self._new)]
-                if filled[0] and len(filled[1]) == len(self._new) and all(len(set(own)) == len(own) for own in filled):
-                    found.append(values)
+        answers = [given.columns[at] for at in router_answers(given.columns)]
+        for name in given.columns if self._kept else ():
+            if find_name([*corpus.text_columns, "text", given.label_column or "label", *answers], name) is not None:
+                continue
+            values = list(map(_as_id, corpus.column(name)))
+            filled = [[row for row in rows if values[row]] for rows in (self._kept, self._new)]
+            before, now = ({values[row]: self._texts[row] for row in rows} for rows in filled)
+            # A count of a file's own rows gives one number to different texts.
+            agreeing = [before[value] == now[value] for value in before.keys() & now.keys()]
+            if (
+                before
+                and now
+                and [len(before), len(now)] == list(map(len, filled))
+                and 2 * sum(agreeing) >= len(agreeing)
+            ):
+                found.append(values)
         return found
 
-    def _pair_listed(self) -> None:
+    def _pair_listed(self, says_what_was_listed: bool) -> None:
         """A list of ours names each row's place, and its labels have been through the label map once already."""
         corpus = self._corpus
         files, numbers, typed = map(corpus.column, ("file", "row", "label"))
+        if says_what_was_listed:
+            listed = corpus.column(LISTED_AS)
+            self._is_silent = lambda row, earlier: label_key(typed[row]) == label_key(listed[row])
         classes = {label_key(self._labels[row]): self._labels[row] for row in self._kept}
         for row in self._new:
             self._labels[row] = classes.get(label_key(typed[row]), self._labels[row])
@@ -84,18 +107,22 @@ class _Merger:
         places |= {row: (files[row], label_key(numbers[row])) for row in self._new}
         self._pair(places.__getitem__)
         self._pair(lambda row: places[row][1])  # the file may have been moved
+        if says_what_was_listed:  # or its rows may have
+            self._pair(lambda row: label_key(self._labels[row] if row in self._free else listed[row]))
 
-    def _pair(self, key: Callable[[int], Hashable]) -> None:
-        earlier: dict[Hashable, list[int]] = defaultdict(list)
-        for row in reversed(self._free):
-            earlier[self._texts[row], key(row)].append(row)
+    def _pair(self, key: Callable[[int], Hashable], earlier: Filter = None, later: Filter = None) -> None:
+        waiting: dict[Hashable, list[int]] = defaultdict(list)
+        for row in reversed(self._free) if self._new else ():
+            if earlier is None or earlier(row):
+                waiting[self._texts[row], key(row)].append(row)
         unpaired = []
         for row in self._new:
-            if matches := earlier.get((self._texts[row], key(row))):
-                match, label = matches.pop(), self._labels[row]
-                if label and self._labels[match]:
-                    self._merged.skipped[_AGAIN if label == self._labels[match] else _RELABELLED] += 1
-                self._relabel(match, row, label)
+            if (later is None or later(row)) and (matches := waiting.get((self._texts[row], key(row)))):
+                match = matches.pop()
+                before, label = self._labels[match], self._labels[row]
+                self._relabel(match, row, "" if before and self._is_silent(row, match) else label)
+                if label and before:
+                    self._merged.skipped[_AGAIN if before == self._labels[match] else _RELABELLED] += 1
                 self._labels[row] = ""
             else:
                 unpaired.append(row)
@@ -105,7 +132,8 @@ class _Merger:
         """A correction that names only a text must win over all its copies."""
         by_text: dict[int, dict[str, int]] = defaultdict(dict)
         for row, label in spoken.items():
-            by_text[self._texts[row]].setdefault(label, row)
+            if row not in self._unheard:
+                by_text[self._texts[row]].setdefault(label, row)
         for row in list(self._free):
             if (labels := by_text.get(self._texts[row])) and self._labels[row] not in ("", *labels):
                 label, later = next(iter(labels.items()))
@@ -114,5 +142,15 @@ class _Merger:
 
     def _relabel(self, row: int, later: int, label: str) -> None:
         del self._free[row]
-        if label and not (self._is_listing and label == self._labels[row]):  # an unmended row says nothing
+        if label:
             self._labels[row], self._merged.given_by[row] = label, later
+        else:
+            self._unheard.add(later)
+
+
+def _as_id(cell: str) -> str:
+    """What a spreadsheet leaves of an id, which loses its zeros and its digits past 15. Dates come back changed."""
+    key = label_key(cell)
+    if key.isdecimal():
+        return f"{key.lstrip('0')[:15]} of {len(key.lstrip('0'))}"
+    return key if _ID.fullmatch(key) else ""

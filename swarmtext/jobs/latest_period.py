@@ -1,6 +1,6 @@
 """How a router does on the future: a second one is tuned and trained on the earlier rows, and scored on the latest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -42,9 +42,12 @@ def split_by_date(dates: Sequence[date | None], rows: Sequence[int], groups: Seq
 
 
 def score_latest_period(
-    classifier: Any, corpus: Corpus, period: Period, watch: Watch
+    classifier: Any, corpus: Corpus, period: Period, copies: Mapping[int, int], watch: Watch
 ) -> tuple[dict[str, Any] | None, list[str]]:
-    """The scores, and notes on them. The router of all rows is worth keeping even where there can be no scores."""
+    """The scores, and notes on them. The router of all rows is worth keeping even where there can be no scores.
+
+    `copies` is equal for the records that are copies of one text.
+    """
     notes = (
         [f"Rows with no date take no part in the latest period's score: {period.undated:,}."] if period.undated else []
     )
@@ -59,8 +62,8 @@ def score_latest_period(
         router = clone(classifier).fit(*earlier, groups=period.earlier_groups, watch=second_watch).model_
     except InputError as error:
         return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
-    seen = router.seen(documents(corpus, period.latest))
-    fresh = [row for row, repeated in zip(period.latest, seen, strict=True) if not repeated]
+    known = {copies[row] for row in period.earlier}
+    fresh = [row for row in period.latest if copies[row] not in known]
     if not fresh:
         return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
     routing, labels = router.route(documents(corpus, fresh)), labels_of(corpus, fresh)

@@ -11,13 +11,11 @@ from swarmtext.engine.watch import Watch, fingerprint
 from swarmtext.errors import InputError
 from swarmtext.files.checkpoints import FolderCheckpoints, holds_unfinished_run
 from swarmtext.files.corpus import Corpus
-from swarmtext.files.guard import Guard
+from swarmtext.files.guard import RUN_TABLES, Guard
 from swarmtext.files.model_file import MODEL_NAME
 from swarmtext.files.result_folder import SUMMARY_NAME, Table, check_results, locked, write_results
 from swarmtext.jobs.request import Destination
 from swarmtext.jobs.summary import summary_json, with_workers
-
-TABLES = {"cluster": ("clusters.csv", "names.csv"), "train": ("suspects.csv", "conflicts.csv")}
 
 
 @contextmanager
@@ -36,7 +34,9 @@ class RunFolder:
         # A run that left checkpoints was allowed to replace the results when it began.
         resuming = destination.resume and holds_unfinished_run(self._checkpoint_folder)
         self._guard = Guard(inputs, destination.force or resuming)
-        check_results(self.folder, (*TABLES[job], "history.csv", MODEL_NAME, "report.html", SUMMARY_NAME), self._guard)
+        check_results(
+            self.folder, (*RUN_TABLES[job], "history.csv", MODEL_NAME, "report.html", SUMMARY_NAME), self._guard
+        )
 
     def report(self, stage: str, done: int = 0, total: int = 0) -> None:
         if self._destination.progress:
@@ -68,5 +68,5 @@ class RunFolder:
         results = {MODEL_NAME: model.save, **tables, "history.csv": (Generation._fields, estimator.history_)}
         results |= {"report.html": page, SUMMARY_NAME: summary_json(summary)}
         # The other job's tables would describe a model that is gone.
-        stale = [self.folder / name for names in TABLES.values() for name in names if name not in tables]
+        stale = [self.folder / name for names in RUN_TABLES.values() for name in names if name not in tables]
         write_results(self.folder, results, stale, self._guard)

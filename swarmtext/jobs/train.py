@@ -13,7 +13,7 @@ from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.output import shown_confidence
 from swarmtext.files.result_folder import Table
-from swarmtext.jobs.corrections import merge_inputs
+from swarmtext.jobs.corrections import LISTED_AS, merge_inputs
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
 from swarmtext.jobs.reading import (
     describe_input,
@@ -29,7 +29,7 @@ from swarmtext.jobs.run_folder import RunFolder, open_run
 from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.report.page import router_report
 
-_SUSPECT_COLUMNS = ("file", "row", "label", "suggested", "confidence", "text")
+_SUSPECT_COLUMNS = ("file", "row", "label", "suggested", "confidence", "text", LISTED_AS)
 
 
 def train_router(
@@ -66,12 +66,15 @@ def _train_router(
         # With --date there are two searches, which share the time.
         halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
         classifier.fit(data, labels, groups=groups, watch=replace(watch, deadline=halfway))
-        latest, latest_notes = score_latest_period(classifier, corpus, period, watch) if period else (None, [])
+        copies = dict(zip(rows, classifier.copies_.tolist(), strict=True))
+        latest, latest_notes = score_latest_period(classifier, corpus, period, copies, watch) if period else (None, [])
 
         run.report("Writing")
         classifier.model_.label_map = read_label_map(source.label_map) if source.label_map else {}
         suspects = [
-            suspect | _located(corpus, rows[suspect["row"]]) | {"confidence": shown_confidence(suspect["confidence"])}
+            suspect
+            | _located(corpus, rows[suspect["row"]])
+            | {"confidence": shown_confidence(suspect["confidence"]), LISTED_AS: suspect["label"]}
             for suspect in classifier.suspects_
         ]
         conflicts = [[rows[row] for row in conflict] for conflict in classifier.conflicts_]
@@ -133,5 +136,5 @@ def _conflict_table(corpus: Corpus, conflicts: list[list[int]]) -> Table:
     for number, records in enumerate(conflicts, start=1):
         for record, label in zip(records, labels_of(corpus, records), strict=True):
             place = _located(corpus, record)
-            rows.append((number, place["file"], place["row"], label, place["text"]))
-    return ("conflict", "file", "row", "label", "text"), rows
+            rows.append((number, place["file"], place["row"], label, place["text"], label))
+    return ("conflict", "file", "row", "label", "text", LISTED_AS), rows

@@ -14,9 +14,11 @@ from swarmtext.text.words import HAN, fold
 
 # In bytes of UTF-8, where a Chinese character weighs as much as three letters.
 _LONGEST_SIGNATURE, _SHORTEST_MESSAGE, _LONGEST_MESSAGE = 160, 12, 4000
-_FEW_TEXTS, _FEW_SHARE = (8, 20), 0.05
+_FEW_TEXTS, _FEW_SHARE, _MOST_RARE = 8, 0.05, 20
 _RECURRING = 3  # messages that one ending follows
-_GREETING = re.compile(r"\s*[^\n]{0,30}[,，:：]\s*\n")
+# A first line such as "Dear Ms Lee,", "Hi Ann" or "received from: Ann".
+_SALUTE = r"(?:hi|hello|hey|dear|(?:received )?from:|您好|你好|发件人[:：])(?![a-z])\S{0,10}(?: \S{1,60}){0,3}"
+_GREETING = re.compile(rf"\s*(?:[^\n]{{0,30}}[,，:：]|{_SALUTE})[ \t\r]*\n", re.IGNORECASE)
 # Where a signature can begin. An export may have put all the lines of a mail on one.
 _BREAK = re.compile(rf"(?P<sure>\s*\n|(?<=[.!?])\s|(?<=[。！？])|\s+[-–—|])|\s\s|(?<={HAN.pattern})\s|\s(?=[A-Z][a-z])")
 _LAST_MARKS = " .!?。,;:-"
@@ -37,12 +39,15 @@ def signed_copies(texts: Sequence[str]) -> np.ndarray:
             by_message[message].append(cut)
     shared = [cuts for cuts in by_message.values() if len(cuts) > 1]
     endings = Counter(ending for cuts in shared for ending in {cut.ending for cut in cuts})
-    few, pairs = np.clip(_FEW_SHARE * len(texts), *_FEW_TEXTS), list[tuple[int, int]]()
+    signatures = {"", *(ending for ending, messages in endings.items() if messages >= _RECURRING)}
+    few, pairs = max(_FEW_SHARE * len(texts), _FEW_TEXTS), list[tuple[int, int]]()
     for cuts in shared:
-        # A first line that many texts share may be a form's heading, and the rest of each its message.
-        is_rare = len(cuts) <= few
+        # An opening that many texts share may be a form's heading, and the rest of each its message.
+        is_rare, is_uncommon = len(cuts) <= min(few, _MOST_RARE), len(cuts) <= few
         rows = [
-            cut.row for cut in cuts if cut.is_most or (cut.is_sure and is_rare) or endings[cut.ending] >= _RECURRING
+            cut.row
+            for cut in cuts
+            if (cut.is_sure and is_rare) or (cut.is_most and is_uncommon) or cut.ending in signatures
         ]
         pairs += ((rows[0], row) for row in rows[1:])
     return np.array(pairs, np.intp).reshape(-1, 2).T

@@ -75,6 +75,7 @@ def test_force_replaces_a_run_until_one_of_its_files_is_edited(desk, tickets, ru
     os.utime(folder / name, (later, later))
     before = contents(folder)
     assert f"{name}, which has been edited" in desk.fit(*again).refusal()
+    assert "edited" in desk.run("predict", folder, tickets, "--out", folder / name, "--force").refusal()
     assert contents(folder) == before
 
 

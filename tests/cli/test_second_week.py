@@ -58,6 +58,36 @@ def test_ids_tell_another_ticket_from_the_same_one_again(tmp_path):
     assert merged(tmp_path, january, february) == [("reset", "a"), ("reset", "b"), ("jam", "c"), ("reset", "c")]
 
 
+def test_a_list_or_a_routed_file_that_only_carries_old_labels_undoes_no_correction(tmp_path):
+    year, mended = [("text", "label"), ("late", "a"), ("jam", "a")], [("text", "label"), ("late", "b"), ("jam", "a")]
+    listing = [(*LISTING, "listed_as"), ("0.csv", 2, "a", "late", "a")]
+    routed = [("text", "label", "predicted"), ("late", "a", "b"), ("jam", "c", "a")]
+    assert merged(tmp_path, mended, listing) == merged(tmp_path, year, mended, listing) == mended[1:]
+    assert merged(tmp_path, year, mended, [LISTING, listing[1][:4]]) == mended[1:]
+    assert merged(tmp_path, year, mended, routed) == [("late", "b"), ("jam", "c")]
+    assert merged(tmp_path, year, mended, [listing[0], ("0.csv", 2, "a", "late", "b")]) == year[1:]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["2025-01-01 08:00:01", "2025-01-01 08:00:02"], ["01/01/2025 08:00", "01/01/2025 08:01"]),
+        (["2025-01-01", "2025-01-02"], ["45658", "1/2/25"]),
+        (["007", "110101199003071234"], ["7", "110101199003071000"]),
+        (["1", "2"], ["2", "1"]),
+        (["", ""], ["A1", "A2"]),
+        (["0.91", "0.52"], ["0.93", "0.55"]),
+    ],
+)
+def test_a_column_that_a_spreadsheet_has_changed_does_not_make_a_row_new(tmp_path, before, after):
+    rows = [("late", "a"), ("jam", "b")]
+    tables = (
+        [("text", "label", "other"), *((*row, cell) for row, cell in zip(rows, cells, strict=True))]
+        for cells in (before, after)
+    )
+    assert merged(tmp_path, *tables) == rows
+
+
 def test_the_label_map_is_not_applied_twice_to_suspects(tmp_path):
     year, listing = [("text", "label"), ("late", "a"), ("lost", "b")], [LISTING, ("0.csv", 2, "b", "late")]
     assert merged(tmp_path, year, listing, label_map={"a": "b", "b": "a"}) == [("late", "b"), ("lost", "a")]
@@ -125,6 +155,33 @@ def test_a_router_of_topics_reports_agreement_and_promises_nothing(desk, topics,
     assert (summary["scored_against"], summary["precision_target"]) == ("topics", None)
 
 
+def test_names_are_checked_by_their_runs_model_or_by_their_sizes(desk, topics, tmp_path):
+    run, rows = shutil.copytree(topics, tmp_path / "topics"), desk.read(topics / "clusters.csv")[:90]
+    names = named(desk, run, run / "names.csv")
+
+    def train(rows, names):
+        path = desk.write(tmp_path / "edited.csv", rows[0], map(dict.values, rows))
+        options = "--text", "Body", "--label", "cluster", "--label-map", names, "--out", tmp_path / "run", "--force"
+        return desk.fit("train", path, *options)
+
+    assert train([rows[0] | {"cluster": rows[1]["cluster"]}, *rows[1:45]], names).status == 0
+    merged_topics = [row | {"cluster": min(row["cluster"], "1")} for row in rows]
+    assert "33% of these rows another number" in train(merged_topics, names).refusal()
+    assert "has 60 documents, not 3" in train(merged_topics, shutil.copy(names, tmp_path)).refusal()
+    other = named(desk, run, tmp_path / "other.csv", 1)
+    compare = "compare", "train", run / "clusters.csv", "--text", "Body", "--label", "cluster", "--out", tmp_path / "c"
+    assert "from another run" in desk.run(*compare, "--label-map", other).refusal()
+
+
+def test_the_latest_period_leaves_out_signed_copies_of_earlier_texts(desk, tmp_path):
+    old = [(f"{text}\nRegards, Ann", label, "2024-01-01") for text, label in desk.complaints(80)]
+    again = [(text.replace("Ann", "Bartholomew Quince, Accounts"), label, "2024-06-01") for text, label, _ in old[:15]]
+    new = [(*row, "2024-06-01") for row in desk.complaints(6, seed=1)]
+    path = desk.write(tmp_path / "a.csv", ("text", "label", "When"), [*old, *again, *new])
+    summary = desk.fit("train", path, "--date", "When", "--out", tmp_path / "run", "--json").summary
+    assert summary["latest_period"]["documents"] == 6
+
+
 def test_the_promise_returns_once_people_have_labelled_every_row(desk, topics, tickets, tmp_path):
     def against(name, count):
         rows = [(row["Body"], row["Team"] or "delivery") for row in desk.read(tickets)[:count]]
@@ -148,3 +205,5 @@ def test_stray_rows_do_not_move_macro_f1_but_a_long_tail_does(desk, router, tmp_
     desk.write(path, ("text", "label"), [*rows, ("a rare fault", "x"), ("no lamp", "y"), ("dim screen", "y")])
     scores = desk.fit("train", path, "--out", tmp_path / "tail", "--json").summary["scores"]
     assert scores["stray_classes"] == [] and scores["macro_f1"] < 0.6
+    desk.write(path, ("text", "label"), [*rows[1:-1], *[("a new kind of fault", "x")] * 4])
+    assert desk.run("evaluate", router, path, "--json").summary["scores"]["macro_f1"] < 0.8

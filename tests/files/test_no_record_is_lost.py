@@ -37,6 +37,9 @@ def workbook(tmp_path):
         ('id;text\r\n9;jam\r\n8;"late\r\n7;a screen of 27"\r\n', 3),
         ('text,label\nno bonus,pay\nno toner,print\n"late pay,pay\njam,print\nscreen 27",print\n', 4),
         ('ref,text,team\nINC0071,"late,pay\nINC0420,jam,print"\nINC0009,slow,net\n', 2),
+        ('id,text\n10,jam\n20,"vpn down\n30,late, again\n40,screen 24"\n50,toner\n', 3),
+        ('id,text,note\nINC-a1f3,jam,a\nINC-9bc2,"vpn down,b\nINC-77de,late\nINC-e0e1,screen 24",c\n', 3),
+        ('id, text\n1, "vpn down\n2, screen 24"\n', 2),
         ('text,day\n"late,2025-03-01\n\nscreen 27",2025-03-02\n', 2),
     ],
 )
@@ -53,6 +56,8 @@ def test_a_cell_that_has_swallowed_records_is_named(save, content, row):
         'id,text\n1,jam\n2,"Amounts\n120,50 charged\n300,00 refunded"\n',
         'label,text\n0,bad\n1,"Good points\n1,fast\n2,cheap"\n',
         'text,label\njam,\n"Hello,\nthe printer,\nthanks",\n',
+        'id,text\n100234,jam\n100235,"refund order\n558812,it came broken"\n',
+        'day,text\n2025-01-02,jam\n2025-01-03,"vpn dropped\n2025-01-02, again at noon"\n',
         'text\njam\n"1,late\n2,lost"\n',
     ],
 )
@@ -126,6 +131,6 @@ def test_a_routers_answers_are_no_labels(save, label):
         read_corpus(path, label=label, labels="required")
 
 
-def test_an_inputs_own_predicted_column_can_be_the_label(save):
-    path = save("text,predicted,predicted_2,confidence,review\nlate,mine,post,0.9,\n")
-    assert read_corpus(path, label="predicted").labels == ["mine"]
+def test_predicted_is_no_label_once_the_other_answers_are_deleted(save):
+    with pytest.raises(InputError, match="routed file"):
+        read_corpus(save("text,predicted\nlate,post\n"), label="predicted")

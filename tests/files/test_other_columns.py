@@ -22,6 +22,7 @@ from swarmtext.files.output import holds_types, write_table
 CELLS = {
     "postcode": (501, "00000", "00501"),
     "phone": (1234567, r'"T"000\-00000', "T012-34567"),
+    "spaced": (7, "000_ ", "007"),
     "id": (110101199003070000, "0", "110101199003070000"),
     "share": (0.15, "0%", "0.15"),
     "amount": (1234.5, "#,##0.00", "1234.5"),
@@ -64,7 +65,7 @@ def last_row(path):
 def test_a_workbook_keeps_its_values_formats_and_errors(tmp_path, corner):
     cells = last_row(passed_on(saved(tmp_path / "a.xlsx", CELLS, corner), "b.xlsx"))
     assert [(cell.value, cell.number_format) for cell in cells] == [cell[:2] for cell in CELLS.values()]
-    assert "".join(cell.data_type for cell in cells) == "nnnnnnbddddess"
+    assert "".join(cell.data_type for cell in cells) == "nnnnnnnbddddess"
 
 
 def test_a_workbooks_texts_keep_their_zeros_and_digits(tmp_path):
@@ -74,7 +75,11 @@ def test_a_workbooks_texts_keep_their_zeros_and_digits(tmp_path):
 
 def test_a_workbooks_values_reach_json_and_parquet(tmp_path):
     path = saved(tmp_path / "a.xlsx", CELLS)
-    values = {name: value for name, (value, *_) in CELLS.items()} | {"postcode": "00501", "phone": "T012-34567"}
+    values = {name: value for name, (value, *_) in CELLS.items()} | {
+        "postcode": "00501",
+        "phone": "T012-34567",
+        "spaced": "007",
+    }
     assert pq.read_table(passed_on(path, "b.parquet")).to_pylist() == [values | {"day": datetime.date(2025, 3, 1)}]
     times = {name: CELLS[name][2] for name in ("day", "at", "time", "waited")}
     assert json.loads(passed_on(path, "b.jsonl").read_text()) == values | times
@@ -92,13 +97,13 @@ def test_an_old_workbook_keeps_its_formats(tmp_path):
     assert [(cell.value, cell.number_format) for cell in cells] == [CELLS[name][:2] for name in names]
 
 
-def test_a_sheet_with_prefixes_and_no_cell_addresses(tmp_path):
+def test_a_sheet_with_prefixes_control_codes_and_no_cell_addresses(tmp_path):
     with zipfile.ZipFile(saved(tmp_path / "a.xlsx", CELLS)) as plain, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as odd:
         for name in plain.namelist():
             xml = plain.read(name).decode()
             if name.endswith("sheet1.xml"):
                 xml = re.sub(r"<(/?)(?=\w)", r"<\1x:", re.sub(r' r="[A-Z]+\d+"', "", xml)).replace("xmlns=", "xmlns:x=")
-            odd.writestr(name, xml)
+            odd.writestr(name, xml.replace("vpn dropout", "vpn\x0b&#2;dropout") if "sheet1" in name else xml)
     assert read_corpus(tmp_path / "b.xlsx").column("postcode") == ["00501"]
 
 
@@ -131,7 +136,7 @@ def test_an_error_is_no_text_and_no_label(tmp_path):
 def test_json_comes_out_to_the_letter(tmp_path):
     lines = [
         '{"text": "a", "id": 12345678901234567890123, "price": 1.10, "vip": true, "owner": null}\n',
-        '{"text": "b", "id": "007", "price": 1e400, "owner": "", "tags": [0.5, {"a": "中"}]}\n',
+        '{"text": "b", "id": "007", "price": 1e99999999999999999999, "owner": "", "tags": [0.5, {"a": "中"}]}\n',
     ]
     (tmp_path / "a.jsonl").write_text("".join(lines), encoding="utf-8")
     assert passed_on(tmp_path / "a.jsonl", "b.jsonl").read_text(encoding="utf-8") == "".join(lines)

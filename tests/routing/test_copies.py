@@ -14,6 +14,8 @@ STYLES = [
     "{text}\r\n\r\n{name} | Accounts | Sent from my phone, please excuse any typing errors",
     "{text}. Thanks, {name}",
     "{text} -- {name}",
+    "Hi {name}\n{text}",
+    "received from: {name}@example.org\r\n\r\n{text}",
     "Dear {name},\n{text}\n\nThanks,\n{name}",
 ]
 
@@ -45,7 +47,10 @@ def test_chinese_signatures():
     assert groups(texts) == [0, 0, 0, 1]
 
 
-@pytest.mark.parametrize("heading", ["Billing enquiry form", "Hello,", "Hi"])
+@pytest.mark.parametrize(
+    "heading",
+    ["Billing enquiry form", "Hello,", "Hi", "Raised through the portal. Please describe your problem below:"],
+)
 def test_texts_that_only_share_a_heading_are_not_copies(heading):
     draw = random.Random(0)
     texts = [f"{heading}\n{' '.join(word(draw) for _ in range(4))}" for _ in range(30)]
