@@ -11,12 +11,13 @@ from sklearn.metrics import f1_score
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.registry import find_optimizer
-from swarmtext.engine.routing.folds import join, near_identical_pairs
+from swarmtext.engine.routing.copies import copy_pairs
+from swarmtext.engine.routing.folds import join
 from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.space import Space
+from swarmtext.engine.routing.space import text_space
 from swarmtext.engine.routing.training import Training
 from swarmtext.engine.routing.tuning import Tuning
-from swarmtext.text.vectorizer import Vectorizer
+from swarmtext.text.vectorizer import Vectorizer, fingerprints
 from swarmtext.text.words import Analyzer
 
 CANDIDATES = 64
@@ -30,10 +31,10 @@ def run(name, seed):
     views, (names, classes) = vectorizer.fit_transform(train), np.unique(labels, return_inverse=True)
     unseen = vectorizer.transform(vectorizer.prepare(test))
     rows = Rows(views, classes, len(names), backend, unit_length=True)
-    groups = join(len(rows), near_identical_pairs(views[vectorizer.finest]))
+    groups = join(len(rows), copy_pairs(train, fingerprints(train), views[vectorizer.finest]))
     for search, candidates in SEARCHES.items():
         optimizer = find_optimizer(search if candidates > 1 else "random", binary=False)
-        space = Space(len(views), profiles=True)
+        space = text_space(len(views), paper=False)
         training = Training(rows, groups, Tuning(space, optimizer, evaluations=candidates, seed=seed))
         tuned = training.tune()
         parts = training.fit(tuned.parameters).machine, training.fit_profiles(tuned.parameters)

@@ -14,7 +14,7 @@ from swarmtext.files.table import Row, Table
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _NUMBER, _PREFIX = re.compile(r"\d{1,19}"), re.compile(r"[A-Za-z]+[-_#]")
-_ID_STEP = 3
+_ID_STEP, _ROWS_A_VALUE = 3, 5
 
 
 def check_quotes(table: Table, rows: Sequence[Row], numbers: Sequence[int]) -> None:
@@ -27,13 +27,15 @@ def check_quotes(table: Table, rows: Sequence[Row], numbers: Sequence[int]) -> N
         for at, cell in enumerate(row):
             if table.delimiter not in cell:
                 continue
-            for column, found in _cells_inside(row, at, table.delimiter):
-                if columns(column).lacks(found, place):
-                    raise InputError(
-                        f"{table.name}: row {numbers[place]:,} has a stray quote. Its '{table.columns[at]}' cell runs "
-                        f"on to another quote, and takes in {len(found):,} more of the file's records. Remove the "
-                        'quotes, or write each " as "" inside a quoted cell. If the cell is right, save it all as xlsx.'
-                    )
+            inside = [(columns(column), found) for column, found in _cells_inside(row, at, table.delimiter)]
+            if any(column.lacks(found, place) for column, found in inside) and not any(
+                column.rules_out(found) for column, found in inside
+            ):
+                raise InputError(
+                    f"{table.name}: row {numbers[place]:,} has a stray quote. Its '{table.columns[at]}' cell runs on "
+                    f"to another quote, and takes in {len(inside[0][1]):,} more of the file's records. Remove the "
+                    'quotes, or write each " as "" inside a quoted cell. If the cell is right, save the file as xlsx.'
+                )
 
 
 def _cells_inside(row: Row, at: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -57,12 +59,19 @@ class _Column:
     def __init__(self, cells: list[str]) -> None:
         self._cells, self._values = cells, set(cells) - {""}
         self._holds_ids = len(self._values) == len(cells)
+        self._holds_numbers = all(map(str.isdecimal, self._values))
 
     def lacks(self, found: list[str], place: int) -> bool:
         """Whether most of what was `found` inside the row at `place` belongs in this column."""
         if found == [str(number + 1) for number in range(len(found))] and "1" in self._values:
             return False  # a numbered list
         return 2 * sum(self._belongs(cell, place, len(found)) for cell in found if cell) > len(found)
+
+    def rules_out(self, found: list[str]) -> bool:
+        """Whether most of what was `found` cannot be in this column: words among numbers, or an unknown status."""
+        has_few = _ROWS_A_VALUE * len(self._values) <= len(self._cells)
+        unknown = [cell for cell in found if cell and cell not in self._values]
+        return 2 * sum(has_few or (self._holds_numbers and not cell.isdecimal()) for cell in unknown) > len(found)
 
     def _belongs(self, cell: str, place: int, count: int) -> bool:
         own = self._cells[place]

@@ -65,6 +65,12 @@ def test_texts_of_several_lines_still_load(save, content):
     assert len(read_corpus(save(content))) == 2
 
 
+def test_numbers_in_a_text_that_happen_to_fit_one_column_are_no_records(save):
+    rows = "".join(f"jam,{number % 30},open\n" for number in range(60))
+    assert len(read_corpus(save(f'text,author,status\n{rows}"items 10,20,25\nthen 5,10,20\nplease",7,open\n'))) == 61
+    assert len(read_corpus(save('id,floor,text\n1,40,jam\n2,40,"Hi\nwe paid 2,40,991"\n'))) == 2
+
+
 @pytest.mark.parametrize(
     "content",
     [
