@@ -13,11 +13,12 @@ from swarmtext.files.names import find_name
 from swarmtext.jobs.reading import documents
 from swarmtext.text.vectorizer import fingerprints
 
-_AGAIN, _RELABELLED = "given again", "relabelled in a later file"
 LISTED_AS = "listed_as"  # the label as it was written, which tells a mended row from the others
-_ID = re.compile(r"(?!\d{1,4}-\w{1,3}-\d{1,4}$)(?=.*\d)[\w#-]+")
-Filter = Callable[[int], object] | None
 _LISTING_COLUMNS = ("file", "row", "text", "label")  # of suspects.csv and conflicts.csv
+_AGAIN, _RELABELLED = "given again", "relabelled in a later file"
+_ID = re.compile(r"(?!\d{1,4}-\w{1,3}-\d{1,4}$)(?=.*\d)[\w#-]+")  # a code with a digit, unless it is a date
+
+Filter = Callable[[int], object] | None
 
 
 @dataclass
@@ -50,7 +51,7 @@ class _Merger:
         self._new: list[int] = []  # its records that have no earlier one so far
         self._first = list(self._labels)
         self._is_silent: Callable[[int, int], bool]  # whether a later row only carries an earlier one's old label
-        self._unheard: set[int] = set()
+        self._unheard: set[int] = set()  # later records that changed nothing, and so correct no copy either
 
     def add(self, given: Input, rows: list[int]) -> None:
         """Pairs each row with an earlier one of its text: by its place or its id if it has one, or else by label."""
