@@ -16,9 +16,9 @@ class WorkersLost(RuntimeError):
     """A Dask cluster failed in the middle of a run. The command line exits with status 1."""
 
 
-def is_mistake(error: BaseException) -> bool:
+def is_mistake(error: OSError) -> bool:
     """Whether the call is at fault, as with a wrong path, and not the machine, as with a full disk."""
-    return isinstance(error, InputError) or errno.errorcode.get(getattr(error, "errno", None) or 0) in _WRONG_PATH
+    return errno.errorcode.get(error.errno or 0) in _WRONG_PATH
 
 
 def file_error(action: str, error: OSError) -> InputError | OSError:

@@ -20,8 +20,9 @@ def read_datasets(source: Source) -> tuple[list[Dataset], list[str]]:
     notes: list[str] = []
     for path in source.paths:
         name = path.name if path.name and uses[path.name] == 1 else str(path)
-        corpus = read_source(replace(source, paths=[path]), labels="required")
-        if any(topic_numbers(corpus, replace(source, paths=[path]))):
+        own = replace(source, paths=[path])
+        corpus = read_source(own, labels="required")
+        if any(topic_numbers(corpus, own)):
             corpus.notes.append(
                 "Its labels are topics from a cluster run, so its scores are agreement with the topics."
             )

@@ -8,8 +8,8 @@ from typing import Any
 from swarmtext.errors import InputError
 from swarmtext.files.atomic import write_text
 from swarmtext.files.checkpoints import FolderCheckpoints
-from swarmtext.files.guard import Guard
-from swarmtext.files.result_folder import SUMMARY_NAME, Content, Table, check_results, write_results
+from swarmtext.files.guard import SUMMARY_NAME, Guard
+from swarmtext.files.result_folder import Content, Table, check_results, write_results
 from swarmtext.jobs.request import Destination
 from swarmtext.jobs.summary import summary_json
 

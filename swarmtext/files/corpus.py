@@ -142,8 +142,16 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool, is_later: b
     asked = [asked] if isinstance(asked, str) else asked
     label, usual_label = options.get("label"), options.get("usual_label")
     label_names = [name for name in (label, usual_label) if name]
-    request = Request(asked or usual, label_names, options.get("sheet"), options.get("encoding"), whole)
-    request = replace(request, typed=options.get("typed", False), needs_label=mode == "required", is_later=is_later)
+    request = Request(
+        asked or usual,
+        label_names,
+        options.get("sheet"),
+        options.get("encoding"),
+        whole,
+        typed=options.get("typed", False),
+        needs_label=mode == "required",
+        is_later=is_later,
+    )
     with open_table(path, request) as table:
         text_at = choose_text(table, asked, usual)
         label_at = None if mode == "ignored" else choose_label(table, label, usual_label, mode == "required", text_at)

@@ -10,7 +10,9 @@ from itertools import chain
 from pathlib import Path
 
 from swarmtext.errors import InputError
+from swarmtext.files.model_file import MODEL_NAME
 
+SUMMARY_NAME = "summary.json"
 RECORD_NAME = ".swarmtext.json"  # in a run's folder: the digests that each of its files had when it was written
 RUN_TABLES = {"cluster": ("clusters.csv", "names.csv"), "train": ("suspects.csv", "conflicts.csv")}
 
@@ -51,7 +53,7 @@ class Guard:
 
 
 def _is_of_a_run(path: Path) -> bool:
-    is_table = path.name in chain(*RUN_TABLES.values()) and path.with_name("model.npz").exists()
+    is_table = path.name in chain(*RUN_TABLES.values()) and path.with_name(MODEL_NAME).exists()
     return is_table or path.name in read_record(path.parent)
 
 
@@ -80,8 +82,8 @@ def is_as_written(path: Path, folder: Path) -> bool:
     if (folder / RECORD_NAME).exists():
         return file_digest(path) in read_record(folder).get(path.relative_to(folder).as_posix(), ())
     # Releases up to 0.2.0 kept no record, but wrote the model or the study first and the summary last.
-    first = next(filter(Path.exists, (folder / "model.npz", folder / "cells" / "study.json")), None)
-    last = folder / "summary.json"
+    first = next(filter(Path.exists, (folder / MODEL_NAME, folder / "cells" / "study.json")), None)
+    last = folder / SUMMARY_NAME
     return bool(first and last.exists() and first.stat().st_mtime <= path.stat().st_mtime <= last.stat().st_mtime)
 
 

@@ -3,9 +3,8 @@
 import datetime
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -123,17 +122,18 @@ def _set_aside(cells: Sequence[Any], kinds: set[Any]) -> Any:
     """A column of a group: Arrow's own array, or else its values and its texts. Adds their kinds to `kinds`."""
     if isinstance(cells[0], ArrowCell):
         kinds.add(cells[0].array.type)
-        runs = (list(run) for _, run in groupby(cells, lambda cell: id(cell.array)))
-        return pa.chunked_array([_taken(run[0].array, map(attrgetter("place"), run)) for run in runs])
+        return _as_read(cells)
     values = list(map(value_of, cells))
     kinds.update(_kind(value) for value in values if value is not None and value != "")
     return values, [None if value is None else cell_text(cell) for cell, value in zip(cells, values, strict=True)]
 
 
-def _taken(array: pa.Array, places: Iterable[int]) -> pa.Array:
-    """By slices, since `take` does not know every type. Only blank records leave gaps."""
-    runs = (list(run) for _, run in groupby(enumerate(places), lambda pair: pair[1] - pair[0]))
-    return pa.concat_arrays([array.slice(run[0][1], len(run)) for run in runs])
+def _as_read(cells: Sequence[ArrowCell]) -> pa.ChunkedArray:
+    """By slices of neighbouring cells, since `take` does not know every type. Only blank records leave gaps."""
+    runs = groupby(enumerate(cells), lambda pair: (id(pair[1].array), pair[1].place - pair[0]))
+    neighbours = ([cell for _, cell in run] for _, run in runs)
+    # A copy of each, or pickle would store the whole array behind every slice.
+    return pa.chunked_array([pa.concat_arrays([run[0].array.slice(run[0].place, len(run))]) for run in neighbours])
 
 
 def _kind(value: Any) -> Any:

@@ -11,10 +11,10 @@ from filelock import FileLock, Timeout
 
 from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path, write_text
-from swarmtext.files.guard import RECORD_NAME, Guard, check_writable, file_digest, read_record
+from swarmtext.files.guard import RECORD_NAME, SUMMARY_NAME, Guard, check_writable, file_digest, read_record
 from swarmtext.files.output import write_table
 
-LOCK_NAME, SUMMARY_NAME = ".swarmtext.lock", "summary.json"
+LOCK_NAME = ".swarmtext.lock"
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
 Content = str | Table | Callable[[Path], None]

@@ -19,17 +19,21 @@ from swarmtext.files.table import Row
 
 _NO_MARKUP = Markup()
 
+Links = dict[int, dict[int, str]]  # by row and column
 
-def sheet_rows(sheet: Any, markup: MarkupRows = no_markup, typed: bool = False) -> Iterator[Row]:
+
+def sheet_rows(
+    sheet: Any, markup: MarkupRows = no_markup, links: Links | None = None, typed: bool = False
+) -> Iterator[Row]:
     """calamine gives every row from the first, but only the columns from the first that holds something."""
-    left, links = sheet.start[1], _links(sheet)
+    left = sheet.start[1]
     for number, (values, marked) in enumerate(zip_longest(sheet.iter_rows(preserve_errors=True), markup())):
         marked = marked or {}
         if values is None:  # past the last value, where there may still be a formula
             if not any(mark.text for mark in marked.values()):
                 continue
             values = [""] * sheet.width
-        if number in links:
+        if links and number in links:
             marked = marked | {at: marked.get(at, _NO_MARKUP)._replace(link=link) for at, link in links[number].items()}
         yield tuple(
             [
@@ -72,9 +76,8 @@ def _cell(value: Any, markup: Markup, typed: bool) -> str:
     return Cell(text, value, markup.number_format or 0, markup.link) if typed else text
 
 
-def _links(sheet: Any) -> dict[int, dict[int, str]]:
-    """Each link, by row and column."""
-    links: dict[int, dict[int, str]] = defaultdict(dict)
+def sheet_links(sheet: Any) -> Links:
+    links: Links = defaultdict(dict)
     try:
         for link in sheet.hyperlinks:
             (top, left), (bottom, right) = link.range

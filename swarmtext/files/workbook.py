@@ -14,7 +14,7 @@ from swarmtext.errors import InputError
 from swarmtext.files.header import find_header, names_found, read_head, table_from_grid
 from swarmtext.files.names import find_name
 from swarmtext.files.request import Request
-from swarmtext.files.sheet import sheet_rows, with_merged_cells
+from swarmtext.files.sheet import sheet_links, sheet_rows, with_merged_cells
 from swarmtext.files.sheet_markup import MarkupRows, no_markup, xls_markup, xlsx_markup
 from swarmtext.files.source import Source
 from swarmtext.files.table import Row, Table
@@ -72,6 +72,7 @@ def _choose(name: str, candidates: list[_Candidate], request: Request) -> _Candi
 
 def _reader(source: Source, archive: zipfile.ZipFile | None, sheet: Any, typed: bool) -> Callable[[], Iterator[Row]]:
     markup: MarkupRows = no_markup
+    links = sheet_links(sheet)
     if archive:
         with _reading(source):
             markup = xlsx_markup(archive, sheet.name, typed)
@@ -81,7 +82,7 @@ def _reader(source: Source, archive: zipfile.ZipFile | None, sheet: Any, typed: 
 
     def rows() -> Iterator[Row]:
         with _reading(source):
-            yield from sheet_rows(sheet, markup, typed)
+            yield from sheet_rows(sheet, markup, links, typed)
 
     return rows
 

@@ -55,12 +55,9 @@ class _Sheet:
 
         @cache
         def style(number_format: str | int | None, is_link: bool) -> Any:
-            properties = {"num_format": number_format, "hyperlink": is_link}
-            return (
-                book.add_format({name: value for name, value in properties.items() if value})
-                if any(properties.values())
-                else None
-            )
+            given = {"num_format": number_format, "hyperlink": is_link}
+            properties = {name: value for name, value in given.items() if value}
+            return book.add_format(properties) if properties else None
 
         self._style = style
 

@@ -1,6 +1,6 @@
 """How a router does on the future: a second one is tuned and trained on the earlier rows, and scored on the latest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -42,11 +42,11 @@ def split_by_date(dates: Sequence[date | None], rows: Sequence[int], groups: Seq
 
 
 def score_latest_period(
-    classifier: Any, corpus: Corpus, period: Period, copies: Mapping[int, int], watch: Watch
+    classifier: Any, corpus: Corpus, period: Period, rows: Sequence[int], watch: Watch
 ) -> tuple[dict[str, Any] | None, list[str]]:
     """The scores, and notes on them. The router of all rows is worth keeping even where there can be no scores.
 
-    `copies` is equal for the records that are copies of one text.
+    `rows` are the records that `classifier` was fitted on.
     """
     notes = (
         [f"Rows with no date take no part in the latest period's score: {period.undated:,}."] if period.undated else []
@@ -62,6 +62,7 @@ def score_latest_period(
         router = clone(classifier).fit(*earlier, groups=period.earlier_groups, watch=second_watch).model_
     except InputError as error:
         return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
+    copies = dict(zip(rows, classifier.copies_.tolist(), strict=True))
     known = {copies[row] for row in period.earlier}
     fresh = [row for row in period.latest if copies[row] not in known]
     if not fresh:

@@ -11,9 +11,9 @@ from swarmtext.engine.watch import Watch, fingerprint
 from swarmtext.errors import InputError
 from swarmtext.files.checkpoints import FolderCheckpoints, holds_unfinished_run
 from swarmtext.files.corpus import Corpus
-from swarmtext.files.guard import RUN_TABLES, Guard
+from swarmtext.files.guard import RUN_TABLES, SUMMARY_NAME, Guard
 from swarmtext.files.model_file import MODEL_NAME
-from swarmtext.files.result_folder import SUMMARY_NAME, Table, check_results, locked, write_results
+from swarmtext.files.result_folder import Table, check_results, locked, write_results
 from swarmtext.jobs.request import Destination
 from swarmtext.jobs.summary import summary_json, with_workers
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.files.corpus import Corpus
+from swarmtext.files.guard import SUMMARY_NAME
 from swarmtext.files.labels import label_key
+from swarmtext.files.model_file import MODEL_NAME
 from swarmtext.files.names import find_name, shorten
 from swarmtext.jobs.reading import documents
 from swarmtext.models.loading import load_model
@@ -28,7 +30,7 @@ def mismatch(listed: Listed, names: Path, path: Path, corpus: Corpus, topics: di
     if path.name == "clusters.csv" and sizes == {number: topic["size"] for number, topic in beside.items()}:
         return _against_run(listed, beside)
     for folder in (names.parent, path.parent):
-        if (run := _run_in(folder)) and not _against_run(listed, run) and (folder / "model.npz").is_file():
+        if (run := _run_in(folder)) and not _against_run(listed, run) and (folder / MODEL_NAME).is_file():
             return _against_model(load_model(folder), corpus, topics)
     is_predicted = find_name(corpus.columns, "review") is not None  # new rows, whose sizes say nothing
     return _against_keywords(listed, corpus, topics) or (None if is_predicted else _against_sizes(listed, sizes))
@@ -36,9 +38,7 @@ def mismatch(listed: Listed, names: Path, path: Path, corpus: Corpus, topics: di
 
 def _run_in(folder: Path) -> Run:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        return {
-            str(topic["cluster"]): topic for topic in json.loads((folder / "summary.json").read_bytes())["clusters"]
-        }
+        return {str(topic["cluster"]): topic for topic in json.loads((folder / SUMMARY_NAME).read_bytes())["clusters"]}
     return {}
 
 

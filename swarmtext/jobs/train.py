@@ -66,8 +66,7 @@ def _train_router(
         # With --date there are two searches, which share the time.
         halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
         classifier.fit(data, labels, groups=groups, watch=replace(watch, deadline=halfway))
-        copies = dict(zip(rows, classifier.copies_.tolist(), strict=True))
-        latest, latest_notes = score_latest_period(classifier, corpus, period, copies, watch) if period else (None, [])
+        latest, latest_notes = score_latest_period(classifier, corpus, period, rows, watch) if period else (None, [])
 
         run.report("Writing")
         classifier.model_.label_map = read_label_map(source.label_map) if source.label_map else {}
