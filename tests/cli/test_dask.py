@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster, get_worker
+from waiting import until
 
 from swarmtext import InputError, SwarmClassifier, SwarmSVC, connect
 from swarmtext.backends.probe import gpu_problem
@@ -72,14 +73,6 @@ class Cluster:
 
     def holds_nothing(self):
         return not any(self.client.run(lambda dask_worker: len(dask_worker.data)).values())
-
-
-def until(condition):
-    for _ in range(2400):
-        if condition():
-            return
-        time.sleep(0.025)
-    raise TimeoutError
 
 
 @contextmanager
@@ -217,9 +210,12 @@ def task(monkeypatch):
     import cloudpickle
 
     monkeypatch.setattr(workers, "pickle", cloudpickle)
-    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    modules = sys.modules[__name__], sys.modules[until.__module__]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
     yield echo
-    cloudpickle.unregister_pickle_by_value(sys.modules[__name__])
+    for module in modules:
+        cloudpickle.unregister_pickle_by_value(module)
 
 
 def test_results_keep_their_order_and_few_tasks_are_taken_ahead_when_a_worker_dies(cluster, task):

@@ -7,13 +7,13 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import ExitStack
 from dataclasses import replace
 from http.client import HTTPResponse, IncompleteRead
 
 import pytest
 import uvicorn
+from waiting import until
 
 from swarmtext.serve import pacing
 from swarmtext.serve.answers import TURN_CHARACTERS, TURN_TEXTS
@@ -24,14 +24,6 @@ SHORT = json.dumps({"text": "late"}).encode()
 MANY = json.dumps({"texts": ["late"] * 300}).encode()
 LARGE = SHORT + b" " * pacing.LARGE_BYTES
 HEADERS = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"
-
-
-def until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.01)
-    raise TimeoutError
 
 
 def reply(connection):
