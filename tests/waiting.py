@@ -2,8 +2,8 @@ import time
 
 
 def until(condition):
-    for _ in range(6000):
-        if condition():
-            return
+    deadline = time.monotonic() + 30
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError
         time.sleep(0.01)
-    raise TimeoutError

@@ -48,15 +48,15 @@ class Cluster:
         self.processes.pop(pid).wait()
 
     def kill_during_its_next_task(self):
-        pid = next(iter(self.processes))
+        """Only for an idle cluster: a frozen worker that holds a result gets no next task, and the run waits for it."""
+        address, pid = min(self.client.run(os.getpid).items())
         self.processes[pid].send_signal(signal.SIGSTOP)
 
-        def has_a_task(dask_scheduler):
-            return [address for address, worker in dask_scheduler.workers.items() if worker.processing]
-
         def kill():
-            until(lambda: self.client.run_on_scheduler(has_a_task))
-            self.kill(pid)
+            try:
+                until(lambda: self.client.processing([address])[address])
+            finally:
+                self.kill(pid)
 
         threading.Thread(target=kill).start()
 
@@ -225,7 +225,7 @@ def test_results_keep_their_order_and_few_tasks_are_taken_ahead_when_a_worker_di
             results.append(finished.result)
             assert len(taken) - len(results) <= 6
             if len(results) == 10:
-                cluster.kill_during_its_next_task()
+                cluster.kill(min(cluster.processes))
         with pytest.raises(InputError, match="own message"):
             list(remote.map(task, None, ["fail"]))
     assert results == [("corpus", n) for n in range(40)]
