@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from swarmtext import SwarmClassifier
 from swarmtext import load as load_model
 from swarmtext.backends import choose_backend
-from swarmtext.backends.cpu_threads import in_threads, row_blocks
+from swarmtext.backends.cpu.threads import in_threads, row_blocks
 from swarmtext.files.output import write_table
 
 CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "banking77-train"]

@@ -20,7 +20,7 @@ from corpora import path_of
 from figures import HEADER, Figure, print_table, swarmtext
 
 from swarmtext.backends import choose_backend
-from swarmtext.backends.cpu_threads import THREADS
+from swarmtext.backends.cpu.threads import THREADS
 from swarmtext.errors import InputError
 
 

@@ -12,7 +12,7 @@ from figures import Figure, isolated, seconds
 from sklearn.svm import SVC
 
 from swarmtext.backends import choose_backend
-from swarmtext.backends.cpu_threads import THREADS, in_threads
+from swarmtext.backends.cpu.threads import THREADS, in_threads
 from swarmtext.engine.routing.folds import deal
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.space import Space

@@ -11,7 +11,7 @@ python3 -m venv "$environment"
 "$environment/bin/pip" install --no-cache-dir "${source}[$extras]"
 
 # The Numba that cuML pins checks its cache against the sources' exact times, and a layer keeps only whole seconds.
-touch -d "@$(date +%s)" "$environment"/lib/python3*/site-packages/swarmtext/backends/*.py
+touch -d "@$(date +%s)" "$environment"/lib/python3*/site-packages/swarmtext/backends/cpu/*.py
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -22,10 +22,10 @@ cd "$scratch"
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_linear import solve_linear
-from swarmtext.backends.cpu_masks import fill_deviations, fill_ratios, masked_scores
-from swarmtext.backends.cpu_products import sparse_products
-from swarmtext.backends.cpu_smo import finish_by_pairs
+from swarmtext.backends.cpu.linear import solve_linear
+from swarmtext.backends.cpu.masks import fill_deviations, fill_ratios, masked_scores
+from swarmtext.backends.cpu.products import sparse_products
+from swarmtext.backends.cpu.smo import finish_by_pairs
 
 identity = sparse.eye(2, format="csr", dtype=np.float32)
 masks = np.ones((1, 2), bool)

@@ -28,7 +28,7 @@ def choose_backend(name: str = "auto") -> "Backend":
 def _open(name: str) -> "Backend":
     if name == "gpu":
         return _open_gpu()
-    from swarmtext.backends.cpu import CpuBackend
+    from swarmtext.backends.cpu.backend import CpuBackend
 
     try:
         return CpuBackend() if name == "cpu" else _open("gpu")
@@ -37,12 +37,12 @@ def _open(name: str) -> "Backend":
 
 
 def _open_gpu() -> "Backend":
-    from swarmtext.backends.verdict import gpu_verdict
+    from swarmtext.backends.gpu.verdict import gpu_verdict
 
     verdict = gpu_verdict()
     if verdict.problem:
         notes = () if verdict.absent else (f"The CPU was used, since {verdict.problem}; {RECHECK}.",)
         raise GpuUnusable(f"The GPU backend cannot run: {verdict.problem}; {RECHECK}.", notes)
-    from swarmtext.backends.gpu import GpuBackend
+    from swarmtext.backends.gpu.backend import GpuBackend
 
     return GpuBackend(verdict.cuml_problem)

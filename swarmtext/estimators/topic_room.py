@@ -3,7 +3,7 @@
 import numpy as np
 
 from swarmtext.backends.base import Backend
-from swarmtext.backends.memory import free_host_memory
+from swarmtext.backends.cpu.memory import free_host_memory
 from swarmtext.engine.clustering.pipeline import SAMPLE
 from swarmtext.errors import InputError
 from swarmtext.models.inputs import Documents

@@ -43,6 +43,6 @@ def bytes_held(rows: Sequence[Row]) -> int:
 
 
 def _free_memory() -> int:
-    from swarmtext.backends.memory import free_host_memory  # streaming never needs psutil
+    from swarmtext.backends.cpu.memory import free_host_memory  # streaming never needs psutil
 
     return free_host_memory()

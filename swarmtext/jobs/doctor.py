@@ -8,9 +8,9 @@ import numpy as np
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Backend, SvmTrial
-from swarmtext.backends.memory import free_host_memory
-from swarmtext.backends.probe import describe_gpu, first_line, has_cuml
-from swarmtext.backends.verdict import Verdict, gpu_verdict
+from swarmtext.backends.cpu.memory import free_host_memory
+from swarmtext.backends.gpu.probe import describe_gpu, first_line, has_cuml
+from swarmtext.backends.gpu.verdict import Verdict, gpu_verdict
 
 _REQUIRED = ("swarmtext", "numpy", "scipy", "scikit-learn", "numba")
 _EXTRAS = {

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends import choose_backend
-from swarmtext.backends.cpu_threads import even_blocks
+from swarmtext.backends.cpu.threads import even_blocks
 from swarmtext.errors import InputError
 from swarmtext.files.model_file import write_model
 from swarmtext.models.inputs import Documents, TermCounts, has_text, take

@@ -8,7 +8,7 @@ from typing import Any
 import dask.config
 from distributed import Client
 
-from swarmtext.backends.probe import first_line
+from swarmtext.backends.gpu.probe import first_line
 from swarmtext.errors import InputError
 
 CONNECT_SECONDS, _CLOSE_SECONDS = 5.0, 2.0

@@ -6,7 +6,7 @@ from typing import Any
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Backend
-from swarmtext.backends.probe import gpu_problem
+from swarmtext.backends.gpu.probe import gpu_problem
 from swarmtext.engine.watch import Built
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import even_blocks, in_threads
+from swarmtext.backends.cpu.threads import even_blocks, in_threads
 from swarmtext.models.inputs import TermCounts
 from swarmtext.text.words import HAN_RANGES, Tokens, lengths_of
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import Stemmer
 
-from swarmtext.backends.cpu_threads import even_blocks, in_threads
+from swarmtext.backends.cpu.threads import even_blocks, in_threads
 from swarmtext.text.stop_words import built_in_stop_words
 
 HAN_RANGES = ((0x3400, 0x9FFF), (0x20000, 0x323AF))

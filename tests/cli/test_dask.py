@@ -18,7 +18,7 @@ from distributed import Client, LocalCluster, get_worker
 from waiting import until
 
 from swarmtext import InputError, SwarmClassifier, SwarmSVC, connect
-from swarmtext.backends.probe import gpu_problem
+from swarmtext.backends.gpu.probe import gpu_problem
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import WorkersLost
 from swarmtext.files import batches

@@ -84,7 +84,7 @@ def test_one_row_from_standard_input_loads_no_heavy_library(router):
     assert "my parcel is lost,delivery," in result.stdout
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"sklearn", "numba", "cupy", "cuml", "pandas", "dask", "swarmtext.backends.probe"}
+    assert not imported & {"sklearn", "numba", "cupy", "cuml", "pandas", "dask", "swarmtext.backends.gpu.probe"}
 
 
 def test_evaluate_headlines_the_rows_that_the_model_has_not_seen(desk, router, tickets, tmp_path):

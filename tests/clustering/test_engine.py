@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from swarmtext.backends import choose_backend, cpu_products
-from swarmtext.backends.cpu import CpuBackend
-from swarmtext.backends.cpu_kmeans import sampled_kmeans
+from swarmtext.backends.cpu.backend import CpuBackend
+from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.engine.clustering import algebra, fitness, resuming
 from swarmtext.engine.clustering.gains import neighbour_gains
 from swarmtext.engine.clustering.graph import averaging, largest, modularity, neighbour_graph
@@ -158,9 +158,9 @@ def test_similarities_are_the_products_with_some_rows(backend, weights):
 def test_the_compiled_contrast_equals_scipys(weights, masks, monkeypatch, threads):
     contrast = fitness.ClusterContrast(sparse.csr_matrix(weights), np.arange(30) % 3, choose_backend("cpu"))
     expected = contrast(masks)
-    monkeypatch.setattr("swarmtext.backends.cpu._SMALL_GENERATION", 0)
-    monkeypatch.setattr("swarmtext.backends.cpu_masks._LEAST_TASK", 0)
-    monkeypatch.setattr("swarmtext.backends.cpu_masks.THREADS", threads)
+    monkeypatch.setattr("swarmtext.backends.cpu.backend._SMALL_GENERATION", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu.masks._LEAST_TASK", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu.masks.THREADS", threads)
     assert contrast(masks) == pytest.approx(expected, abs=1e-7)
     assert contrast(np.tile(masks, (15, 1))) == pytest.approx(np.tile(expected, 15), abs=1e-7)  # in several tiles
 
@@ -168,8 +168,8 @@ def test_the_compiled_contrast_equals_scipys(weights, masks, monkeypatch, thread
 def test_numba_takes_over_the_products_once_it_would_have_paid(weights, monkeypatch):
     rows, backend, compiled = sparse.csr_matrix(weights), CpuBackend(), []
     expected, real = backend.products(rows, rows), cpu_products.sparse_products
-    monkeypatch.setattr("swarmtext.backends.cpu._SMALL_PRODUCT", 0)
-    monkeypatch.setattr("swarmtext.backends.cpu._WORTH_NUMBA", 6000)
+    monkeypatch.setattr("swarmtext.backends.cpu.backend._SMALL_PRODUCT", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu.backend._WORTH_NUMBA", 6000)
     monkeypatch.setattr(cpu_products, "sparse_products", lambda *given: compiled.append(1) or real(*given))
     assert all((backend.products(rows, rows) == expected).all() for _ in range(6))
     assert 0 < len(compiled) < 6

@@ -50,7 +50,7 @@ def saved(folder, name, rows):
 
 
 def set_free_memory(monkeypatch, free):
-    monkeypatch.setattr("swarmtext.backends.memory.free_host_memory", lambda: int(free))
+    monkeypatch.setattr("swarmtext.backends.cpu.memory.free_host_memory", lambda: int(free))
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet", "a.xlsx", *WRITERS])

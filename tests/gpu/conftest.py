@@ -5,7 +5,7 @@ import cupy_stand_in
 import pytest
 from jit_emulation import Kernel
 
-from swarmtext.backends.probe import cuml_problem, gpu_problem, has_cuml
+from swarmtext.backends.gpu.probe import cuml_problem, gpu_problem, has_cuml
 
 
 def pytest_addoption(parser):
@@ -23,7 +23,7 @@ def real_gpu(missing):
     """The backend on a GPU, with CuPy alone. It skips the checks, so that one fault does not hide the other results."""
     if problem := gpu_problem():
         missing(problem.reason)
-    backend = import_module("swarmtext.backends.gpu").GpuBackend()
+    backend = import_module("swarmtext.backends.gpu.backend").GpuBackend()
     backend._cuml = None
     return backend
 

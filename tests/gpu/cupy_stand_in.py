@@ -18,7 +18,7 @@ from jit_emulation import jit, rubbish
 from sklearn.cluster import KMeans
 from sklearn.svm import SVC
 
-import swarmtext.backends
+import swarmtext.backends.gpu
 
 try:
     import cupy as real_cupy
@@ -26,7 +26,7 @@ try:
 except ImportError:
     real_cupy = real_sparse = None
 
-_GPU_MODULES = ("gpu_jit", "gpu_smo", "gpu_trials", "gpu_products", "gpu_masks", "gpu_svc", "gpu")
+_GPU_MODULES = ("jit", "smo", "trials", "products", "masks", "svc", "backend")
 _BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
 _OTHER_OPERATORS = "lt le gt ge eq ne neg abs invert".split()  # noqa: SIM905
 
@@ -237,16 +237,16 @@ def modules(free_memory=2**32):
 
 
 def import_backend(monkeypatch):
-    """The real module `gpu`, imported afresh on the stand-in, with blocks of two warps."""
+    """The real module `backend`, imported afresh on the stand-in, with blocks of two warps."""
     with pytest.MonkeyPatch.context() as importing:
         for name, module in modules().items():
             importing.setitem(sys.modules, name, module)
         for name in _GPU_MODULES:
             # Setting each first makes `monkeypatch` put back what was there, or nothing.
-            monkeypatch.setattr(swarmtext.backends, name, None, raising=False)
-            monkeypatch.setitem(sys.modules, f"swarmtext.backends.{name}", None)
-            del sys.modules[f"swarmtext.backends.{name}"]
-            module = import_module(f"swarmtext.backends.{name}")
-            if name == "gpu_jit":
+            monkeypatch.setattr(swarmtext.backends.gpu, name, None, raising=False)
+            monkeypatch.setitem(sys.modules, f"swarmtext.backends.gpu.{name}", None)
+            del sys.modules[f"swarmtext.backends.gpu.{name}"]
+            module = import_module(f"swarmtext.backends.gpu.{name}")
+            if name == "jit":
                 module.THREADS, module.WARPS = 64, 2
     return module

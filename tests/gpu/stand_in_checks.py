@@ -8,7 +8,7 @@ from threading import Event
 import cupy_stand_in
 import pytest
 
-from swarmtext.backends import check_process, gpu_checks
+from swarmtext.backends.gpu import check_process, checks
 
 
 def crash(gpu):
@@ -33,5 +33,5 @@ FAULTS = {"crash": crash, "hang": lambda gpu: Event().wait(), "spoil": spoil_con
 if __name__ == "__main__":
     faults, device, *names = sys.argv[1:]
     cupy_stand_in.import_backend(pytest.MonkeyPatch())
-    gpu_checks.CUPY_CHECKS.update({name: FAULTS[fault] for name, fault in json.loads(faults).items()})
+    checks.CUPY_CHECKS.update({name: FAULTS[fault] for name, fault in json.loads(faults).items()})
     check_process.answer(int(device), names)

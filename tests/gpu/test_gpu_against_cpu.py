@@ -20,7 +20,7 @@ import swarmtext
 from swarmtext import backends
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import KmeansProblem, SvmSolution
-from swarmtext.backends.cpu_kmeans import sampled_kmeans
+from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.engine.clustering import choice, gains, vote
 from swarmtext.models.loading import load_model
 from swarmtext.sample import SAMPLE
@@ -130,7 +130,7 @@ def test_work_on_the_host_is_shared_among_the_cores(machine, monkeypatch):
     monkeypatch.setattr(gains, "BLOCK_ROWS", 16)
     for place in [
         (gains, "column_sums"),
-        (backends.cpu, "sampled_kmeans"),
+        (backends.cpu.backend, "sampled_kmeans"),
         (choice, "modularity"),
         (vote, "normalize"),
     ]:

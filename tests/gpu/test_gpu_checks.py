@@ -12,10 +12,10 @@ import pytest
 from jit_emulation import Kernel
 
 from swarmtext import backends
-from swarmtext.backends import check_process, gpu_checks, probe
-from swarmtext.backends.check_process import run_checks
-from swarmtext.backends.gpu_checks import CUML_CHECKS, CUPY_CHECKS, CheckFailed
-from swarmtext.backends.verdict import gpu_verdict
+from swarmtext.backends.gpu import check_process, checks, probe
+from swarmtext.backends.gpu.check_process import run_checks
+from swarmtext.backends.gpu.checks import CUML_CHECKS, CUPY_CHECKS, CheckFailed
+from swarmtext.backends.gpu.verdict import gpu_verdict
 from swarmtext.engine.clustering.selection import Swarm
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
@@ -49,9 +49,9 @@ def test_the_checks_run_every_kernel_and_every_fused_step_of_a_search(emulated_g
         check(emulated_gpu)
     assert cupy_stand_in.vectorized == in_a_search
 
-    modules = [module for name, module in sys.modules.items() if name.startswith("swarmtext.backends.gpu")]
+    modules = [module for name, module in sys.modules.items() if name.startswith("swarmtext.backends.gpu.")]
     kernels = {value for module in modules for value in vars(module).values() if isinstance(value, Kernel)}
-    solvers = {backends.gpu_smo.smo_kernel(backends.gpu_smo.padded_rows(1), shared) for shared in (True, False)}
+    solvers = {backends.gpu.smo.smo_kernel(backends.gpu.smo.padded_rows(1), shared) for shared in (True, False)}
     assert {kernel for kernel, _ in Kernel.launches} == solvers | {kernel for kernel in kernels if not kernel.device}
 
 
@@ -62,17 +62,17 @@ def test_the_checks_run_every_kernel_and_every_fused_step_of_a_search(emulated_g
         ("cuBLAS", cupy_stand_in.DeviceArray, "__matmul__"),
         ("cuSPARSE", cupy_stand_in.DeviceMatrix, "__matmul__"),
         ("cuSOLVER", np.linalg, "eigh"),
-        ("sparse products", "gpu", "sparse_products"),
-        ("mask ratios", "gpu", "masked_scores"),
-        ("mask deviations", "gpu", "masked_scores"),
-        ("kernel matrices", "gpu_trials", "kernel_matrices"),
-        ("SMO in shared memory", "gpu_trials", "kernel_matrices"),
-        ("SMO in global memory", "gpu_trials", "kernel_matrices"),
+        ("sparse products", "backend", "sparse_products"),
+        ("mask ratios", "backend", "masked_scores"),
+        ("mask deviations", "backend", "masked_scores"),
+        ("kernel matrices", "trials", "kernel_matrices"),
+        ("SMO in shared memory", "trials", "kernel_matrices"),
+        ("SMO in global memory", "trials", "kernel_matrices"),
     ],
 )
 def test_an_answer_that_is_a_tenth_out_fails_its_check(emulated_gpu, monkeypatch, name, owner, attribute):
     if isinstance(owner, str):
-        owner = emulated_gpu.xp if owner == "xp" else getattr(backends, owner)
+        owner = emulated_gpu.xp if owner == "xp" else getattr(backends.gpu, owner)
     sound = getattr(owner, attribute)
 
     def faulty(*arguments, **keywords):
@@ -99,7 +99,7 @@ def test_wrong_bits_draws_and_estimators_fail_their_checks(emulated_gpu, monkeyp
 
 @pytest.mark.parametrize("name", CUML_CHECKS)
 def test_scikit_learn_does_not_pass_for_a_cuml_that_will_not_import(emulated_gpu, monkeypatch, name):
-    monkeypatch.setattr(gpu_checks, "cuml_problem", lambda: "cuML does not import (no libcuml)")
+    monkeypatch.setattr(checks, "cuml_problem", lambda: "cuML does not import (no libcuml)")
     with pytest.raises(CheckFailed, match="no libcuml"):
         CUML_CHECKS[name](emulated_gpu)
 

@@ -67,7 +67,7 @@ def compile_all(tmp_path):
 
 
 def test_every_kernel_compiles_and_keeps_to_its_registers(argument_types, compile_all):
-    smo, products, masks = (import_module(f"swarmtext.backends.gpu_{name}") for name in ("smo", "products", "masks"))
+    smo, products, masks = (import_module(f"swarmtext.backends.gpu.{name}") for name in ("smo", "products", "masks"))
     forms = [(1, True), (1, False), (smo.SHARED_ROWS, True), (smo.SHARED_ROWS + 1, False)]
     solvers = [smo.smo_kernel(smo.padded_rows(rows), shared) for rows, shared in forms]
     kernels = [*solvers, smo.fill_kernels, products.add_products, masks.fill_ratios, masks.fill_deviations]

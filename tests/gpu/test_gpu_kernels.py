@@ -79,7 +79,7 @@ def test_rows_that_outgrow_shared_memory_and_batches_split_for_memory_change_not
     case, trials = Case(rows=12), [trial([1], [[2, 2]]), trial([0.2], [[1, 3]])]
     together = case.solve(gpu, trials)
     monkeypatch.setattr(gpu, "free_memory", lambda: 0)
-    monkeypatch.setattr(backends.gpu_trials, "SHARED_ROWS", 0)
+    monkeypatch.setattr(backends.gpu.trials, "SHARED_ROWS", 0)
     for one, other in zip(together, case.solve(gpu, trials), strict=True):
         np.testing.assert_array_equal(gpu.to_host(one.values), gpu.to_host(other.values))
 
@@ -87,7 +87,7 @@ def test_rows_that_outgrow_shared_memory_and_batches_split_for_memory_change_not
 def test_the_gradient_of_a_warm_start_adds_up_over_blocks(gpu, monkeypatch):
     case = Case(rows=12)
     (first,) = case.solve(gpu, [trial([0.3], [[1, 1]])])
-    monkeypatch.setattr(backends.gpu_trials, "_FLOAT64_ENTRIES", 5 * 12)
+    monkeypatch.setattr(backends.gpu.trials, "_FLOAT64_ENTRIES", 5 * 12)
     warm = trial([0.6], [[2, 2]], first.multipliers)
     assert_solved(gpu, case, warm, *case.solve(gpu, [warm]))
 
@@ -100,7 +100,7 @@ def test_an_ordinary_generation_is_one_launch(emulated_gpu):
 @pytest.mark.parametrize("layouts", [("csr", "csr"), ("csr", "csc"), ("dense", "dense")])
 @pytest.mark.parametrize(("rows", "columns"), [(7, 150), (0, 3), (3, 0)])
 def test_products_agree_with_scipy(gpu, monkeypatch, layouts, rows, columns):
-    monkeypatch.setattr(backends.gpu_products, "_BLOCK_ROWS", 4)
+    monkeypatch.setattr(backends.gpu.products, "_BLOCK_ROWS", 4)
     rng = np.random.default_rng(0)
     dense = [rng.random((count, 9)) * (rng.random((count, 9)) < 0.6) for count in (rows, columns)]
     dense[0][:1] = 0

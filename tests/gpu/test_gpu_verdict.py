@@ -12,8 +12,9 @@ import cupy_stand_in
 import pytest
 
 from swarmtext import InputError, backends
-from swarmtext.backends import check_process, choose_backend, probe, verdict
-from swarmtext.backends.gpu_checks import CUML_CHECKS, CUPY_CHECKS
+from swarmtext.backends import choose_backend
+from swarmtext.backends.gpu import check_process, probe, verdict
+from swarmtext.backends.gpu.checks import CUML_CHECKS, CUPY_CHECKS
 from swarmtext.jobs import doctor
 from swarmtext.remote.site import check_backend
 
@@ -56,7 +57,7 @@ def machine(emulated_gpu, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "cupy", machine.cupy)
     monkeypatch.setitem(sys.modules, "cuml", cupy_stand_in.cuml)
     monkeypatch.setattr(probe, "find_spec", lambda name: name if name in machine.installed else None)
-    monkeypatch.setattr(backends.gpu, "cuml_problem", lambda: None)
+    monkeypatch.setattr(backends.gpu.backend, "cuml_problem", lambda: None)
     monkeypatch.setattr(backends, "_open", cache(backends._open.__wrapped__))
     monkeypatch.setattr(check_process, "_run_until_failure", machine.run_until_failure)
     monkeypatch.setattr(doctor, "_version", {"cupy-cuda13x": "14.2.0", "cuml-cu13": "26.10.0"}.get)
@@ -81,8 +82,8 @@ def test_a_gpu_is_checked_before_its_first_use_and_never_again(machine):
 
 
 def test_another_device_version_or_kernel_is_checked_anew(machine, monkeypatch, tmp_path):
-    cuda, kernel = machine.cupy.cuda, tmp_path / "backends" / "gpu_smo.py"
-    kernel.parent.mkdir()
+    cuda, kernel = machine.cupy.cuda, tmp_path / "backends" / "gpu" / "smo.py"
+    kernel.parent.mkdir(parents=True)
     monkeypatch.setattr(verdict, "__file__", str(kernel))
     monkeypatch.syspath_prepend(tmp_path)
     changes = [
@@ -162,7 +163,7 @@ def test_a_broken_cuml_is_set_aside_and_the_gpu_kept(machine):
 
 
 def test_a_cuml_that_passed_but_does_not_import_here_is_set_aside(machine, monkeypatch):
-    monkeypatch.setattr(backends.gpu, "cuml_problem", lambda: "cuML does not import (undefined symbol)")
+    monkeypatch.setattr(backends.gpu.backend, "cuml_problem", lambda: "cuML does not import (undefined symbol)")
     backend = machine.start()
     assert backend.library == "scikit-learn" and "undefined symbol" in backend.notes[0]
 

@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from swarmtext import SwarmSVC
-from swarmtext.backends.cpu_linear import solve_linear
+from swarmtext.backends.cpu.linear import solve_linear
 from swarmtext.engine.routing.linear import LinearFitter
 from swarmtext.engine.routing.problem import Parameters, Rows
 

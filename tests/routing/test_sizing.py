@@ -8,7 +8,7 @@ from test_estimators import QUICK, topical
 
 from swarmtext import InputError, SwarmClassifier
 from swarmtext.backends import choose_backend
-from swarmtext.backends.memory import free_host_memory
+from swarmtext.backends.cpu.memory import free_host_memory
 from swarmtext.engine.routing.linear import LinearFitter
 from swarmtext.engine.routing.problem import Rows
 from swarmtext.engine.routing.sizing import search_rows
@@ -45,7 +45,7 @@ def test_a_container_under_version_1_sees_its_group_at_the_top(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce this limit")
 def test_a_limit_on_the_address_space_bounds_the_free_memory():
     program = (
-        "import psutil; from swarmtext.backends.memory import _MAPPED_BYTES, free_host_memory;"
+        "import psutil; from swarmtext.backends.cpu.memory import _MAPPED_BYTES, free_host_memory;"
         "psutil.Process().rlimit(psutil.RLIMIT_AS, (_MAPPED_BYTES + 2**30,) * 2); print(free_host_memory())"
     )
     free = int(subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout)

@@ -130,7 +130,7 @@ def test_dense_low_rank_rows_converge_within_the_usual_cap(log_c, log_gamma, exp
 
 @pytest.mark.parametrize(("c", "gamma"), CORNERS)
 def test_smo_agrees_with_scikit_learn_when_it_takes_over_at_once(monkeypatch, c, gamma):
-    monkeypatch.setattr("swarmtext.backends.cpu_svm._STEPS_A_ROW", 0)
+    monkeypatch.setattr("swarmtext.backends.cpu.svm._STEPS_A_ROW", 0)
     rows, trial = documents(choose_backend("cpu")), Parameters(c, gamma, (1.0,), 0.5)
     assert error(rows, trial, folds(rows), BatchedSolver(rows, folds(rows)).solve([trial])[0]) < AGREEMENT
 
@@ -168,7 +168,7 @@ def test_the_search_range_avoids_ties_of_tiny_c_times_gamma(point):
 def test_the_number_of_threads_changes_no_bit(monkeypatch):
     rows, solutions = documents(choose_backend("cpu")), []
     for threads in (1, 4):
-        monkeypatch.setattr("swarmtext.backends.cpu_trials.THREADS", threads)
+        monkeypatch.setattr("swarmtext.backends.cpu.trials.THREADS", threads)
         solutions += BatchedSolver(rows, folds(rows)).solve([Parameters(8, 0.25)])
     assert np.array_equal(solutions[0].values, solutions[1].values)
 
@@ -176,7 +176,7 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
 def test_sharing_out_many_classes_changes_no_bit(monkeypatch):
     rows, solutions = documents(choose_backend("cpu")), []
     for many in (3, 4):
-        monkeypatch.setattr("swarmtext.backends.cpu_trials._MANY_CLASSES", many)
+        monkeypatch.setattr("swarmtext.backends.cpu.trials._MANY_CLASSES", many)
         solutions += BatchedSolver(rows, folds(rows, 7)).solve([Parameters(8, 0.25)])
     assert np.array_equal(solutions[0].values, solutions[1].values)
     assert np.array_equal(solutions[0].multipliers, solutions[1].multipliers)

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from swarmtext.backends import choose_backend
-from swarmtext.backends.cpu_products import sparse_products
+from swarmtext.backends.cpu.products import sparse_products
 from swarmtext.errors import InputError
 from swarmtext.text.counts import count_stems, squared_lengths
 from swarmtext.text.encoder import EncoderView

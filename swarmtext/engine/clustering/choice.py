@@ -3,7 +3,7 @@
 from scipy import sparse
 
 from swarmtext.backends.base import Array
-from swarmtext.backends.cpu_threads import in_threads
+from swarmtext.backends.cpu.threads import in_threads
 from swarmtext.engine.clustering.graph import modularity
 from swarmtext.engine.clustering.vote import FINAL_AXES, Ballot, axes
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import in_threads
+from swarmtext.backends.cpu.threads import in_threads
 from swarmtext.engine.clustering.algebra import column_sums, one_hot
 
 BLOCK_ROWS = 1024

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from swarmtext.backends.base import Array, Backend, KmeansProblem
-from swarmtext.backends.cpu_threads import in_threads
+from swarmtext.backends.cpu.threads import in_threads
 from swarmtext.engine.clustering.algebra import one_hot, principal_components, sparse_components, unit_rows
 
 FEWEST_AXES, MOST_AXES = 2.0, 4.0  # for each cluster, from the first mask to the last

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import THREADS
+from swarmtext.backends.cpu.threads import THREADS
 from swarmtext.engine.routing.fitting import Fit
 from swarmtext.engine.routing.machines import LinearMachine
 from swarmtext.engine.routing.problem import Parameters, Rows
@@ -85,7 +85,7 @@ class LinearFitter:
 
     def seconds_a_fit(self, parameters: Parameters) -> float:
         """Scaled up from a few classes. A first class, which loads the compiler, is not timed."""
-        from swarmtext.backends.cpu_linear import solve_linear
+        from swarmtext.backends.cpu.linear import solve_linear
 
         rows, costs = self.rows, parameters.costs(self.rows.sizes) * 2**_LOG_GAMMA
         solve = partial(solve_linear, self._scaled(parameters)[0], rows.classes, np.ones(len(rows), bool))
@@ -114,7 +114,7 @@ class LinearFitter:
     def _solve(
         self, parameters: Parameters, training: np.ndarray, stop: Stop = None
     ) -> tuple[np.ndarray, np.ndarray, bool]:
-        from swarmtext.backends.cpu_linear import solve_linear
+        from swarmtext.backends.cpu.linear import solve_linear
 
         rows, (scaled, scales) = self.rows, self._scaled(parameters)
         weights, bias, converged = solve_linear(

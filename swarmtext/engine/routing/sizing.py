@@ -1,6 +1,6 @@
 """How many rows a training can take in the free memory. Each part of it may use half."""
 
-from swarmtext.backends.memory import free_host_memory
+from swarmtext.backends.cpu.memory import free_host_memory
 from swarmtext.engine.routing.problem import Rows
 
 MOST_KERNEL_ROWS = 16_000

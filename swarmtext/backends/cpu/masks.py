@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import THREADS, even_blocks, in_threads
+from swarmtext.backends.cpu.threads import THREADS, even_blocks, in_threads
 
 _compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
 _TILE = 40  # masks: the bits of more would outgrow a core's cache

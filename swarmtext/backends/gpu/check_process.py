@@ -10,12 +10,12 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import IO
 
-from swarmtext.backends.gpu_checks import CUML_CHECKS, CUPY_CHECKS, CheckFailed
-from swarmtext.backends.probe import first_line
+from swarmtext.backends.gpu.checks import CUML_CHECKS, CUPY_CHECKS, CheckFailed
+from swarmtext.backends.gpu.probe import first_line
 
 SECONDS_A_CHECK = 120.0  # with its imports and its first compilation
 _SECONDS_TO_DIE = 5.0  # a process that is stuck in the driver outlives a kill
-_COMMAND = (sys.executable, "-P", "-m", "swarmtext.backends.check_process")
+_COMMAND = (sys.executable, "-P", "-m", "swarmtext.backends.gpu.check_process")
 _MARK = "swarmtext check: "  # the libraries print too
 
 Results = dict[str, str | None]  # by check: why it failed, or None
@@ -84,7 +84,7 @@ def answer(device: int, names: Iterable[str]) -> None:
 
 def _attempt(device: int, name: str) -> str | None:
     try:
-        from swarmtext.backends.gpu import GpuBackend
+        from swarmtext.backends.gpu.backend import GpuBackend
 
         gpu = GpuBackend()
         gpu.xp.cuda.runtime.setDevice(device)

@@ -1,4 +1,4 @@
-"""LIBSVM's stopping rule, and its SMO (Fan, Chen and Lin 2005), in the terms of `cpu_svm`.
+"""LIBSVM's stopping rule, and its SMO (Fan, Chen and Lin 2005), in the terms of `svm`.
 
 Where rows are much alike, as dense rows of a few features are, moving one multiplier undoes the work of the others, and
 coordinate descent all but stalls. A step on a well-chosen pair does not.

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 import psutil
 
-from swarmtext.backends.cpu_threads import THREADS
+from swarmtext.backends.cpu.threads import THREADS
 
 # By the controller's name in versions 2 and 1 of Linux control groups: the limit, the use, and the reclaimable cache.
 _CONTROL_FILES = {

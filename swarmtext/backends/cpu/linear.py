@@ -12,7 +12,7 @@ import numpy as np
 from numpy import float32, uint32, uint64
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import in_threads
+from swarmtext.backends.cpu.threads import in_threads
 from swarmtext.text.counts import squared_lengths
 
 TOLERANCE = 0.1  # LIBLINEAR's own, on the spread of the projected gradient

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import in_threads
+from swarmtext.backends.cpu.threads import in_threads
 
 # A term in more than one document of this many is cheaper to add as a dense vector than entry by entry.
 _DENSE_FROM = 12

@@ -6,7 +6,7 @@ from cupyx import jit
 from scipy import sparse
 
 from swarmtext.backends.base import Array
-from swarmtext.backends.gpu_jit import THREADS, rawkernel
+from swarmtext.backends.gpu.jit import THREADS, rawkernel
 
 _BLOCK_ROWS = 4096
 

@@ -12,7 +12,7 @@ import numpy as np
 from cupyx import jit
 
 from swarmtext.backends.base import Array
-from swarmtext.backends.gpu_jit import THREADS, WARPS, block_max, rawkernel
+from swarmtext.backends.gpu.jit import THREADS, WARPS, block_max, rawkernel
 
 _RISES, _FALLS = 1, 2
 _NONE = -float(np.finfo(np.float32).max)  # the maximum of no rows

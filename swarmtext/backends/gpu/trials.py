@@ -6,8 +6,8 @@ import cupy as cp
 import numpy as np
 
 from swarmtext.backends.base import Array, SvmSolution, SvmTrial
-from swarmtext.backends.gpu_jit import THREADS
-from swarmtext.backends.gpu_smo import SHARED_ROWS, fill_kernels, padded_rows, smo_kernel
+from swarmtext.backends.gpu.jit import THREADS
+from swarmtext.backends.gpu.smo import SHARED_ROWS, fill_kernels, padded_rows, smo_kernel
 
 _MEMORY_SHARE = 0.7
 _STATE_BYTES = 40  # a row of a problem: multiplier, gradient, flag, results and their temporaries

@@ -3,7 +3,7 @@
 The unknowns are signed multipliers, beta = y * alpha, and the gradient is y - K beta. The stopping rule and the bias
 are LIBSVM's. SMO would spend most of each step choosing a pair that keeps the multipliers' sum at zero. Here an
 augmented Lagrangian keeps that sum, so all problems can visit the blocks of rows in one order and share each while it
-is in the cache. No problem's result depends on which others it is solved with. `cpu_smo` finishes those that stall.
+is in the cache. No problem's result depends on which others it is solved with. `smo` finishes those that stall.
 
 The compiled functions are plain loops, which compile in seconds where array expressions take half a minute. Their
 inner indices are unsigned, since the check for a negative index would stop a loop from vectorising.
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, int32, uint64
 
-from swarmtext.backends.cpu_smo import FAR, ZERO, best_bias, compiled, finish_by_pairs, status
+from swarmtext.backends.cpu.smo import FAR, ZERO, best_bias, compiled, finish_by_pairs, status
 
 _BLOCK = 64  # rows that move between two updates of the whole gradient; a power of two
 _STRIP = 1024  # columns of those rows that fit in the cache together

@@ -12,12 +12,12 @@ from scipy import sparse as host_sparse
 
 from swarmtext.backends import RECHECK
 from swarmtext.backends.base import Array, Backend, KmeansProblem, SvcFit, SvmSolution, SvmTrial
-from swarmtext.backends.cpu import CpuBackend
-from swarmtext.backends.gpu_masks import fill_deviations, fill_ratios, masked_scores
-from swarmtext.backends.gpu_products import dense_products, sparse_products
-from swarmtext.backends.gpu_svc import verified_fit
-from swarmtext.backends.gpu_trials import solve_trials
-from swarmtext.backends.probe import cuml_problem, has_cuml
+from swarmtext.backends.cpu.backend import CpuBackend
+from swarmtext.backends.gpu.masks import fill_deviations, fill_ratios, masked_scores
+from swarmtext.backends.gpu.probe import cuml_problem, has_cuml
+from swarmtext.backends.gpu.products import dense_products, sparse_products
+from swarmtext.backends.gpu.svc import verified_fit
+from swarmtext.backends.gpu.trials import solve_trials
 
 
 class GpuBackend(Backend):

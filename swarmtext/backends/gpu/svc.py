@@ -10,7 +10,7 @@ import cupy as cp
 import numpy as np
 
 from swarmtext.backends.base import Array, SvcFit
-from swarmtext.backends.gpu_trials import precise_products
+from swarmtext.backends.gpu.trials import precise_products
 
 _SLACK = 2  # times the tolerance, for rounding in cuML's own gradient
 _ON_BOUND = 1e-6  # of a box, whose edge cuML rounds to float32

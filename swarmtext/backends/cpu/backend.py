@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Array, Backend, KmeansProblem, Result, SvmSolution, SvmTrial, Task
-from swarmtext.backends.cpu_kmeans import sampled_kmeans
-from swarmtext.backends.cpu_threads import in_threads
+from swarmtext.backends.cpu.kmeans import sampled_kmeans
+from swarmtext.backends.cpu.threads import in_threads
 
 # In multiplications. SciPy does this many in the time that Numba takes to load, and small jobs as fast as Numba.
 _WORTH_NUMBA, _SMALL_PRODUCT = 100_000_000, 2_000_000
@@ -32,7 +32,7 @@ class CpuBackend(Backend):
     to_host = to_library = to_device
 
     def free_memory(self) -> int:
-        from swarmtext.backends.memory import free_host_memory  # prediction does without psutil
+        from swarmtext.backends.cpu.memory import free_host_memory  # prediction does without psutil
 
         return free_host_memory()
 
@@ -50,7 +50,7 @@ class CpuBackend(Backend):
         self._multiplied += 0 if is_small else work
         if is_small or self._multiplied <= _WORTH_NUMBA:
             return (left @ by_term).toarray()
-        from swarmtext.backends.cpu_products import sparse_products
+        from swarmtext.backends.cpu.products import sparse_products
 
         return sparse_products(left, by_term)
 
@@ -69,12 +69,12 @@ class CpuBackend(Backend):
             run = in_threads if tops.nnz * len(masks) > _LEAST_THREADED else map
             above, below = run(lambda matrix: matrix @ selected, (tops, bottoms))
             return np.divide(above, np.add(below, floor, out=below), out=above)
-        from swarmtext.backends.cpu_masks import fill_ratios, masked_scores
+        from swarmtext.backends.cpu.masks import fill_ratios, masked_scores
 
         return masked_scores(fill_ratios, tops, masks, tops.data, bottoms.data, np.float32(floor))
 
     def masked_deviations(self, weights: Array, masks: Array) -> Array:
-        from swarmtext.backends.cpu_masks import fill_deviations, masked_scores
+        from swarmtext.backends.cpu.masks import fill_deviations, masked_scores
 
         return masked_scores(fill_deviations, weights, masks, weights.data)
 
@@ -106,6 +106,6 @@ class CpuBackend(Backend):
         tolerance: float,
         steps_per_row: int,
     ) -> list[SvmSolution]:
-        from swarmtext.backends.cpu_trials import solve_trials
+        from swarmtext.backends.cpu.trials import solve_trials
 
         return solve_trials(distances, classes, training, trials, tolerance, steps_per_row)

@@ -6,7 +6,7 @@ import cupy as cp
 from cupyx import jit
 
 from swarmtext.backends.base import Array
-from swarmtext.backends.gpu_jit import THREADS, rawkernel
+from swarmtext.backends.gpu.jit import THREADS, rawkernel
 
 
 @rawkernel(device=True)

@@ -6,9 +6,9 @@ import numba
 import numpy as np
 
 from swarmtext.backends.base import SvmSolution, SvmTrial
-from swarmtext.backends.cpu_svm import solve
-from swarmtext.backends.cpu_threads import THREADS, in_threads, row_blocks
-from swarmtext.backends.memory import free_host_memory
+from swarmtext.backends.cpu.memory import free_host_memory
+from swarmtext.backends.cpu.svm import solve
+from swarmtext.backends.cpu.threads import THREADS, in_threads, row_blocks
 
 _LOG2_E, _LN_2 = np.float32(1 / np.log(2)), np.float32(np.log(2))
 _SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1))

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from swarmtext.backends import mayfly_steps
 from swarmtext.backends.base import Array, Backend, SvmTrial
-from swarmtext.backends.cpu import CpuBackend
-from swarmtext.backends.probe import cuml_problem
+from swarmtext.backends.cpu.backend import CpuBackend
+from swarmtext.backends.gpu.probe import cuml_problem
 
 _ROWS, _TERMS, _MASKS = 40, 12, 35  # more rows and masks than a warp has threads
 _TOLERANCE, _STEPS_A_ROW = 1e-3, 100
@@ -146,7 +146,7 @@ def _mayfly_steps(gpu: Backend) -> None:
 
 
 def _kernel_matrices(gpu: Backend) -> None:
-    from swarmtext.backends.gpu_trials import kernel_matrices
+    from swarmtext.backends.gpu.trials import kernel_matrices
 
     trials = [SvmTrial(gammas, _COSTS) for gammas in (_GAMMAS, 4 * _GAMMAS)]
     expected = np.ravel([_kernel(trial.gammas) for trial in trials])
@@ -155,7 +155,7 @@ def _kernel_matrices(gpu: Backend) -> None:
 
 def _smo(gpu: Backend, shared: bool) -> None:
     """Two folds from a cold start, and then with another kernel from a warm one."""
-    from swarmtext.backends.gpu_trials import TrialBatch
+    from swarmtext.backends.gpu.trials import TrialBatch
 
     training, start = np.arange(_ROWS) % 5 != np.arange(2)[:, None], None
     distances, classes, folds = map(gpu.to_device, (_distances(), _CLASSES, training))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from swarmtext.backends import probe
+from swarmtext.backends.gpu import probe
 
 FAILURE_SECONDS = 3600  # for which a failure is believed: a busy GPU can cause one in more ways than we can list
 _BUSY_OR_FULL = re.compile(r"out.of.memory|MemoryError|ALLOC_FAILED|bad_alloc|busy|DEVICE.?.UNAVAILABLE", re.IGNORECASE)
@@ -42,8 +42,8 @@ def gpu_verdict(afresh: bool = False) -> Verdict:
 
 
 def _check(device: int, every: bool) -> Verdict:
-    from swarmtext.backends.check_process import run_checks
-    from swarmtext.backends.gpu_checks import CUML_CHECKS, CUPY_CHECKS
+    from swarmtext.backends.gpu.check_process import run_checks
+    from swarmtext.backends.gpu.checks import CUML_CHECKS, CUPY_CHECKS
 
     checks = run_checks([*CUPY_CHECKS, *(CUML_CHECKS if probe.has_cuml() else ())], device, past_failures=every)
     for name, problem in checks.items():
@@ -58,7 +58,7 @@ def _verdict_path(identity: str) -> Path:
     # All packages count, since cuML and CUDA's libraries come as dozens.
     packages = sorted({name for folder in sys.path for name in _packages_in(folder)})
     digest = hashlib.sha256(repr((identity, sys.version, packages)).encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
     folder = os.environ.get("CUPY_CACHE_DIR") or os.path.expanduser("~/.cupy/kernel_cache")  # noqa: PTH111 (needs no home)
     return Path(folder, f"swarmtext-{digest.hexdigest()[:32]}.json")

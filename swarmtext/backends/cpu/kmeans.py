@@ -7,7 +7,7 @@ points, which took longer than the rest of a default `cluster`.
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.cpu_threads import in_threads
+from swarmtext.backends.cpu.threads import in_threads
 
 _LEAST_SAMPLE, _SAMPLE_A_CLUSTER = 2000, 30
 _TEAM = 3  # starts that share a thread
