@@ -17,7 +17,7 @@ from swarmtext import SwarmClassifier
 from swarmtext import load as load_model
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu.threads import in_threads, row_blocks
-from swarmtext.files.output import write_table
+from swarmtext.files.writers.tables import write_table
 
 CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "banking77-train"]
 PREDICTED, MODEL_ROWS, PREDICTED_ROWS = ["complaints-zh", "banking77-train"], 3000, 2000

@@ -7,7 +7,7 @@ import numpy as np
 from corpora import load
 from figures import Figure, swarmtext
 
-from swarmtext.files.output import write_table
+from swarmtext.files.writers.tables import write_table
 from swarmtext.report.charts import line_chart
 
 # From a usual size to ten times that. The RBF model, and so `train`'s memory, is largest at 16,000 rows.

@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from swarmtext.files.corpus import read_corpus
-from swarmtext.files.output import write_table
+from swarmtext.files.writers.tables import write_table
 from swarmtext.models.loading import load_model
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, normal_length
 

@@ -16,8 +16,8 @@ from swarmtext.cli_loading import loading
 from swarmtext.cli_options import option
 from swarmtext.compare.commands import app as compare_app
 from swarmtext.errors import InputError, WorkersLost, is_mistake
+from swarmtext.files.escaping import escape_controls
 from swarmtext.jobs.request import Destination, Source, WordLists
-from swarmtext.printing import harmless
 
 _MISTAKE, _FAILURE = 2, 1
 _TYPER_INTERRUPTED = 130
@@ -361,5 +361,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    typer.echo(harmless(message), err=True)
+    typer.echo(escape_controls(message), err=True)
     sys.exit(status)

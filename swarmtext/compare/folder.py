@@ -9,7 +9,7 @@ from swarmtext.errors import InputError
 from swarmtext.files.atomic import write_text
 from swarmtext.files.checkpoints import FolderCheckpoints
 from swarmtext.files.guard import SUMMARY_NAME, Guard
-from swarmtext.files.result_folder import Content, Table, check_results, write_results
+from swarmtext.files.result_folder import Content, ResultTable, check_results, write_results
 from swarmtext.jobs.request import Destination
 from swarmtext.jobs.summary import summary_json
 
@@ -45,7 +45,11 @@ class StudyFolder:
             )
 
     def write(
-        self, tables: Mapping[str, Table], figures: Mapping[str, str], pages: Mapping[str, str], summary: dict[str, Any]
+        self,
+        tables: Mapping[str, ResultTable],
+        figures: Mapping[str, str],
+        pages: Mapping[str, str],
+        summary: dict[str, Any],
     ) -> None:
         results: dict[str, Content] = {**tables, **figures, **pages, SUMMARY_NAME: summary_json(summary)}
         stale = [self.folder / name for name in self._names() if name not in results]

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from swarmtext.compare.cells import Cell, Dataset, Job, Outcome, Results
-from swarmtext.engine.watch import Arrays, Checkpoints, Site, Watch, Workers
+from swarmtext.engine.watch import Arrays, Checkpoints, Watch
+from swarmtext.remote.connection import WorkerContext, Workers
 
 
 def run_cells(job: Job, cells: Sequence[Cell], kept: Checkpoints, watch: Watch) -> tuple[Results, int]:
@@ -40,14 +41,14 @@ def _on_workers(
     return ((finished.position, finished.result) for finished in workers.map(_run_on_worker, (job, datasets), tasks))
 
 
-def _run_on_worker(site: Site, fields: dict[str, Any]) -> Arrays:
-    job, datasets = site.shared
-    settings = replace(fields["settings"], backend=site.backend.name)
+def _run_on_worker(context: WorkerContext, fields: dict[str, Any]) -> Arrays:
+    job, datasets = context.shared
+    settings = replace(fields["settings"], backend=context.backend.name)
     cell = Cell(**fields | {"dataset": datasets[fields["dataset"]], "settings": settings})
 
     def begin_dataset() -> None:
-        weakref.finalize(site, job.forget)  # a worker outlives the run
+        weakref.finalize(context, job.forget)  # a worker outlives the run
         job.check(cell.dataset, settings)  # against this worker's memory
 
-    site.keep(cell.dataset.digest, begin_dataset)
+    context.keep(cell.dataset.digest, begin_dataset)
     return _run(job, cell)

@@ -6,26 +6,26 @@ from typing import Any
 from swarmtext.compare.analysis import Record
 from swarmtext.compare.cells import Cell, Results
 from swarmtext.engine.search import Generation
-from swarmtext.files.result_folder import Table
+from swarmtext.files.result_folder import ResultTable
 
 _PLACE = ("corpus", "protocol", "method", "seed", "fold")
 
 
-def record_table(records: Sequence[Record]) -> Table:
+def record_table(records: Sequence[Record]) -> ResultTable:
     columns = list(dict.fromkeys(name for record in records for name in record))
     return columns, ([record.get(name) for name in columns] for record in records)
 
 
-def result_table(results: Results) -> Table:
+def result_table(results: Results) -> ResultTable:
     return record_table([dict(zip(_PLACE, _place(cell), strict=True)) | outcome.values for cell, outcome in results])
 
 
-def history_table(results: Results) -> Table:
+def history_table(results: Results) -> ResultTable:
     rows = ((*_place(cell), *generation) for cell, outcome in results for generation in outcome.history)
     return (*_PLACE, *Generation._fields), rows
 
 
-def trial_table(results: Results) -> Table:
+def trial_table(results: Results) -> ResultTable:
     columns = list(dict.fromkeys(name for _, outcome in results for name in outcome.trials))
 
     def rows() -> Iterator[tuple[Any, ...]]:

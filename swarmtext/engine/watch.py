@@ -3,16 +3,15 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
-from swarmtext.backends.base import Backend
+from swarmtext.remote.connection import Workers
 
 Arrays = dict[str, np.ndarray]
-Built = TypeVar("Built")
 
 
 class Checkpoints(Protocol):
@@ -21,39 +20,6 @@ class Checkpoints(Protocol):
     def get(self, key: str) -> Arrays | None: ...
 
     def __setitem__(self, key: str, arrays: Arrays) -> None: ...
-
-
-class Site(Protocol):
-    """What a task finds on its worker."""
-
-    shared: Any
-
-    @property
-    def backend(self) -> Backend: ...
-
-    def keep(self, key: Hashable, build: Callable[[], Built]) -> Built:
-        """What `build` gives, kept for later tasks until one asks for another key."""
-
-
-class Finished(NamedTuple):
-    position: int  # among the tasks
-    result: Any
-    worker: str
-    backend: str
-
-
-class Workers(Protocol):
-    """Other processes, on any machine. `swarmtext.connect` gives those of a Dask cluster."""
-
-    def count(self) -> int: ...
-
-    def map(
-        self, function: Callable[[Site, Any], Any], shared: Any, tasks: Iterable[Any], in_order: bool = False
-    ) -> Iterator[Finished]:
-        """Runs each task, taking them as workers come free. Calls in a row with one `shared` object send it once."""
-
-    def account(self) -> tuple[list[dict[str, Any]], list[str]]:
-        """What each worker has done so far, and notes on any trouble."""
 
 
 @dataclass

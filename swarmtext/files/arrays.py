@@ -10,6 +10,7 @@ import numpy as np
 
 from swarmtext.files.atomic import atomic_path
 
+Arrays = dict[str, np.ndarray]
 # What zipfile and NumPy raise on damage. A damaged header can ask for any amount of memory.
 DAMAGE = (OSError, ValueError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error, TokenError)
 
@@ -22,7 +23,7 @@ def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray]) -> None:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def read_arrays(path: str | Path) -> dict[str, np.ndarray]:
+def read_arrays(path: str | Path) -> Arrays:
     """Raises one of DAMAGE unless every array is whole and matches its checksum."""
     arrays = {}
     with zipfile.ZipFile(path) as archive:

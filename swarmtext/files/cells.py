@@ -13,7 +13,7 @@ _FORMAT_PART = re.compile(r'(0)|_.|\\(.)|"([^"]*)"|(.)')
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Cell(str):
+class TypedCell(str):
     __slots__ = ("link", "number_format", "value")
     value: Any
     number_format: str | int | None  # a workbook's: a code, or the number of a built-in one, such as 0 for General
@@ -27,19 +27,19 @@ class Cell(str):
         return cell
 
 
-class JsonCell(Cell):
+class JsonCell(TypedCell):
     """Its text is its JSON, so a number keeps its digits."""
 
     __slots__ = ()
 
 
-class ErrorCell(Cell):
+class ErrorCell(TypedCell):
     """A workbook's error, such as #N/A. It is passed on, but is no text, label or date."""
 
     __slots__ = ()
 
 
-NULL, ABSENT = Cell(""), Cell("")  # JSON's null, and a key that a record lacks
+NULL, ABSENT = TypedCell(""), TypedCell("")  # JSON's null, and a key that a record lacks
 
 
 def content(cell: str) -> str:
@@ -49,7 +49,7 @@ def content(cell: str) -> str:
 
 def value_of(cell: Any) -> Any:
     """What a cell holds, for a file without number formats, where leading zeros need a string."""
-    if not isinstance(cell, Cell):
+    if not isinstance(cell, TypedCell):
         return cell
     return str(cell) if pads_digits(cell.number_format) else cell.value
 

@@ -4,9 +4,8 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from swarmtext.engine.watch import Arrays
 from swarmtext.errors import InputError
-from swarmtext.files.arrays import DAMAGE, read_arrays, write_arrays
+from swarmtext.files.arrays import DAMAGE, Arrays, read_arrays, write_arrays
 from swarmtext.files.atomic import atomic_path
 
 STAMP_NAME = "fingerprint"

@@ -7,19 +7,18 @@ from functools import cached_property
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
 
 from swarmtext.errors import InputError, check_choice
 from swarmtext.files import limits
-from swarmtext.files.batches import all_rows, batches
 from swarmtext.files.cells import content
 from swarmtext.files.columns import choose_label, choose_text, missing_column
-from swarmtext.files.formats import open_table
 from swarmtext.files.labels import Classes
 from swarmtext.files.lists import read_label_map
-from swarmtext.files.merging import merge_counts, merge_rows
 from swarmtext.files.names import find_name
-from swarmtext.files.request import Request
+from swarmtext.files.options import Request
+from swarmtext.files.readers.batches import all_rows, batches
+from swarmtext.files.readers.formats import open_table
 from swarmtext.files.table import Row, is_blank
 
 if TYPE_CHECKING:
@@ -213,3 +212,31 @@ def _count_unusable(corpus: Corpus, options: ReadOptions) -> Corpus:
         skipped["no label"] += sum(map(is_blank, compress(corpus.labels, has_text)))
     corpus.skipped = dict(+skipped)
     return corpus
+
+
+def merge_rows(parts: Sequence[tuple[list[str], list[Row]]]) -> tuple[list[str], list[Row]]:
+    """A column that an input lacks is blank in its rows."""
+    columns: list[str] = []
+    for names, _ in parts:
+        columns += [name for name in names if find_name(columns, name) is None]
+    merged: list[Row] = []
+    for names, rows in parts:
+        origins = [find_name(names, column) for column in columns]
+        if origins == list(range(len(names))):
+            merged += rows
+        else:
+            merged += (tuple("" if origin is None else row[origin] for origin in origins) for row in rows)
+    return columns, merged
+
+
+def merge_counts(parts: Sequence[tuple[Any, list[str]]]) -> tuple[Any, list[str]]:
+    import numpy as np
+    from scipy import sparse
+
+    terms = list(dict.fromkeys(term for _, names in parts for term in names))
+    place = {term: position for position, term in enumerate(terms)}
+    blocks = []
+    for counts, names in parts:
+        indices = np.array([place[name] for name in names])[counts.indices]
+        blocks.append(sparse.csr_matrix((counts.data, indices, counts.indptr), shape=(counts.shape[0], len(terms))))
+    return sparse.vstack(blocks, format="csr").sorted_indices(), terms

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from swarmtext.errors import InputError
 from swarmtext.files.cells import cell_text
-from swarmtext.files.delimited import commonest_delimiters, find_layout, split_rows
-from swarmtext.files.formats import is_workbook
 from swarmtext.files.labels import label_key
 from swarmtext.files.names import name_key, shorten
-from swarmtext.files.records import parse_json
-from swarmtext.files.source import Source, open_source
+from swarmtext.files.readers.delimited import commonest_delimiters, find_layout, split_rows
+from swarmtext.files.readers.formats import is_workbook
+from swarmtext.files.readers.input_file import InputFile, open_input
+from swarmtext.files.readers.records import parse_json
 from swarmtext.files.table import Row, is_blank
 
 # Any other header is read as one more pair, which matches no label.
@@ -26,7 +26,7 @@ TITLE_ROWS = 10
 
 def read_word_list(path: str | Path) -> list[str]:
     """A word or phrase a line, or a workbook's first column. Lines that start with # are comments."""
-    with open_source(path, None) as source:
+    with open_input(path, None) as source:
         lines = (row[0] for row in _rows(source)) if is_workbook(source) else source.lines()
         words = [line.strip() for line in lines if not is_blank(line)]
     return list(dict.fromkeys(word for word in words if not word.startswith("#")))
@@ -66,7 +66,7 @@ def read_topic_list(path: str | Path) -> dict[str, dict[str, str]]:
 
 
 def _read_pairs(path: str | Path) -> tuple[str, tuple[int, int, Row, list[Row]]]:
-    with open_source(path, None) as source:
+    with open_input(path, None) as source:
         rows = _json_pairs(source) if source.suffix == ".json" else _rows(source)
     return source.name, _under_header([row for row in rows if len(row) > 1])
 
@@ -82,14 +82,14 @@ def _under_header(rows: list[Row]) -> tuple[int, int, Row, list[Row]]:
     return 0, 1, (), rows
 
 
-def _json_pairs(source: Source) -> list[Row]:
+def _json_pairs(source: InputFile) -> list[Row]:
     content = parse_json(source.name, "".join(source.lines()))
     return [(old, cell_text(new)) for old, new in content.items()] if isinstance(content, dict) else []
 
 
-def _rows(source: Source) -> list[Row]:
+def _rows(source: InputFile) -> list[Row]:
     if is_workbook(source):
-        from swarmtext.files.workbook import first_sheet_rows
+        from swarmtext.files.readers.workbook import first_sheet_rows
 
         rows = first_sheet_rows(source)
     else:
@@ -97,7 +97,7 @@ def _rows(source: Source) -> list[Row]:
     return [row for row in rows if not is_blank("".join(row))]
 
 
-def _delimiter(source: Source) -> str:
+def _delimiter(source: InputFile) -> str:
     """Labels hold commas and semicolons, and a map needs no header, so the widest split may well be wrong."""
     delimiters = commonest_delimiters(source) or ","
     if "\t" in delimiters:

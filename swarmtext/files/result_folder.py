@@ -12,12 +12,12 @@ from filelock import FileLock, Timeout
 from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path, write_text
 from swarmtext.files.guard import RECORD_NAME, SUMMARY_NAME, Guard, check_writable, file_digest, read_record
-from swarmtext.files.output import write_table
+from swarmtext.files.writers.tables import write_table
 
 LOCK_NAME = ".swarmtext.lock"
 
-Table = tuple[Sequence[str], Iterable[Sequence[Any]]]
-Content = str | Table | Callable[[Path], None]
+ResultTable = tuple[Sequence[str], Iterable[Sequence[Any]]]
+Content = str | ResultTable | Callable[[Path], None]
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from typing import Any
 
 from swarmtext.errors import InputError
-from swarmtext.files.output import shown_confidence
+from swarmtext.files.writers.tables import shown_confidence
 
 
 class RouterAnswers:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from swarmtext.engine.watch import Site, Workers
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.answers import Answers, answers_of
 from swarmtext.jobs.applying import AppliedModel
 from swarmtext.jobs.reading import documents, stream_source
 from swarmtext.jobs.request import Source
+from swarmtext.remote.connection import WorkerContext, Workers
 
 Cells = list[list[Any]]
 
@@ -71,14 +71,14 @@ def _read(sources: Sequence[tuple[Source, bool]], applied: AppliedModel) -> Iter
             yield Batch(number, fault)
 
 
-def _answer_on_worker(site: Site, data: Any) -> Cells | InputError:
+def _answer_on_worker(context: WorkerContext, data: Any) -> Cells | InputError:
     def open_model() -> Answers:
-        kind, state, top, explain = site.shared
+        kind, state, top, explain = context.shared
         model = kind.from_state(state)
-        model.backend = site.backend.name
+        model.backend = context.backend.name
         return answers_of(model, top, explain)
 
-    return _cells(site.keep("model", open_model), data)
+    return _cells(context.keep("model", open_model), data)
 
 
 def _cells(answers: Answers, data: Any) -> Cells | InputError:

@@ -11,7 +11,7 @@ from swarmtext.errors import InputError
 from swarmtext.estimators.clusterer import SwarmClusterer
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.names import added_columns
-from swarmtext.files.result_folder import Table
+from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.dates import month_range
 from swarmtext.jobs.reading import (
@@ -96,7 +96,7 @@ def topics_by_month(dates: Sequence[date | None], clusters: np.ndarray, k: int) 
     return {"months": months, "counts": list(counts.values())}
 
 
-def _tables(corpus: Corpus, clusters: np.ndarray, summary: dict[str, Any]) -> dict[str, Table]:
+def _tables(corpus: Corpus, clusters: np.ndarray, summary: dict[str, Any]) -> dict[str, ResultTable]:
     records = zip(corpus.rows, clusters.tolist(), strict=True)
     return {
         "clusters.csv": (

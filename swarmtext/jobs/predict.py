@@ -8,12 +8,11 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
-from swarmtext.engine.watch import Workers
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.model_file import model_path
 from swarmtext.files.names import added_columns
-from swarmtext.files.output import holds_types, write_table
+from swarmtext.files.writers.tables import holds_types, write_table
 from swarmtext.jobs.answers import Answers, answers_of
 from swarmtext.jobs.applying import AppliedModel
 from swarmtext.jobs.batches import Batch, answered_batches
@@ -22,6 +21,7 @@ from swarmtext.jobs.reading import describe_input
 from swarmtext.jobs.request import Progress, Source
 from swarmtext.jobs.result_paths import result_paths
 from swarmtext.jobs.summary import name_backends, with_workers
+from swarmtext.remote.connection import Workers
 
 
 def predict_files(

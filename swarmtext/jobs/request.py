@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from swarmtext.engine.watch import Workers
+    from swarmtext.remote.connection import Workers
 
 Progress = Callable[[str, int, int], None]  # stage, steps done, steps in all (0 where that is not known)
 

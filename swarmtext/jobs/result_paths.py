@@ -7,7 +7,7 @@ from pathlib import Path
 
 from swarmtext.errors import InputError
 from swarmtext.files.guard import Guard
-from swarmtext.files.output import WRITERS, check_table_path
+from swarmtext.files.writers.tables import WRITERS, check_table_path
 
 
 def result_paths(

@@ -13,7 +13,7 @@ from swarmtext.files.checkpoints import FolderCheckpoints, holds_unfinished_run
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.guard import RUN_TABLES, SUMMARY_NAME, Guard
 from swarmtext.files.model_file import MODEL_NAME
-from swarmtext.files.result_folder import Table, check_results, locked, write_results
+from swarmtext.files.result_folder import ResultTable, check_results, locked, write_results
 from swarmtext.jobs.request import Destination
 from swarmtext.jobs.summary import summary_json, with_workers
 
@@ -61,7 +61,7 @@ class RunFolder:
         return summary | {"out": str(self.folder), "seconds": round(time.monotonic() - self._began, 2)}
 
     def write(
-        self, estimator: Any, corpus: Corpus, summary: dict[str, Any], page: str, tables: dict[str, Table]
+        self, estimator: Any, corpus: Corpus, summary: dict[str, Any], page: str, tables: dict[str, ResultTable]
     ) -> None:
         model = estimator.model_
         model.text_columns, model.label_column = list(corpus.text_columns), corpus.label_column

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swarmtext.engine.watch import Workers
+    from swarmtext.remote.connection import Workers
 
 
 def name_backends(backends: Iterable[str]) -> str:

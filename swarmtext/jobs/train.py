@@ -11,8 +11,8 @@ from swarmtext.files.corpus import Corpus
 from swarmtext.files.labels import label_key
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import name_key, shorten
-from swarmtext.files.output import shown_confidence
-from swarmtext.files.result_folder import Table
+from swarmtext.files.result_folder import ResultTable
+from swarmtext.files.writers.tables import shown_confidence
 from swarmtext.jobs.corrections import LISTED_AS, merge_inputs
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
 from swarmtext.jobs.reading import (
@@ -86,7 +86,7 @@ def _train_router(
             "scored_against": "labels",
         }
         summary = run.finish(_as_agreement(summary, from_topics) if from_topics else summary)
-        tables: dict[str, Table] = {
+        tables: dict[str, ResultTable] = {
             "suspects.csv": (_SUSPECT_COLUMNS, ([suspect[name] for name in _SUSPECT_COLUMNS] for suspect in suspects)),
             "conflicts.csv": _conflict_table(corpus, conflicts),
         }
@@ -130,7 +130,7 @@ def _located(corpus: Corpus, record: int) -> dict[str, Any]:
     return {"file": file, "row": row, "text": corpus.texts[record]}
 
 
-def _conflict_table(corpus: Corpus, conflicts: list[list[int]]) -> Table:
+def _conflict_table(corpus: Corpus, conflicts: list[list[int]]) -> ResultTable:
     rows = []
     for number, records in enumerate(conflicts, start=1):
         for record, label in zip(records, labels_of(corpus, records), strict=True):

@@ -1,12 +1,65 @@
-"""The way in to a cluster. It imports without Dask, so that it can name the missing extra."""
+"""What the rest of the code sees of a cluster. It imports without Dask."""
 
-from collections.abc import Iterator
+import pickle
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from swarmtext.backends import BACKENDS
-from swarmtext.engine.watch import Workers
+from swarmtext.backends import BACKENDS, choose_backend
+from swarmtext.backends.base import Backend
 from swarmtext.errors import InputError, check_choice
+
+Built = TypeVar("Built")
+
+
+class WorkerContext:
+    """One worker's copy of the shared data. Dask frees it when the run ends, however it ends."""
+
+    def __init__(self, shared: Any, backend_name: str) -> None:
+        self.shared, self._backend_name = shared, backend_name
+        self._latest: dict[Hashable, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker that is short of memory pickles this to its disk, and what was built need not go too."""
+        return type(self), (self.shared, self._backend_name)
+
+    @property
+    def backend(self) -> Backend:
+        return choose_backend(self._backend_name)
+
+    def keep(self, key: Hashable, build: Callable[[], Built]) -> Built:
+        """What `build` gives, kept for later tasks until one asks for another key."""
+        if key not in self._latest:
+            self._latest.clear()
+            self._latest[key] = build()
+        return self._latest[key]
+
+    def __call__(self, order: bytes) -> tuple[str, bytes]:
+        """Both ways as bytes, so that the scheduler needs no swarmtext and Dask looks for no keys in users' text."""
+        function, task = pickle.loads(order)
+        return self.backend.name, pickle.dumps(function(self, task))
+
+
+class Finished(NamedTuple):
+    position: int  # among the tasks
+    result: Any
+    worker: str
+    backend: str
+
+
+class Workers(Protocol):
+    """Other processes, on any machine. `swarmtext.connect` gives those of a Dask cluster."""
+
+    def count(self) -> int: ...
+
+    def map(
+        self, function: Callable[[WorkerContext, Any], Any], shared: Any, tasks: Iterable[Any], in_order: bool = False
+    ) -> Iterator[Finished]:
+        """Runs each task, taking them as workers come free. Calls in a row with one `shared` object send it once."""
+
+    def account(self) -> tuple[list[dict[str, Any]], list[str]]:
+        """What each worker has done so far, and notes on any trouble."""
 
 
 @contextmanager

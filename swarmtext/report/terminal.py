@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from swarmtext.files.escaping import escape_line
 from swarmtext.jobs.request import Progress
 from swarmtext.jobs.summary import summary_json
-from swarmtext.printing import harmless_line
 
 Summary = dict[str, Any]
 Lines = Iterator[str]
@@ -32,7 +32,7 @@ def progress_bars(enabled: bool = True) -> Iterator[Progress]:
         def log(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
                 tasks[stage] = None
-                print(f"{harmless_line(stage)} ...", file=sys.stderr, flush=True)
+                print(f"{escape_line(stage)} ...", file=sys.stderr, flush=True)
 
         yield log
         return
@@ -55,7 +55,7 @@ def progress_bars(enabled: bool = True) -> Iterator[Progress]:
                 for finished in tasks.values():
                     live.remove_task(finished)
                 tasks.clear()
-                tasks[stage] = live.add_task(harmless_line(stage), total=total or None, at="")
+                tasks[stage] = live.add_task(escape_line(stage), total=total or None, at="")
             at = f"{done:,}/{total:,}" if total else f"{done:,}" if done else ""
             live.update(tasks[stage], completed=done, total=total or None, at=at)
 
@@ -68,7 +68,7 @@ def show(summary: Summary, as_json: bool = False) -> None:
         return
     rows_took_stdout = summary["job"] == "predict" and not summary["out"]
     stream = sys.stderr if rows_took_stdout else sys.stdout
-    text = "\n".join(harmless_line(line).rstrip() for line in _DESCRIBERS[summary["job"]](summary))
+    text = "\n".join(escape_line(line).rstrip() for line in _DESCRIBERS[summary["job"]](summary))
     encoding = stream.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
 
@@ -270,7 +270,7 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[Any]], sides: str, mos
     """`sides` has < or > for each column. Chinese characters take two cells."""
     from rich.cells import cell_len
 
-    lines = [[harmless_line(str(cell)) for cell in row] for row in (header, *rows[:most])]
+    lines = [[escape_line(str(cell)) for cell in row] for row in (header, *rows[:most])]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     yield ""
     for line in lines:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from swarmtext.files.output import shown_confidence
+from swarmtext.files.writers.tables import shown_confidence
 from swarmtext.models.router import Router
 from swarmtext.models.topics import Topics
 from swarmtext.serve.limits import normal_length

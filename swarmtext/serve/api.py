@@ -21,8 +21,8 @@ from swarmtext.models.topics import Topics
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt
 from swarmtext.serve.answers import Answerer
+from swarmtext.serve.backpressure import Backpressure
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS
-from swarmtext.serve.pacing import Pacing
 from swarmtext.serve.schema import Answers, Health, Question, RouterAnswer, TopicAnswer
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -45,7 +45,7 @@ def create_app(model: Router | Topics, token: str | None = None, host: str = "lo
         exception_handlers={RequestValidationError: _refuse},
         telemetry={"logs": False},
     )
-    app.add_middleware(Pacing)
+    app.add_middleware(Backpressure)
     if token is None:
         # A web page can point its own name at 127.0.0.1 and so read the answers, unless the name is checked.
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=[*_LOOPBACK_NAMES, host], www_redirect=False)

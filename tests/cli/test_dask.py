@@ -21,8 +21,9 @@ from swarmtext import InputError, SwarmClassifier, SwarmSVC, connect
 from swarmtext.backends.gpu.probe import gpu_problem
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import WorkersLost
-from swarmtext.files import batches
-from swarmtext.remote import client, connection, roster, workers
+from swarmtext.files.readers import batches
+from swarmtext.remote import client, connection, workers
+from swarmtext.remote import pool as worker_pool
 
 COLUMNS = ("--text", "Body", "--label", "Team")
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -196,12 +197,12 @@ def test_predict_matches_a_single_process_with_a_bad_file_among_many(desk, clust
     assert all(("alone" / path).read_bytes() == ("spread" / path).read_bytes() for path in inputs)
 
 
-def echo(site, task):
+def echo(context, task):
     if task == "fail":
         raise InputError("The task's own message.")
     if task == "die":
         os._exit(1)
-    return site.shared, task
+    return context.shared, task
 
 
 @pytest.fixture
@@ -234,12 +235,12 @@ def test_results_keep_their_order_and_few_tasks_are_taken_ahead_when_a_worker_di
 @pytest.fixture
 def tight_cluster(cluster, task, monkeypatch):
     """For tests that pause workers."""
-    monkeypatch.setattr(roster, "RETURN_SECONDS", 1)
+    monkeypatch.setattr(worker_pool, "RETURN_SECONDS", 1)
     yield cluster
     cluster.limit_memory(AMPLE_MEMORY, list(cluster.statuses()))
 
 
-def peak(site, seconds):
+def peak(context, seconds):
     """Takes 87% of the worker's memory for a while after Dask has paused it."""
     worker, ballast = get_worker(), np.ones(2**25)
     worker.memory_manager.memory_limit = worker.monitor.get_process_memory() / 0.87
@@ -249,12 +250,12 @@ def peak(site, seconds):
     return ballast.size
 
 
-def leak(site, task):
+def leak(context, task):
     """Leaves its worker paused for good."""
     worker = get_worker()
     worker.memory_manager.memory_limit = NO_MEMORY
     until(lambda: worker.status.name == "paused")
-    time.sleep(2 * roster.POLL_SECONDS)
+    time.sleep(2 * worker_pool.POLL_SECONDS)
     return task
 
 
@@ -299,9 +300,9 @@ def test_a_run_waits_for_workers_that_another_run_s_tasks_have_paused(tight_clus
         assert len(peaks.result()) == 2
 
 
-def stay(site, doomed):
+def stay(context, doomed):
     if get_worker().address == doomed:
-        leak(site, None)
+        leak(context, None)
         time.sleep(60)
     return "done"
 
@@ -313,7 +314,7 @@ def test_a_task_runs_again_when_its_paused_worker_goes(tight_cluster, end):
 
     def remove():
         until(lambda: tight_cluster.statuses()[first] == "paused")
-        time.sleep(2 * roster.POLL_SECONDS)
+        time.sleep(2 * worker_pool.POLL_SECONDS)
         if end == "retired":
             tight_cluster.client.retire_workers([first])
         tight_cluster.kill(pid)
@@ -326,8 +327,8 @@ def test_a_task_runs_again_when_its_paused_worker_goes(tight_cluster, end):
 
 
 def test_losing_every_worker_or_the_scheduler_ends_the_run(task, tmp_path, monkeypatch):
-    monkeypatch.setattr(roster, "RETURN_SECONDS", 0.3)
-    monkeypatch.setattr(roster, "ANSWER_SECONDS", 3)
+    monkeypatch.setattr(worker_pool, "RETURN_SECONDS", 0.3)
+    monkeypatch.setattr(worker_pool, "ANSWER_SECONDS", 3)
     with new_cluster(tmp_path) as cluster:
         cluster.scale_to(1)
         with connect(cluster.address) as remote:
@@ -388,7 +389,7 @@ def test_no_scheduler_no_workers_or_no_extra_is_one_message(desk, router, ticket
         assert "Cannot reach" in refusal(address) and "Cannot reach" in refusal(f"tpc://{address}")
     assert "must be like" in refusal("")
     monkeypatch.undo()
-    monkeypatch.setattr(roster, "FIRST_WORKER_SECONDS", 0)
+    monkeypatch.setattr(worker_pool, "FIRST_WORKER_SECONDS", 0)
     with new_cluster(tmp_path) as empty:
         assert "has no workers" in refusal(empty.address)
         monkeypatch.setattr(connection, "find_spec", lambda name: None)

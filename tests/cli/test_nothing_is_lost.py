@@ -11,8 +11,8 @@ import pytest
 
 from swarmtext import MayflySelector, SwarmClassifier, SwarmClusterer, SwarmSVC
 from swarmtext.engine.watch import Watch
-from swarmtext.files import output
 from swarmtext.files.guard import RECORD_NAME
+from swarmtext.files.writers import tables as output
 from swarmtext.jobs.run_folder import RunFolder
 
 JOBS = {"train": ("--text", "Body", "--label", "Team"), "cluster": ("--text", "Body", "-k", 3)}

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from swarmtext.files import batches
+from swarmtext.files.readers import batches
 from swarmtext.models.router import Router
 
 

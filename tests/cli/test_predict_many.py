@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from swarmtext import InputError
 from swarmtext.backends import choose_backend
-from swarmtext.files import batches, limits
+from swarmtext.files import limits
+from swarmtext.files.readers import batches
 from swarmtext.jobs.result_paths import results_in
 from swarmtext.models import placement
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmtext.files.corpus import read_corpus
-from swarmtext.files.output import write_table
+from swarmtext.files.writers.tables import write_table
 from swarmtext.jobs.corrections import merge_inputs
 
 COLUMNS = ("--text", "Body", "--label", "Team")

@@ -10,7 +10,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from swarmtext.backends import choose_backend, cpu_products
+from swarmtext.backends import choose_backend
+from swarmtext.backends.cpu import products as cpu_products
 from swarmtext.backends.cpu.backend import CpuBackend
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.engine.clustering import algebra, fitness, resuming

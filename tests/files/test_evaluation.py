@@ -5,8 +5,8 @@ import pytest
 
 from swarmtext.engine.metrics import class_scores
 from swarmtext.errors import InputError
-from swarmtext.files import batches
-from swarmtext.files.output import write_table
+from swarmtext.files.readers import batches
+from swarmtext.files.writers.tables import write_table
 from swarmtext.jobs.evaluate import evaluate_model
 from swarmtext.jobs.request import Source
 

@@ -8,9 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from swarmtext.errors import InputError
-from swarmtext.files import batches, parquet, room
+from swarmtext.files import room
 from swarmtext.files.corpus import read_corpus, stream_corpus
-from swarmtext.files.output import write_table
+from swarmtext.files.readers import batches
+from swarmtext.files.writers import parquet
+from swarmtext.files.writers.tables import write_table
 
 COLUMNS = ["text", "label"]
 

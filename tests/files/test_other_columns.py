@@ -14,9 +14,10 @@ import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtext.files import parquet, workbook_output
 from swarmtext.files.corpus import read_corpus, stream_corpus
-from swarmtext.files.output import holds_types, write_table
+from swarmtext.files.writers import parquet
+from swarmtext.files.writers import workbook as workbook_output
+from swarmtext.files.writers.tables import holds_types, write_table
 
 # A cell's value, its number format, and its text.
 CELLS = {
@@ -201,7 +202,7 @@ def arrow_file(tmp_path):
 
 
 def test_parquet_keeps_every_type(arrow_file, monkeypatch):
-    monkeypatch.setattr(parquet, "BATCH_ROWS", 3)
+    monkeypatch.setattr("swarmtext.files.readers.parquet.BATCH_ROWS", 3)
     before, after = pq.read_table(arrow_file).take([0, 2, 3]), pq.read_table(passed_on(arrow_file, "b.parquet"))
     assert after.schema == before.schema and after.drop_columns("team").equals(before.drop_columns("team"))
     assert after["team"].to_pylist() == ["x", "y", "x"]

@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from swarmtext.errors import InputError
-from swarmtext.files import batches, limits
+from swarmtext.files import limits
 from swarmtext.files.corpus import read_corpus, stream_corpus
+from swarmtext.files.readers import batches
 
 ENGLISH = ["Charged twice, please refund; thanks", 'The café said "no"\nand I don’t know why']
 SIMPLIFIED = ["快递一直没有送到，客服电话也打不通", "账单金额不对，这个月多扣了五十元"]

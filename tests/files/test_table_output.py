@@ -10,12 +10,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from swarmtext.errors import InputError
-from swarmtext.files import parquet, workbook_output
 from swarmtext.files.atomic import atomic_path
 from swarmtext.files.corpus import read_corpus
-from swarmtext.files.formulas import protect, unprotect
+from swarmtext.files.escaping import escape_formula, unescape_formula
 from swarmtext.files.names import added_columns
-from swarmtext.files.output import write_table
+from swarmtext.files.writers import parquet
+from swarmtext.files.writers import workbook as workbook_output
+from swarmtext.files.writers.tables import write_table
 
 AWKWARD = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "'=1", "＝1", "{=1}", "<r><t>a</t></r>", "_x000D_", "007"]
 cells = st.text(st.sampled_from("=+-@'\",;|\t\r\n 01aé中😀<>&_"), max_size=8)
@@ -34,8 +35,8 @@ def test_output_reads_back_the_same(tmp_path_factory, suffix, texts):
 
 @given(cells)
 def test_protection_is_complete_and_reversible(cell):
-    assert unprotect(protect(cell)) == cell
-    assert not protect(cell).lstrip().startswith(tuple("=+-@")) or re.fullmatch(r"[+-][\d,]+|-+", cell)
+    assert unescape_formula(escape_formula(cell)) == cell
+    assert not escape_formula(cell).lstrip().startswith(tuple("=+-@")) or re.fullmatch(r"[+-][\d,]+|-+", cell)
 
 
 def test_csv_for_excel(tmp_path, capsys):

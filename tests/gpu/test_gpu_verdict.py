@@ -16,7 +16,7 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.gpu import check_process, probe, verdict
 from swarmtext.backends.gpu.checks import CUML_CHECKS, CUPY_CHECKS
 from swarmtext.jobs import doctor
-from swarmtext.remote.site import check_backend
+from swarmtext.remote.pool import check_backend
 
 
 class Machine:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from swarmtext import SwarmClassifier, load
-from swarmtext.backends import cpu_linear
+from swarmtext.backends.cpu import linear as cpu_linear
 from swarmtext.engine.routing import sizing, training
 from swarmtext.engine.routing.linear import LinearFitter
 from swarmtext.engine.watch import Watch

@@ -15,14 +15,14 @@ import pytest
 import uvicorn
 from waiting import until
 
-from swarmtext.serve import pacing
+from swarmtext.serve import backpressure
 from swarmtext.serve.answers import TURN_CHARACTERS, TURN_TEXTS
 from swarmtext.serve.api import create_app
 from swarmtext.serve.server import Server
 
 SHORT = json.dumps({"text": "late"}).encode()
 MANY = json.dumps({"texts": ["late"] * 300}).encode()
-LARGE = SHORT + b" " * pacing.LARGE_BYTES
+LARGE = SHORT + b" " * backpressure.LARGE_BYTES
 HEADERS = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"
 
 
@@ -129,7 +129,7 @@ def test_no_more_work_is_done_for_clients_that_have_left(gated, send, caplog):
 
 def test_large_requests_wait_for_a_place_and_small_ones_do_not(gated, send):
     port, _, turns, gate = gated
-    holders = [send(port, LARGE, withheld=1) for _ in range(pacing.LARGE_AT_ONCE)]
+    holders = [send(port, LARGE, withheld=1) for _ in range(backpressure.LARGE_AT_ONCE)]
     for _ in range(20):  # a body is read a piece at a time
         settle(port)
     gate.set()
@@ -143,11 +143,11 @@ def test_large_requests_wait_for_a_place_and_small_ones_do_not(gated, send):
 
 
 def test_a_silent_client_is_dropped_and_gives_up_its_place(start, wordy, send, monkeypatch):
-    monkeypatch.setattr(pacing, "SILENCE_SECONDS", 0.5)
-    monkeypatch.setattr(pacing, "LARGE_AT_ONCE", 1)
+    monkeypatch.setattr(backpressure, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(backpressure, "LARGE_AT_ONCE", 1)
     port, requests = start(wordy)
     assert reply(send(port, LARGE, withheld=1)) == (408, {"detail": "No more of the body came for 0.5 s."})
-    not_reading = send(port, MANY + b" " * pacing.LARGE_BYTES)
+    not_reading = send(port, MANY + b" " * backpressure.LARGE_BYTES)
     not_reading.recv(1, socket.MSG_PEEK)
     until(lambda: not requests)
     with pytest.raises(IncompleteRead):
@@ -177,7 +177,7 @@ def test_the_service_answers_what_it_has_and_stops_whoever_stalls(wordy, send, t
             send(port, SHORT, withheld=len(SHORT) + 9)  # stalls in the headers
             send(port, SHORT, withheld=1)
             send(port, MANY).recv(1)  # and reads no more
-            for _ in range(pacing.LARGE_AT_ONCE + 1):  # the last has no place
+            for _ in range(backpressure.LARGE_AT_ONCE + 1):  # the last has no place
                 send(port, LARGE + b" ", withheld=1)
             under_way = send(port, SHORT, withheld=1)
             settle(port)

@@ -9,7 +9,7 @@ import numpy as np
 from swarmtext.backends.base import Array, SvmSolution
 from swarmtext.engine.routing.problem import Parameters, Rows
 from swarmtext.engine.routing.solvers import SOLVERS, Solver, Start
-from swarmtext.engine.watch import Site, Workers
+from swarmtext.remote.connection import WorkerContext, Workers
 
 
 @dataclass
@@ -23,8 +23,8 @@ class _Search:
     spread: float
     training: np.ndarray
 
-    def open(self, site: Site) -> Solver:
-        rows = replace(self.rows, views=[view[self.chosen] for view in site.shared], backend=site.backend)
+    def open(self, context: WorkerContext) -> Solver:
+        rows = replace(self.rows, views=[view[self.chosen] for view in context.shared], backend=context.backend)
         rows.spread = self.spread
         return SOLVERS[self.solver](rows, self.training)
 
@@ -62,11 +62,11 @@ class SpreadSolver(Solver):
         return [_moved(solutions[index], self.backend.to_device) for index in range(len(trials))]
 
 
-def _solve_share(site: Site, share: _Share) -> tuple[str, list[SvmSolution]]:
+def _solve_share(context: WorkerContext, share: _Share) -> tuple[str, list[SvmSolution]]:
     search, trials, starts, tolerance = share
-    solver = site.keep(search.key, lambda: search.open(site))
-    solutions = solver.solve(trials, _moved_starts(starts, site.backend.to_device), tolerance)
-    return solver.place, [_moved(solution, site.backend.to_host) for solution in solutions]
+    solver = context.keep(search.key, lambda: search.open(context))
+    solutions = solver.solve(trials, _moved_starts(starts, context.backend.to_device), tolerance)
+    return solver.place, [_moved(solution, context.backend.to_host) for solution in solutions]
 
 
 def _moved(solution: SvmSolution, move: Callable[[Array], Array]) -> SvmSolution:

@@ -13,11 +13,10 @@ from typing import Any, TextIO
 from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path
 from swarmtext.files.cells import ABSENT, json_text
-from swarmtext.files.formulas import protect
-from swarmtext.printing import harmless
+from swarmtext.files.escaping import escape_controls, escape_formula
 
 Value = str | int | float | None
-Rows = Iterator[Sequence[Value]]
+ValueRows = Iterator[Sequence[Value]]
 
 CONFIDENCE_DIGITS = 4
 
@@ -29,7 +28,7 @@ def write_table(path: str | Path | None, columns: Sequence[str], rows: Iterable[
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         # A pipe or a file gets the rows exactly.
-        escape = (lambda cell: harmless(protect(cell))) if sys.stdout.isatty() else protect
+        escape = (lambda cell: escape_controls(escape_formula(cell))) if sys.stdout.isatty() else escape_formula
         _write_delimited(sys.stdout, columns, plain_rows, ",", escape)
         sys.stdout.flush()
         return
@@ -60,19 +59,19 @@ def _plain(cell: Any) -> Value:
 
 
 def _write_delimited(
-    file: TextIO, columns: Sequence[str], rows: Rows, delimiter: str, escape: Callable[[str], str] = protect
+    file: TextIO, columns: Sequence[str], rows: ValueRows, delimiter: str, escape: Callable[[str], str] = escape_formula
 ) -> None:
     csv.writer(file, delimiter=delimiter).writerows(
         [escape(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([columns], rows)
     )
 
 
-def _write_csv(path: Path, columns: Sequence[str], rows: Rows, delimiter: str = ",") -> None:
+def _write_csv(path: Path, columns: Sequence[str], rows: ValueRows, delimiter: str = ",") -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to see UTF-8
         _write_delimited(file, columns, rows, delimiter)
 
 
-def _write_json_lines(path: Path, columns: Sequence[str], rows: Rows) -> None:
+def _write_json_lines(path: Path, columns: Sequence[str], rows: ValueRows) -> None:
     keys = [f"{json_text(column)}: " for column in columns]
     with path.open("w", encoding="utf-8", newline="") as file:
         for row in rows:
@@ -80,19 +79,19 @@ def _write_json_lines(path: Path, columns: Sequence[str], rows: Rows) -> None:
             file.write(f"{{{', '.join(pairs)}}}\n")
 
 
-def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    from swarmtext.files.parquet import write_parquet
+def _write_parquet(path: Path, columns: Sequence[str], rows: ValueRows) -> None:
+    from swarmtext.files.writers.parquet import write_parquet
 
     write_parquet(path, columns, rows)
 
 
-def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    from swarmtext.files.workbook_output import write_workbook
+def _write_workbook(path: Path, columns: Sequence[str], rows: ValueRows) -> None:
+    from swarmtext.files.writers.workbook import write_workbook
 
     write_workbook(path, columns, rows)
 
 
-WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
+WRITERS: dict[str, Callable[[Path, Sequence[str], ValueRows], None]] = {
     ".csv": _write_csv,
     ".tsv": partial(_write_csv, delimiter="\t"),
     ".xlsx": _write_workbook,

@@ -4,8 +4,8 @@ from array import array
 from collections.abc import Iterator, Sequence
 
 from swarmtext.files import limits
+from swarmtext.files.readers.stray_quotes import check_quotes
 from swarmtext.files.room import Forecast, bytes_held
-from swarmtext.files.stray_quotes import check_quotes
 from swarmtext.files.table import Row, Table, is_blank
 
 BATCH_ROWS, BATCH_CHARACTERS = 10_000, 2**22

@@ -1,7 +1,8 @@
-"""An input as bytes that can be read more than once: a file, a pipe, or what a gzip or zip file holds."""
+"""An input's bytes and text, readable more than once: a file, a pipe, or the content of a gzip or zip file."""
 
 import gzip
 import os
+import re
 import sys
 import tempfile
 import zipfile
@@ -16,12 +17,14 @@ from typing import IO
 
 from swarmtext.errors import InputError, file_error
 from swarmtext.files import limits
-from swarmtext.files.decoding import detect_encoding, undecodable
 
 BLOCK_BYTES = 2**22
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
+ASCII_STRETCH = re.compile(rb"[\x00-\x7f]{8,}")
+OPENING_BYTES, SAMPLE_BYTES, SCAN_BYTES = 20, 1024, 2048
 
 
-class Source:
+class InputFile:
     """Readers share one position in the file, so finish with one before starting the next."""
 
     def __init__(self, name: str, suffix: str, file: IO[bytes], encoding: str | None, cleanup: ExitStack) -> None:
@@ -59,7 +62,7 @@ class Source:
             except UnicodeError as error:
                 raise undecodable(self.name, encoding) from error
 
-    def unpacked(self, packed: IO[bytes] | gzip.GzipFile, inner_name: str) -> "Source":
+    def unpacked(self, packed: IO[bytes] | gzip.GzipFile, inner_name: str) -> "InputFile":
         copy = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         lines = 0
         with packed:
@@ -69,11 +72,11 @@ class Source:
                 limits.check_limit(self.name, lines, limits.MAX_ROWS, "lines that an archive may unpack to")
                 copy.write(block)
         copy.flush()
-        return Source(self.name, Path(inner_name).suffix, copy, self.given_encoding, self._cleanup)
+        return InputFile(self.name, Path(inner_name).suffix, copy, self.given_encoding, self._cleanup)
 
 
 @contextmanager
-def open_source(path: str | Path, encoding: str | None) -> Iterator[Source]:
+def open_input(path: str | Path, encoding: str | None) -> Iterator[InputFile]:
     """`-` is standard input. Inside the block, a missing or damaged file gives an InputError."""
     name = "Standard input" if str(path) == "-" else str(path)
     with reading(name), ExitStack() as cleanup:
@@ -84,7 +87,7 @@ def open_source(path: str | Path, encoding: str | None) -> Iterator[Source]:
                 limits.check_limit(name, file.tell() + len(block), limits.MAX_BYTES, "bytes through a pipe")
                 file.write(block)
             file.flush()
-        source = Source(name, Path(path).suffix, file, encoding, cleanup)
+        source = InputFile(name, Path(path).suffix, file, encoding, cleanup)
         if source.magic.startswith(b"\x1f\x8b"):
             inner_name = Path(path).stem if source.suffix in (".gz", ".gzip") else str(path)
             source = source.unpacked(gzip.GzipFile(fileobj=source.binary(), mode="rb"), inner_name)
@@ -110,3 +113,36 @@ def reading(name: str) -> Iterator[None]:
     except OSError as error:
         action = f"copy {name} to the temporary folder" if error.errno == ENOSPC else f"read {error.filename or name}"
         raise file_error(f"Cannot {action}", error) from error
+
+
+def detect_encoding(file: IO[bytes]) -> str | None:
+    """None for bytes that are not text."""
+    import chardet
+
+    found = chardet.detect(_sample(file), include_encodings=ENCODINGS, max_bytes=SAMPLE_BYTES, compat_names=False)
+    return found["encoding"]
+
+
+def _sample(file: IO[bytes]) -> bytes:
+    """chardet judges by how its input starts, and English sways it to cp1252, so stretches of ASCII are cut short."""
+    sample = file.read(OPENING_BYTES)
+    while len(sample) < SAMPLE_BYTES and (block := file.read(SCAN_BYTES)):
+        if block.isascii() and sample[-1:].isascii():
+            continue
+        # An even number of bytes goes, which keeps UTF-16 in step.
+        sample += ASCII_STRETCH.sub(lambda stretch: stretch[0][:2] + stretch[0][-2 - len(stretch[0]) % 2 :], block)
+    return sample
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        if encoding is not None:
+            "a".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, gb18030, big5 or cp1252.") from error
+
+
+def undecodable(name: str, encoding: str) -> InputError:
+    return InputError(
+        f"{name} is not valid {encoding} text throughout. Name its encoding with --encoding, or save it as UTF-8."
+    )

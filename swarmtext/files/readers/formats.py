@@ -10,15 +10,14 @@ from pathlib import Path
 
 from swarmtext.errors import InputError
 from swarmtext.files import limits
-from swarmtext.files.decoding import check_encoding
-from swarmtext.files.delimited import Layout, find_layout, read_delimited
-from swarmtext.files.folders import TABLE_SUFFIXES, Member, folder_members, read_members, zip_entries
-from swarmtext.files.records import read_json_lines, read_plain_text
-from swarmtext.files.request import Request
+from swarmtext.files.options import Request
+from swarmtext.files.readers.delimited import Layout, find_layout, read_delimited
+from swarmtext.files.readers.folders import TABLE_SUFFIXES, Member, folder_members, read_members, zip_entries
+from swarmtext.files.readers.input_file import InputFile, check_encoding, open_input, reading
+from swarmtext.files.readers.records import read_json_lines, read_plain_text
+from swarmtext.files.readers.workbook_size import XLS_GROWTH, XLS_MAGIC, check_workbook_size
 from swarmtext.files.room import check_room
-from swarmtext.files.source import Source, open_source, reading
 from swarmtext.files.table import Table, is_blank
-from swarmtext.files.workbook_size import XLS_GROWTH, XLS_MAGIC, check_workbook_size
 
 ZIP_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"PAR1\x15"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -35,13 +34,13 @@ def open_table(path: str | Path, request: Request) -> Iterator[Table]:
                 limits.check_limit(str(path), sum(member.size for member in members), limits.MAX_BYTES, "bytes")
             yield read_members(str(path), members, request.encoding)
     else:
-        with open_source(path, request.encoding) as source:
+        with open_input(path, request.encoding) as source:
             if request.whole:
                 limits.check_limit(source.name, source.size, limits.MAX_BYTES, "bytes")
             yield _read_source(source, request)
 
 
-def is_workbook(source: Source) -> bool:
+def is_workbook(source: InputFile) -> bool:
     """Also refuses a zip that unpacks to too much, and a workbook that the memory cannot hold."""
     if source.magic.startswith(XLS_MAGIC):
         check_room(source.name, XLS_GROWTH * source.size)
@@ -58,15 +57,15 @@ def is_workbook(source: Source) -> bool:
     return True
 
 
-def _read_source(source: Source, request: Request, may_unzip: bool = True) -> Table:
+def _read_source(source: InputFile, request: Request, may_unzip: bool = True) -> Table:
     if is_workbook(source):
-        from swarmtext.files.workbook import read_workbook
+        from swarmtext.files.readers.workbook import read_workbook
 
         return read_workbook(source, request)
     if source.magic.startswith(ZIP_MAGIC) and may_unzip:
         return _read_zip(source, request)
     if source.magic.startswith(PARQUET_MAGIC) or source.suffix == ".parquet":
-        from swarmtext.files.parquet import read_parquet
+        from swarmtext.files.readers.parquet import read_parquet
 
         return read_parquet(source, request.typed)
     table = _read_text(source, request)
@@ -76,7 +75,7 @@ def _read_source(source: Source, request: Request, may_unzip: bool = True) -> Ta
     return table
 
 
-def _read_zip(source: Source, request: Request) -> Table:
+def _read_zip(source: InputFile, request: Request) -> Table:
     archive = zipfile.ZipFile(source.binary())
     entries = zip_entries(source.name, archive)
     members = [Member(parts, entry.file_size, partial(_unzip, archive, entry)) for parts, entry in entries.items()]
@@ -91,13 +90,13 @@ def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         return file.read(entry.file_size)  # with a size, zipfile never inflates more than the entry declares
 
 
-def _read_text(source: Source, request: Request) -> Table:
+def _read_text(source: InputFile, request: Request) -> Table:
     opening = list(islice((line for line in source.lines() if not is_blank(line)), 200))
     if not opening:
         raise InputError(f"{source.name} is empty.")
     declaration = next((line for line in opening if not line.lstrip().startswith("%")), "")
     if source.suffix == ".arff" or declaration.lower().split()[:1] == ["@relation"]:
-        from swarmtext.files.arff import read_arff
+        from swarmtext.files.readers.arff import read_arff
 
         return read_arff(source, request.label_names)
     if source.suffix in (".jsonl", ".ndjson", ".json") or JSON_START.match("".join(opening[:3])):
@@ -110,7 +109,7 @@ def _read_text(source: Source, request: Request) -> Table:
     return read_plain_text(source)
 
 
-def _looks_like_table(source: Source, layout: Layout, opening: list[str]) -> bool:
+def _looks_like_table(source: InputFile, layout: Layout, opening: list[str]) -> bool:
     """Sentences have commas too, but not the same number on every line with no space after them."""
     if layout.names_found:
         return not layout.under_a_title or layout.names_found > 1 or layout.even_share == 1

@@ -5,8 +5,8 @@ import zipfile
 from functools import partial
 
 from swarmtext.files import limits
+from swarmtext.files.readers.input_file import InputFile
 from swarmtext.files.room import check_room
-from swarmtext.files.source import Source
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
@@ -15,7 +15,7 @@ FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]')
 XLS_GROWTH, XML_GROWTH, CELL_BYTES = 7, 2.5, 32
 
 
-def check_workbook_size(source: Source, archive: zipfile.ZipFile) -> None:
+def check_workbook_size(source: InputFile, archive: zipfile.ZipFile) -> None:
     """A sheet is held as a full rectangle, so one value in a far corner would take all the memory."""
     parts = [entry for entry in archive.infolist() if entry.filename.endswith((".xml", ".bin"))]
     needed = source.size + XML_GROWTH * sum(entry.file_size for entry in parts)

@@ -13,10 +13,10 @@ from typing import Any
 from swarmtext.errors import InputError
 from swarmtext.files import limits
 from swarmtext.files.cells import ABSENT, NULL, JsonCell, cell_text, json_text
-from swarmtext.files.header import distinct_names
 from swarmtext.files.names import name_key, shorten
+from swarmtext.files.readers.header import distinct_names
+from swarmtext.files.readers.input_file import InputFile
 from swarmtext.files.room import Forecast
-from swarmtext.files.source import Source
 from swarmtext.files.table import Table, is_blank
 
 HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")  # left by a program that cut a text in the middle of an emoji
@@ -30,11 +30,11 @@ _decode = json.JSONDecoder(
 ).decode
 
 
-def read_plain_text(source: Source) -> Table:
+def read_plain_text(source: InputFile) -> Table:
     return Table(source.name, ["text"], ((line.rstrip("\r\n"),) for line in source.lines()), has_header=False)
 
 
-def read_json_lines(source: Source, whole: bool, typed: bool) -> Table:
+def read_json_lines(source: InputFile, whole: bool, typed: bool) -> Table:
     """Reads the file twice, since any record may bring a new key."""
     records = _json_records(source)
     columns = _json_columns(source.name, _if_they_fit(source, records) if whole else records)
@@ -60,7 +60,7 @@ def _cell(value: Any, typed: bool) -> str:
     return JsonCell(text, value if isinstance(value, int) else text)
 
 
-def _if_they_fit(source: Source, records: Iterable[Record]) -> Iterator[Record]:
+def _if_they_fit(source: InputFile, records: Iterable[Record]) -> Iterator[Record]:
     """Spares a file that is far too large the first of its two readings."""
     forecast = Forecast(source.name, source.share_read)
     for record in records:
@@ -88,7 +88,7 @@ def parse_json(name: str, text: str, first_line: int = 1) -> Any:
         raise InputError(f"{name}: line {line:,} is not valid JSON ({getattr(error, 'msg', error)}).") from error
 
 
-def _json_records(source: Source) -> Iterator[Record]:
+def _json_records(source: InputFile) -> Iterator[Record]:
     lines = enumerate(source.lines(), 1)
     for number, line in lines:
         if is_blank(line):
@@ -105,7 +105,7 @@ def _json_records(source: Source) -> Iterator[Record]:
             yield value
 
 
-def _array_text(source: Source, lines: Iterable[str]) -> str:
+def _array_text(source: InputFile, lines: Iterable[str]) -> str:
     forecast, kept = Forecast(source.name, source.share_read), []
     for line in lines:
         forecast.add(2 * sys.getsizeof(line) + JSON_VALUE_BYTES * line.count('":'))

@@ -11,14 +11,14 @@ from xml.etree.ElementTree import ParseError
 import python_calamine as calamine
 
 from swarmtext.errors import InputError
-from swarmtext.files.header import find_header, names_found, read_head, table_from_grid
 from swarmtext.files.names import find_name
-from swarmtext.files.request import Request
-from swarmtext.files.sheet import sheet_links, sheet_rows, with_merged_cells
-from swarmtext.files.sheet_markup import MarkupRows, no_markup, xls_markup, xlsx_markup
-from swarmtext.files.source import Source
+from swarmtext.files.options import Request
+from swarmtext.files.readers.header import find_header, names_found, read_head, table_from_grid
+from swarmtext.files.readers.input_file import InputFile
+from swarmtext.files.readers.sheet import sheet_links, sheet_rows, with_merged_cells
+from swarmtext.files.readers.sheet_markup import MarkupRows, no_markup, xls_markup, xlsx_markup
+from swarmtext.files.readers.workbook_size import XLS_MAGIC
 from swarmtext.files.table import Row, Table
-from swarmtext.files.workbook_size import XLS_MAGIC
 
 
 class _Candidate(NamedTuple):
@@ -28,7 +28,7 @@ class _Candidate(NamedTuple):
     has_records: bool
 
 
-def read_workbook(source: Source, request: Request) -> Table:
+def read_workbook(source: InputFile, request: Request) -> Table:
     archive, sheets = _load(source, request.sheet, request.typed, request.is_later)
     candidates = [found for sheet in sheets if (found := _candidate(sheet, request))]
     if not candidates:
@@ -43,7 +43,7 @@ def read_workbook(source: Source, request: Request) -> Table:
     return table
 
 
-def first_sheet_rows(source: Source) -> Iterator[Row]:
+def first_sheet_rows(source: InputFile) -> Iterator[Row]:
     archive, sheets = _load(source)
     return _reader(source, archive, sheets[0], typed=False)()
 
@@ -70,7 +70,7 @@ def _choose(name: str, candidates: list[_Candidate], request: Request) -> _Candi
     )
 
 
-def _reader(source: Source, archive: zipfile.ZipFile | None, sheet: Any, typed: bool) -> Callable[[], Iterator[Row]]:
+def _reader(source: InputFile, archive: zipfile.ZipFile | None, sheet: Any, typed: bool) -> Callable[[], Iterator[Row]]:
     markup: MarkupRows = no_markup
     links = sheet_links(sheet)
     if archive:
@@ -88,7 +88,7 @@ def _reader(source: Source, archive: zipfile.ZipFile | None, sheet: Any, typed: 
 
 
 def _load(
-    source: Source, wanted: str | None = None, links: bool = False, lone_will_do: bool = False
+    source: InputFile, wanted: str | None = None, links: bool = False, lone_will_do: bool = False
 ) -> tuple[zipfile.ZipFile | None, list[Any]]:
     """An xlsx file's archive, and the sheet of that name or number, or else the visible ones that hold something."""
     parts = zipfile.ZipFile(source.binary()).namelist() if source.magic.startswith(b"PK") else []
@@ -108,7 +108,7 @@ def _load(
 
 
 @contextmanager
-def _reading(source: Source) -> Iterator[None]:
+def _reading(source: InputFile) -> Iterator[None]:
     try:
         yield
     except calamine.PasswordError as error:

@@ -14,15 +14,15 @@ from scipy.sparse import csr_matrix
 from swarmtext.errors import InputError
 from swarmtext.files.cells import cell_text
 from swarmtext.files.names import find_name, shorten
+from swarmtext.files.readers.input_file import InputFile
 from swarmtext.files.room import Forecast, bytes_held
-from swarmtext.files.source import Source
 from swarmtext.files.table import Table
 
 KEYWORD = re.compile(r"\s*(@\w+)\s+")
 COUNT_BYTES = 16  # a value and its position, as read and again without the nominal attributes
 
 
-def read_arff(source: Source, label_names: Sequence[str]) -> Table:
+def read_arff(source: InputFile, label_names: Sequence[str]) -> Table:
     """The class is the nominal attribute with one of `label_names`, or else the last nominal attribute."""
     sparse = _is_sparse(source)
     decoder = arff.ArffDecoder()
@@ -49,13 +49,13 @@ def _where(error: arff.ArffException) -> str:
     return f"Line {error.line:,}: " if error.line > 0 else "In its data: "
 
 
-def _is_sparse(source: Source) -> bool:
+def _is_sparse(source: InputFile) -> bool:
     lines = (line.strip() for line in source.lines())
     data = dropwhile(lambda line: not line.lower().startswith("@data"), lines)
     return next((line.startswith("{") for line in data if line and line[0] not in "@%"), False)
 
 
-def _texts(source: Source, names: Sequence[str], omitted: list[Any], records: Iterable[dict[int, Any]]) -> Table:
+def _texts(source: InputFile, names: Sequence[str], omitted: list[Any], records: Iterable[dict[int, Any]]) -> Table:
     forecast, rows = Forecast(source.name, source.share_read), []
     for record in records:
         rows.append(tuple(cell_text(record.get(*absent)) for absent in enumerate(omitted)))
@@ -64,7 +64,7 @@ def _texts(source: Source, names: Sequence[str], omitted: list[Any], records: It
 
 
 def _term_counts(
-    source: Source,
+    source: InputFile,
     names: Sequence[str],
     omitted: list[Any],
     records: Iterable[dict[int, Any]],

@@ -11,8 +11,9 @@ from typing import Any
 
 from distributed import Client
 
+from swarmtext.backends import choose_backend
+from swarmtext.backends.gpu.probe import gpu_problem
 from swarmtext.errors import InputError, WorkersLost
-from swarmtext.remote.site import check_backend, has_started, is_busy
 
 FIRST_WORKER_SECONDS = 5.0
 RETURN_SECONDS = 30.0  # for which a run outlasts its last worker, which a nanny may be starting again
@@ -21,7 +22,23 @@ POLL_SECONDS = 0.25
 _STATE_SECONDS = 3.0  # for a held worker to say what it is doing; the others get no new task meanwhile
 
 
-class Roster:
+# These three run on a worker.
+def check_backend(name: str) -> None:
+    # The others cannot fail. A GPU's first checks outlast the wait for this answer, so they run with the first task.
+    if name == "gpu" and gpu_problem():
+        choose_backend(name)
+
+
+def is_busy(dask_worker: Any) -> bool:
+    return bool(dask_worker.state.executing_count)
+
+
+def has_started(key: Hashable, dask_worker: Any) -> bool:
+    task = dask_worker.state.tasks.get(key)
+    return task is not None and task.state in ("executing", "memory", "error")
+
+
+class WorkerPool:
     """A worker is checked when it is first seen. One that fails at the start is refused, and a later one left out."""
 
     def __init__(self, client: Client, address: str, backend: str) -> None:

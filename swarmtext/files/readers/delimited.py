@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from swarmtext.errors import InputError
 from swarmtext.files import limits
-from swarmtext.files.formulas import unprotect
-from swarmtext.files.header import HEAD_ROWS, find_header, names_found, read_head, table_from_grid
-from swarmtext.files.source import Source
+from swarmtext.files.escaping import unescape_formula
+from swarmtext.files.readers.header import HEAD_ROWS, find_header, names_found, read_head, table_from_grid
+from swarmtext.files.readers.input_file import InputFile
 from swarmtext.files.table import Row, Table, is_blank
 
 SAMPLE_CHARACTERS = 2**20
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
         return self.names_found, self.even_share, len(self.header), not spaces_left
 
 
-def read_delimited(source: Source, layout: Layout, wanted: Collection[str]) -> Table:
+def read_delimited(source: InputFile, layout: Layout, wanted: Collection[str]) -> Table:
     def grid() -> Iterator[Row]:
         rows = split_rows(source, layout.dialect)
         if len(layout.header) == 1:  # a lone column needs no quotes round its commas
@@ -55,13 +55,13 @@ def _rejoined(row: Row, delimiter: str) -> Row:
     return (delimiter.join(row) if any(row[1:]) else row[0],)
 
 
-def split_rows(source: Source, dialect: dict[str, Any]) -> Iterator[Row]:
+def split_rows(source: InputFile, dialect: dict[str, Any]) -> Iterator[Row]:
     reader, last_line = _reader(source.lines(), dialect), 0
     try:
         for row in reader:
             last_line = reader.line_num
             # Tuples of strings drop out of the garbage collector's sight, which matters at a million rows.
-            yield tuple(map(unprotect, row)) if "'" in "".join(row) else tuple(row)
+            yield tuple(map(unescape_formula, row)) if "'" in "".join(row) else tuple(row)
     except csv.Error as error:
         problem = (
             f"a cell past the limit of {limits.MAX_DOCUMENT_CHARACTERS:,} characters, or a quote that is never closed"
@@ -71,14 +71,14 @@ def split_rows(source: Source, dialect: dict[str, Any]) -> Iterator[Row]:
         raise InputError(f"{source.name}: the row that starts on line {last_line + 1:,} has {problem}.") from error
 
 
-def commonest_delimiters(source: Source) -> str:
+def commonest_delimiters(source: InputFile) -> str:
     """The delimiter that stands outside quotes on most lines, or those that tie."""
     lines = QUOTED.sub("", "".join(_sample_lines(source))).splitlines()
     counts = {delimiter: sum(delimiter in line for line in lines) for delimiter in DELIMITERS}
     return "".join(delimiter for delimiter, count in counts.items() if count == max(counts.values()) > 0)
 
 
-def find_layout(source: Source, wanted: Collection[str], delimiters: str = DELIMITERS) -> Layout:
+def find_layout(source: InputFile, wanted: Collection[str], delimiters: str = DELIMITERS) -> Layout:
     sample = _sample_lines(source)
     dialects = [dialect for dialect in DIALECTS if dialect["delimiter"] in delimiters]
     dialects.sort(key=lambda dialect: source.suffix in (".tsv", ".tab") and dialect["delimiter"] != "\t")
@@ -95,7 +95,7 @@ def _reader(lines: Iterable[str], dialect: dict[str, Any]) -> Any:
     return csv.reader(chain(first, lines), strict=True, **dialect)
 
 
-def _sample_lines(source: Source) -> list[str]:
+def _sample_lines(source: InputFile) -> list[str]:
     sample: list[str] = []
     size = 0
     for line in source.lines():

@@ -17,7 +17,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.url import Url
 
 from swarmtext.errors import InputError
-from swarmtext.files.cells import Cell, ErrorCell, cell_text
+from swarmtext.files.cells import ErrorCell, TypedCell, cell_text
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_CHARACTERS, EXCEL_LINKS = 1_048_576, 16_384, 32_767, 65_530
 _EXCEL_DIGITS, _LONGEST_GENERAL = 15, 10**11  # without a format, Excel shows a longer number as 1E+11
@@ -68,12 +68,12 @@ class _Sheet:
             if type(cell) is str:
                 self._write_text(row, column, cell)
             elif cell is not None:
-                self._write_cell(row, column, cell if isinstance(cell, Cell) else Cell(cell_text(cell), cell))
+                self._write_cell(row, column, cell if isinstance(cell, TypedCell) else TypedCell(cell_text(cell), cell))
 
     def close(self) -> None:
         self._sheet.fh.close()
 
-    def _write_cell(self, row: int, column: int, cell: Cell) -> None:
+    def _write_cell(self, row: int, column: int, cell: TypedCell) -> None:
         sheet, value, is_link = self._sheet, cell.value, bool(cell.link)
         if cell.link and not self._write_link(row, column, cell.link):
             self._write_text(row, column, f"{cell} ({cell.link})")
@@ -122,7 +122,7 @@ class _Exact(float):
         return repr(self).removesuffix(".0").upper()
 
 
-def _is_number(cell: Cell) -> bool:
+def _is_number(cell: TypedCell) -> bool:
     """An id or a decimal with more digits than Excel keeps is written as text, unless a workbook held it."""
     if isinstance(cell.value, float):
         return math.isfinite(cell.value)

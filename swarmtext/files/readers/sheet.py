@@ -13,8 +13,8 @@ from python_calamine import (
     MergedCellsNotSupported,
 )
 
-from swarmtext.files.cells import Cell, ErrorCell, cell_text, is_whole, padded_digits, pads_digits, whole_number
-from swarmtext.files.sheet_markup import Markup, MarkupRows, address, no_markup
+from swarmtext.files.cells import ErrorCell, TypedCell, cell_text, is_whole, padded_digits, pads_digits, whole_number
+from swarmtext.files.readers.sheet_markup import Markup, MarkupRows, address, no_markup
 from swarmtext.files.table import Row
 
 _NO_MARKUP = Markup()
@@ -68,12 +68,12 @@ def _cell(value: Any, markup: Markup, typed: bool) -> str:
         return ErrorCell(value.value, value.value, link=markup.link)
     if isinstance(value, str):
         text = value or markup.text or ""
-        return Cell(text, text, link=markup.link) if typed and markup.link else text
+        return TypedCell(text, text, link=markup.link) if typed and markup.link else text
     if isinstance(value, float) and is_whole(value):
         value = whole_number(value)
     is_code = type(value) is int and value >= 0 and pads_digits(markup.number_format)
     text = padded_digits(value, str(markup.number_format)) if is_code else cell_text(value)
-    return Cell(text, value, markup.number_format or 0, markup.link) if typed else text
+    return TypedCell(text, value, markup.number_format or 0, markup.link) if typed else text
 
 
 def sheet_links(sheet: Any) -> Links:

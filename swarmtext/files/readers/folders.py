@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from swarmtext.errors import InputError
 from swarmtext.files import limits
-from swarmtext.files.decoding import detect_encoding, undecodable
+from swarmtext.files.readers.input_file import detect_encoding, undecodable
 from swarmtext.files.table import Row, Table
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".jsonl", ".ndjson", ".parquet", ".arff"}

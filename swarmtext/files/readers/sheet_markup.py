@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
 
 from swarmtext.files.cells import cell_text, pads_digits
-from swarmtext.files.workbook_size import column_number
+from swarmtext.files.readers.workbook_size import column_number
 
 _BUILT_IN_FORMATS = 50  # Excel numbers its own formats below this, and xlrd spells them as in the United States
 _CONTROL_CODES = bytes(set(range(32)) - set(b"\t\n\r"))

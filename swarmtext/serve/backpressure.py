@@ -15,7 +15,7 @@ SILENCE_SECONDS = 30.0
 _PIECE_BYTES = 2**16
 
 
-class Pacing:
+class Backpressure:
     """A large body is read on only when it has one of a few places. Until then the rest stays with its sender."""
 
     def __init__(self, app: ASGIApp) -> None:

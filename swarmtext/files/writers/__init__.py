@@ -1,0 +1,1 @@
+"""A writer for each output format. `tables` chooses one by the extension."""
