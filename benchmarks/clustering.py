@@ -21,13 +21,13 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from swarmtext import SwarmClusterer
 from swarmtext.backends import choose_backend
-from swarmtext.engine.clustering import pipeline, selection
-from swarmtext.engine.clustering.fitness import ClusterContrast
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.watch import Watch
-from swarmtext.estimators.topic_sample import draw_sample, first_copies
 from swarmtext.text.encoder import EncoderView
 from swarmtext.text.words import Analyzer
+from swarmtext.topics import pipeline, selection
+from swarmtext.topics.fitness import ClusterContrast
+from swarmtext.topics.sample import draw_sample, first_copies
 
 DEVELOPMENT = ["tr11", "wap", "cstr", "complaints-zh", "dmoz-health"]
 CONFIRMATION = ["tr12", "tr41", "oh15", "fudan5"]
@@ -65,7 +65,7 @@ def ablation(name, seed):
     sample = draw_sample(documents, first_copies(documents), k, Analyzer(), None, "cpu", seed)
     first = pipeline.first_vote(sample.weights[sample.fitted], None, k, swarm, backend, Watch())
     found, result = pipeline.sharpening_masks(first, swarm, Watch())
-    fitness = ClusterContrast(first.ballot.weights, first.labels, backend)
+    fitness = ClusterContrast(first.consensus.weights, first.labels, backend)
 
     def best_drawn(draw):
         batches = result.history[-1].evaluations // len(first.start)

@@ -10,8 +10,8 @@ import sys
 import numpy as np
 from sib import SIB
 
-from swarmtext.models.topics import read_terms
 from swarmtext.text.words import Analyzer
+from swarmtext.topics.model import read_terms
 
 STARTS = 10
 

@@ -12,11 +12,11 @@ from corpora import load, path_of
 from figures import Figure, command, isolated, seconds, swarmtext
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.clustering.fitness import ClusterContrast, MeanAbsoluteDifference
-from swarmtext.engine.clustering.paper import paper_weights
-from swarmtext.engine.clustering.selection import Swarm, starting_masks
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
+from swarmtext.topics.fitness import ClusterContrast, MeanAbsoluteDifference
+from swarmtext.topics.paper import paper_weights
+from swarmtext.topics.selection import Swarm, starting_masks
 
 LARGE = ["dmoz-health", "complaints-zh-9k", "banking77-train", "thucnews-titles", "shopping-zh"]
 FITNESSES = ["cluster contrast", "MAD"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from swarmtext.files.corpus import read_corpus
-from swarmtext.models.inputs import TermCounts, take
+from swarmtext.text.documents import TermCounts, take
 
 FOLDER = Path(os.environ.get("SWARMTEXT_CORPORA", Path(__file__).resolve().parents[2] / "shared" / "corpora"))
 COLUMNS = {

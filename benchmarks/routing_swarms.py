@@ -11,12 +11,12 @@ from sklearn.metrics import f1_score
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.registry import find_optimizer
-from swarmtext.engine.routing.copies import copy_pairs
-from swarmtext.engine.routing.folds import join
-from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.space import text_space
-from swarmtext.engine.routing.training import Training
-from swarmtext.engine.routing.tuning import Tuning
+from swarmtext.routing.copies import copy_pairs
+from swarmtext.routing.folds import join
+from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.space import text_space
+from swarmtext.routing.training import Training
+from swarmtext.routing.tuning import Tuning
 from swarmtext.text.vectorizer import Vectorizer, fingerprints
 from swarmtext.text.words import Analyzer
 
@@ -30,7 +30,7 @@ def run(name, seed):
     vectorizer, backend = Vectorizer(Analyzer()), choose_backend()
     views, (names, classes) = vectorizer.fit_transform(train), np.unique(labels, return_inverse=True)
     unseen = vectorizer.transform(vectorizer.prepare(test))
-    rows = Rows(views, classes, len(names), backend, unit_length=True)
+    rows = TrainingSet(views, classes, len(names), backend, unit_length=True)
     groups = join(len(rows), copy_pairs(train, fingerprints(train), views[vectorizer.finest]))
     for search, candidates in SEARCHES.items():
         optimizer = find_optimizer(search if candidates > 1 else "random", binary=False)

@@ -20,7 +20,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.svm import SVC
 
-from swarmtext.engine.routing.space import C_RANGE, GAMMA_RANGE
+from swarmtext.routing.space import C_RANGE, GAMMA_RANGE
 
 
 def jieba_words(text):

@@ -13,10 +13,10 @@ from sklearn.svm import SVC
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu.threads import THREADS, in_threads
-from swarmtext.engine.routing.folds import deal
-from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.space import Space
-from swarmtext.engine.routing.tuning import FOLDS, SEARCH_TOLERANCE, CrossValidation, Tuning, tune
+from swarmtext.routing.folds import assign_folds
+from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.space import Space
+from swarmtext.routing.tuning import FOLDS, SEARCH_TOLERANCE, CrossValidation, Tuning, tune
 from swarmtext.text.views import WordView
 from swarmtext.text.words import Analyzer
 
@@ -53,11 +53,11 @@ def _rows(name, backend):
     texts, labels = load(name, MOST_ROWS[name])
     names, classes = np.unique(labels, return_inverse=True)
     view = WordView().fit_transform(Analyzer().tokenize(texts))
-    return Rows([view], classes, len(names), choose_backend(backend), unit_length=True)
+    return TrainingSet([view], classes, len(names), choose_backend(backend), unit_length=True)
 
 
 def _folds(rows):
-    return deal(rows.classes, np.arange(len(rows)), FOLDS, seed=0)
+    return assign_folds(rows.classes, np.arange(len(rows)), FOLDS, seed=0)
 
 
 def batched(name, trials, backend, solver="batched"):

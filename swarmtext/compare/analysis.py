@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmtext.compare.cells import Job, Results
 from swarmtext.compare.statistics import holm, mean_interval, paired_p_value
-from swarmtext.engine.metrics import class_scores
+from swarmtext.routing.metrics import class_scores
 
 ALL_CORPORA = "All corpora"
 

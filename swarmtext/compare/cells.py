@@ -12,7 +12,7 @@ from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.optimizers.registry import find_optimizer
 from swarmtext.engine.search import Generation
 from swarmtext.engine.watch import Arrays
-from swarmtext.models.inputs import Documents
+from swarmtext.text.documents import Documents
 
 NESTED, OPTIMISTIC, UNSUPERVISED = "nested", "optimistic", "unsupervised"
 

@@ -9,15 +9,15 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Array, Backend
 from swarmtext.compare.cells import UNSUPERVISED, Cell, Dataset, Job, Outcome, Settings
 from swarmtext.compare.recording import Recorder, Stopwatch
-from swarmtext.engine.clustering import paper
-from swarmtext.engine.clustering.fitness import MeanAbsoluteDifference
-from swarmtext.engine.clustering.scores import cluster_scores
-from swarmtext.engine.clustering.selection import check_room
 from swarmtext.engine.search import Objective
 from swarmtext.errors import InputError
-from swarmtext.models.inputs import TermCounts
 from swarmtext.text.counts import count_stems, inverse_frequency, weigh
+from swarmtext.text.documents import TermCounts
 from swarmtext.text.words import Analyzer
+from swarmtext.topics import paper
+from swarmtext.topics.fitness import MeanAbsoluteDifference
+from swarmtext.topics.scores import cluster_scores
+from swarmtext.topics.selection import check_room
 
 
 @lru_cache(maxsize=1)

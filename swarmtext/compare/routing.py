@@ -17,15 +17,15 @@ from swarmtext.backends.base import Array
 from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Dataset, Job, Outcome, Settings
 from swarmtext.compare.recording import Recorder, Stopwatch
 from swarmtext.compare.splits import Split, forget, prepare, split
-from swarmtext.engine.metrics import class_scores
-from swarmtext.engine.routing.fitness import Fitness, judged_classes, large_classes
-from swarmtext.engine.routing.fitting import KernelFitter
-from swarmtext.engine.routing.problem import Parameters, Rows
-from swarmtext.engine.routing.profiles import ProfileFitter
-from swarmtext.engine.routing.solvers import BatchedSolver
-from swarmtext.engine.routing.space import Space, text_space
-from swarmtext.engine.routing.tuning import FOLDS, PAPER_SIZE, CrossValidation, Tuning
 from swarmtext.errors import InputError
+from swarmtext.routing.fitness import Fitness, judged_classes, large_classes
+from swarmtext.routing.kernel import KernelFitter
+from swarmtext.routing.metrics import class_scores
+from swarmtext.routing.problem import Parameters, TrainingSet
+from swarmtext.routing.profiles import ProfileFitter
+from swarmtext.routing.solvers import BatchedSolver
+from swarmtext.routing.space import Space, text_space
+from swarmtext.routing.tuning import FOLDS, PAPER_SIZE, CrossValidation, Tuning
 
 BASELINES: dict[str, Callable[[int], Any]] = {
     "default SVM": lambda seed: SVC(),
@@ -113,7 +113,9 @@ def _on_the_test_fold(fold: Split, tuning: Tuning, profile_values: np.ndarray) -
     return objective
 
 
-def _own_fitness(fitness: Callable[[np.ndarray, np.ndarray], float], rows: Rows, scored: slice, values: Array) -> Array:
+def _own_fitness(
+    fitness: Callable[[np.ndarray, np.ndarray], float], rows: TrainingSet, scored: slice, values: Array
+) -> Array:
     predictions = rows.backend.to_host(values[:, scored].argmax(axis=2))
     scores = np.array([fitness(rows.classes[scored].copy(), predicted) for predicted in predictions], float)
     if scores.ndim != 1:

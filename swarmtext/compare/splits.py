@@ -9,11 +9,11 @@ from scipy import sparse
 
 from swarmtext.backends import choose_backend
 from swarmtext.compare.cells import Dataset, Settings
-from swarmtext.engine.routing.copies import copy_pairs
-from swarmtext.engine.routing.folds import deal, join
-from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.tuning import FOLDS
-from swarmtext.models.inputs import TermCounts
+from swarmtext.routing.copies import copy_pairs
+from swarmtext.routing.folds import assign_folds, join
+from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.tuning import FOLDS
+from swarmtext.text.documents import TermCounts
 from swarmtext.text.vectorizer import Vectorizer, fingerprints
 from swarmtext.text.words import Analyzer, Tokens
 
@@ -33,8 +33,8 @@ class Prepared:
 class Split:
     """`everything` has the training rows, whose `groups` are given, and then the dataset's `test` rows."""
 
-    everything: Rows
-    training: Rows
+    everything: TrainingSet
+    training: TrainingSet
     groups: np.ndarray
     test: np.ndarray
     names: np.ndarray
@@ -61,13 +61,13 @@ def prepare(dataset: Dataset, paper: bool) -> Prepared:
 @lru_cache(maxsize=1)
 def split(dataset: Dataset, settings: Settings, seed: int, fold: int) -> Split:
     corpus, vectorizer = prepare(dataset, settings.paper), _TokenVectorizer(Analyzer(paper=settings.paper))
-    held = deal(corpus.classes, corpus.groups, FOLDS, seed) == fold
+    held = assign_folds(corpus.classes, corpus.groups, FOLDS, seed) == fold
     train, test = np.flatnonzero(~held), np.flatnonzero(held)
     seen = vectorizer.fit_transform(_take(corpus.documents, train))
     unseen = vectorizer.transform(_take(corpus.documents, test))
     views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
     classes, backend = corpus.classes[np.concatenate([train, test])], choose_backend(settings.backend)
-    everything = Rows(views, classes, len(corpus.names), backend, unit_length=True)
+    everything = TrainingSet(views, classes, len(corpus.names), backend, unit_length=True)
     _ = everything.distances  # now, so that the subset shares the work and no method is timed with it
     training = everything.subset(np.arange(len(train)))
     everything.sizes = training.sizes  # class weights and ties must not know the test rows' labels

@@ -9,19 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.metrics import LEAST_ROWS_TO_JUDGE
-from swarmtext.engine.routing.confidence import precision_threshold, suspect_rows
-from swarmtext.engine.routing.copies import copy_pairs
-from swarmtext.engine.routing.familiarity import Familiarity
-from swarmtext.engine.routing.fitness import large_classes
-from swarmtext.engine.routing.folds import join
-from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.sizing import memory_for_views
-from swarmtext.engine.routing.space import text_space
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents, is_missing
-from swarmtext.estimators.router_summary import Audit, conflicting_rows, describe_scores, describe_search
 from swarmtext.estimators.svm_settings import (
     check_one_kind,
     check_settings,
@@ -31,8 +21,18 @@ from swarmtext.estimators.svm_settings import (
 )
 from swarmtext.estimators.text_settings import analyzer_of, model_for, stored_settings
 from swarmtext.files.table import is_blank
-from swarmtext.models.inputs import Documents, has_text, take
-from swarmtext.models.router import Router, Routing
+from swarmtext.routing.confidence import precision_threshold, suspect_rows
+from swarmtext.routing.copies import copy_pairs
+from swarmtext.routing.fitness import large_classes
+from swarmtext.routing.folds import join
+from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE
+from swarmtext.routing.model import Router, Routing
+from swarmtext.routing.novelty import NoveltyDetector
+from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.sizing import memory_for_views
+from swarmtext.routing.space import text_space
+from swarmtext.routing.summary import Audit, conflicting_rows, describe_scores, describe_search
+from swarmtext.text.documents import Documents, has_text, take
 from swarmtext.text.encoder import EncoderView
 from swarmtext.text.vectorizer import Vectorizer, fingerprints
 
@@ -108,13 +108,13 @@ class SwarmClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
         watch.report("Preparing the texts", 1, 1)
 
-        rows = Rows(views, classes, len(names), backend, unit_length=True)
+        rows = TrainingSet(views, classes, len(names), backend, unit_length=True)
         training = start_training(self, rows, related, text_space(len(views), paper), documents, watch)
         tuned = training.tune()
         likelihoods = training.audit()
         fit = training.fit(tuned.parameters)
         copies, precision = join(len(used), alike), None if self.precision is None else float(self.precision)
-        familiarity, unfamiliar = Familiarity.fit(views[0], classes, copies, backend)
+        familiarity, unfamiliar = NoveltyDetector.fit(views[0], classes, copies, backend)
         audit = Audit(
             likelihoods, classes, large_classes(classes, related, len(names)), training.teachers(), copies, unfamiliar
         )

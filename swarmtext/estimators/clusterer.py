@@ -9,9 +9,6 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.clustering import choice, description
-from swarmtext.engine.clustering.layout import islands
-from swarmtext.engine.clustering.pipeline import MOST_CLUSTERS, SAMPLE
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents
@@ -19,10 +16,13 @@ from swarmtext.estimators.swarm_settings import checked_swarm
 from swarmtext.estimators.text_settings import analyzer_of, model_for, stored_settings
 from swarmtext.estimators.topic_fitting import TopicFit, fit_topics
 from swarmtext.estimators.topic_room import check_room_for_topics, sample_size
-from swarmtext.estimators.topic_sample import Sample, draw_sample, first_copies
-from swarmtext.models.inputs import Documents, take
-from swarmtext.models.topics import Assignment, Topics
+from swarmtext.text.documents import Documents, take
 from swarmtext.text.encoder import EncoderView
+from swarmtext.topics import choice, description
+from swarmtext.topics.layout import map_positions
+from swarmtext.topics.model import Assignment, Topics
+from swarmtext.topics.pipeline import MOST_CLUSTERS, SAMPLE
+from swarmtext.topics.sample import Sample, draw_sample, first_copies
 
 _MOST_DOTS = 3000
 
@@ -90,13 +90,13 @@ class SwarmClusterer(ClusterMixin, BaseEstimator):
         model.class_shares, model.review_rate = sizes / model.documents, float(bare.sum() / model.documents)
         model.keywords = description.keywords(sample.weights, labels[sample.rows], len(sizes), sample.words)
         model.settings = stored_settings(self, swarm.seed)
-        dots = np.sort(fit.first.ballot.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
+        dots = np.sort(fit.first.consensus.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
         rows = sample.rows[sample.fitted[dots]]
         evidence = fit.first.k_evidence
 
         self.model_, self.labels_, self.history_ = model, labels, fit.search.history
         with backend.single_threaded():
-            self.map_ = rows, islands(backend.to_host(fit.found.points)[dots], labels[rows])
+            self.map_ = rows, map_positions(backend.to_host(fit.found.points)[dots], labels[rows])
             clusters = _describe_clusters(fit, sample, labels, sizes)
         self.summary_ = {
             "documents": model.documents,
@@ -167,7 +167,7 @@ def _place_all(
 def _describe_clusters(fit: TopicFit, sample: Sample, labels: np.ndarray, sizes: np.ndarray) -> list[dict[str, Any]]:
     sampled, k = labels[sample.rows], len(sizes)
     typical = description.typical_documents(sample.weights, sampled, k)
-    stability = description.stability(fit.first.ballot, fit.found.views, sampled[sample.fitted], k)
+    stability = description.stability(fit.first.consensus, fit.found.views, sampled[sample.fitted], k)
     return [
         {
             "cluster": cluster,

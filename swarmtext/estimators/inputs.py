@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from swarmtext.errors import InputError
-from swarmtext.models.inputs import Documents, TermCounts
+from swarmtext.text.documents import Documents, TermCounts
 
 
 def as_texts(values: Any) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from swarmtext.estimators.classifier import SwarmClassifier
 from swarmtext.estimators.clusterer import SwarmClusterer
 from swarmtext.models.loading import load_model
-from swarmtext.models.router import Router
+from swarmtext.routing.model import Router
 
 
 def load(path: str | Path) -> SwarmClassifier | SwarmClusterer:

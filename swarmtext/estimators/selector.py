@@ -10,11 +10,11 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.clustering.paper import paper_search
-from swarmtext.engine.clustering.pipeline import SAMPLE, distinct_rows, first_vote, sharpening_masks
-from swarmtext.engine.clustering.rule import vocabulary
 from swarmtext.engine.watch import Watch
 from swarmtext.estimators.swarm_settings import check_k, checked_swarm
+from swarmtext.topics.paper import paper_search
+from swarmtext.topics.pipeline import SAMPLE, distinct_rows, first_vote, sharpening_masks
+from swarmtext.topics.rule import vocabulary
 
 
 class MayflySelector(SelectorMixin, BaseEstimator):

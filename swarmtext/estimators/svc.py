@@ -9,9 +9,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.routing.folds import equal_pairs, join
-from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.space import GAMMA_RANGE, Space
 from swarmtext.engine.watch import Watch
 from swarmtext.estimators.svm_settings import (
     check_one_kind,
@@ -21,6 +18,9 @@ from swarmtext.estimators.svm_settings import (
     group_links,
     start_training,
 )
+from swarmtext.routing.folds import equal_pairs, join
+from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.space import GAMMA_RANGE, Space
 
 # A few dense features can want a narrower kernel than text ever does.
 _GAMMA_RANGE = (GAMMA_RANGE[0], 4)
@@ -65,7 +65,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator):
         # Distances are taken in float32, where a large common offset would swamp them.
         self._centre = None if sparse.issparse(X) else X.mean(axis=0)
         view = self._as_view(X)
-        rows = Rows([view], classes, len(self.classes_), choose_backend(self.backend))
+        rows = TrainingSet([view], classes, len(self.classes_), choose_backend(self.backend))
         signatures = view @ np.random.default_rng(0).random(view.shape[1])
         related = join(len(rows), equal_pairs(signatures), group_links(groups, len(rows)))
         space = Space(1, self.preset == "paper", rows.spread, _GAMMA_RANGE)

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from swarmtext.engine.metrics import METRICS
 from swarmtext.engine.optimizers.registry import find_optimizer
-from swarmtext.engine.routing.folds import equal_pairs
-from swarmtext.engine.routing.problem import Parameters, Rows
-from swarmtext.engine.routing.solvers import SOLVERS
-from swarmtext.engine.routing.space import Space
-from swarmtext.engine.routing.training import Training
-from swarmtext.engine.routing.tuning import Tuning
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError, check_choice, check_count
 from swarmtext.estimators.inputs import as_seed, as_texts
+from swarmtext.routing.folds import equal_pairs
+from swarmtext.routing.metrics import METRICS
+from swarmtext.routing.problem import Parameters, TrainingSet
+from swarmtext.routing.solvers import SOLVERS
+from swarmtext.routing.space import Space
+from swarmtext.routing.training import Training
+from swarmtext.routing.tuning import Tuning
 
 _KINDS: dict[str, Any] = {"text": str, "truth values": (bool, np.bool_), "numbers": Number}
 
@@ -31,7 +31,9 @@ def check_settings(estimator: Any) -> None:
     find_optimizer(estimator.optimizer, binary=False)
 
 
-def start_training(estimator: Any, rows: Rows, groups: np.ndarray, space: Space, data: Any, watch: Watch) -> Training:
+def start_training(
+    estimator: Any, rows: TrainingSet, groups: np.ndarray, space: Space, data: Any, watch: Watch
+) -> Training:
     """`data` is what `rows` were made from."""
     automatic, seed = estimator.solver == "auto", as_seed(estimator.random_state)
     tuning = Tuning(

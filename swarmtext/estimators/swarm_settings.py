@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from swarmtext.engine.clustering.pipeline import MOST_CLUSTERS
-from swarmtext.engine.clustering.selection import Swarm
 from swarmtext.engine.optimizers.registry import find_optimizer
 from swarmtext.errors import InputError, check_choice, check_count
 from swarmtext.estimators.inputs import as_seed
+from swarmtext.topics.pipeline import MOST_CLUSTERS
+from swarmtext.topics.selection import Swarm
 
 MOST_MASKS = 4096
 

@@ -8,8 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 from swarmtext.engine.optimizers.registry import optimizer_name
 from swarmtext.errors import InputError
 from swarmtext.estimators.inputs import as_documents, as_texts
-from swarmtext.models.inputs import Documents, TermCounts
 from swarmtext.models.placement import prediction_backend
+from swarmtext.text.documents import Documents, TermCounts
 from swarmtext.text.words import Analyzer
 
 _WORD_LISTS = ("dictionary", "stop_words")

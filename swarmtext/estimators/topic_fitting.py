@@ -6,17 +6,17 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from swarmtext.backends.base import Backend
-from swarmtext.engine.clustering import paper, rule
-from swarmtext.engine.clustering.pipeline import Clusters, FirstVote, first_vote, second_vote, sharpening_masks
-from swarmtext.engine.clustering.selection import Swarm
 from swarmtext.engine.search import SearchResult
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
-from swarmtext.estimators.topic_sample import Sample
-from swarmtext.models.inputs import TermCounts, take
-from swarmtext.models.spelling import spelling_centres
-from swarmtext.models.topics import Topics
+from swarmtext.text.documents import TermCounts, take
 from swarmtext.text.words import Analyzer
+from swarmtext.topics import paper, rule
+from swarmtext.topics.model import Topics
+from swarmtext.topics.pipeline import Clusters, FirstVote, first_vote, second_vote, sharpening_masks
+from swarmtext.topics.sample import Sample
+from swarmtext.topics.selection import Swarm
+from swarmtext.topics.spelling import spelling_centres
 
 
 @dataclass
@@ -60,7 +60,7 @@ def fit_topics(
 
 
 def _paper_clusters(sample: Sample, first: FirstVote, swarm: Swarm, watch: Watch) -> tuple[SearchResult, Clusters]:
-    backend, weights = first.ballot.backend, paper.paper_weights(sample.counts.matrix)[sample.fitted]
+    backend, weights = first.consensus.backend, paper.paper_weights(sample.counts.matrix)[sample.fitted]
     result = paper.paper_search(weights, swarm, backend, watch)
     mask = backend.to_host(result.best)
     if not mask.any():

@@ -4,10 +4,10 @@ import numpy as np
 
 from swarmtext.backends.base import Backend
 from swarmtext.backends.cpu.memory import free_host_memory
-from swarmtext.engine.clustering.pipeline import SAMPLE
 from swarmtext.errors import InputError
-from swarmtext.models.inputs import Documents
-from swarmtext.models.topics import sizes
+from swarmtext.text.documents import Documents
+from swarmtext.topics.model import sizes
+from swarmtext.topics.pipeline import SAMPLE
 
 FREE_SHARE = 0.8
 SMALLEST_SAMPLE = 1000

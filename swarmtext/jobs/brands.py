@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from swarmtext.engine.clustering.scores import contingency, nmi
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.names import find_name
 from swarmtext.text.words import HAN, Analyzer, fold
+from swarmtext.topics.scores import contingency, nmi
 
 _SAMPLE = 20_000
 _FEWEST_ROWS = 20

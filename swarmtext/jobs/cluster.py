@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from swarmtext.engine.clustering.scores import cluster_scores
 from swarmtext.errors import InputError
 from swarmtext.estimators.clusterer import SwarmClusterer
 from swarmtext.files.corpus import Corpus
@@ -26,6 +25,7 @@ from swarmtext.jobs.reading import (
 from swarmtext.jobs.request import Destination, Source, WordLists
 from swarmtext.jobs.run_folder import RunFolder, open_run
 from swarmtext.report.page import topics_report
+from swarmtext.topics.scores import cluster_scores
 
 _MOST_MONTHS = 240  # past this, a stray date such as 1900-01-01 would fill the chart with empty months
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmtext.engine.metrics import class_scores, stray_notes
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.lists import read_label_map
@@ -17,6 +16,7 @@ from swarmtext.jobs.applying import AppliedModel
 from swarmtext.jobs.reading import describe_input, documents, labelled_rows, labels_of, stream_source, streamed_classes
 from swarmtext.jobs.request import Progress, Source
 from swarmtext.jobs.topic_labels import topic_numbers
+from swarmtext.routing.metrics import class_scores, stray_notes
 
 _LABELS_NAMED = 5
 _SUSPICIOUSLY_MANY_LABELS = 1000
@@ -86,7 +86,7 @@ def _outcomes(model: Any, batch: Corpus) -> Iterator[_Outcome]:
 
 
 def _score_topics(outcomes: Counter[_Outcome]) -> dict[str, Any]:
-    from swarmtext.engine.clustering.scores import cluster_scores
+    from swarmtext.topics.scores import cluster_scores
 
     labels, clusters, *_ = zip(*outcomes, strict=True)
     codes, rows = np.unique(labels, return_inverse=True)[1], list(outcomes.values())

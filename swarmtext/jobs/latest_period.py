@@ -7,12 +7,12 @@ from typing import Any
 
 from sklearn.base import clone
 
-from swarmtext.engine.metrics import class_scores
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.evaluate import routed_scores
 from swarmtext.jobs.reading import documents, labels_of
+from swarmtext.routing.metrics import class_scores
 
 _LATEST_SHARE = 0.2
 

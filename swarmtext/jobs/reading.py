@@ -14,7 +14,7 @@ from swarmtext.files.lists import read_word_list
 from swarmtext.files.table import is_blank
 from swarmtext.jobs.dates import read_dates
 from swarmtext.jobs.request import Source, WordLists
-from swarmtext.models.inputs import TermCounts
+from swarmtext.text.documents import TermCounts
 
 
 def read_source(source: Source, labels: Literal["required", "optional"], model: Any = None) -> Corpus:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from swarmtext.engine.routing.machines import KernelMachine
-from swarmtext.models.router import Router
-from swarmtext.models.spelling import BUCKETS
-from swarmtext.models.topics import Topics
+from swarmtext.routing.model import Router
+from swarmtext.routing.svm import KernelSvm
 from swarmtext.text.views import NgramView, WordView
+from swarmtext.topics.model import Topics
+from swarmtext.topics.spelling import BUCKETS
 
 
 def check_router(router: Router) -> None:
@@ -23,7 +23,7 @@ def check_router(router: Router) -> None:
             _array(view.idf, width)
             _numbers(view.unseen_idf)
     _array(machine.bias, classes)
-    if isinstance(machine, KernelMachine):
+    if isinstance(machine, KernelSvm):
         _array(machine.gammas, len(views))
         _array(machine.multipliers, None, classes)
         for support, width in zip(machine.support, widths, strict=True):

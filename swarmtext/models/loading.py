@@ -5,8 +5,8 @@ from pathlib import Path
 from swarmtext.errors import InputError
 from swarmtext.files.model_file import model_path, read_model
 from swarmtext.models.checks import check_router, check_topics
-from swarmtext.models.router import Router
-from swarmtext.models.topics import Topics
+from swarmtext.routing.model import Router
+from swarmtext.topics.model import Topics
 
 
 def load_model(path: str | Path) -> Router | Topics:

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic_core import to_json
 
 from swarmtext.files.writers.tables import shown_confidence
-from swarmtext.models.router import Router
-from swarmtext.models.topics import Topics
+from swarmtext.routing.model import Router
 from swarmtext.serve.limits import normal_length
+from swarmtext.topics.model import Topics
 
 TURN_CHARACTERS = 50_000
 TURN_TEXTS = 64

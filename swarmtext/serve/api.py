@@ -16,14 +16,14 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from swarmtext.errors import InputError
-from swarmtext.models.router import Router
-from swarmtext.models.topics import Topics
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt
+from swarmtext.routing.model import Router
 from swarmtext.serve.answers import Answerer
 from swarmtext.serve.backpressure import Backpressure
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS
 from swarmtext.serve.schema import Answers, Health, Question, RouterAnswer, TopicAnswer
+from swarmtext.topics.model import Topics
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _CLIENT_LEFT = 499  # a status that nobody receives

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from swarmtext.models.inputs import TermCounts
+from swarmtext.text.documents import TermCounts
 from swarmtext.text.words import Tokens
 
 

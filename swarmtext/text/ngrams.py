@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.cpu.threads import even_blocks, in_threads
-from swarmtext.models.inputs import TermCounts
+from swarmtext.text.documents import TermCounts
 from swarmtext.text.words import HAN_RANGES, Tokens, lengths_of
 
 _ROW_BITS = np.uint64(24)

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from swarmtext.errors import InputError
-from swarmtext.models.inputs import Documents, TermCounts
+from swarmtext.text.documents import Documents, TermCounts
 from swarmtext.text.encoder import EncoderView
 from swarmtext.text.ngrams import digests
 from swarmtext.text.views import OPENING_BYTES, CharacterView, OpeningView, PhraseView, WordView

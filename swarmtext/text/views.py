@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from swarmtext.models.inputs import TermCounts
 from swarmtext.text.counts import inverse_frequency, weigh
+from swarmtext.text.documents import TermCounts
 from swarmtext.text.ngrams import KeyedCounts, character_ngrams, content_stems, named_terms, word_ngrams
 from swarmtext.text.words import Tokens
 

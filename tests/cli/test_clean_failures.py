@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from swarmtext.engine.routing import sizing
 from swarmtext.files.model_file import read_model, write_model
+from swarmtext.routing import sizing
 
 TITLE = "\x1b]0;owned\x07\x9b2J\u202e"
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from swarmtext.files.readers import batches
-from swarmtext.models.router import Router
+from swarmtext.routing.model import Router
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.space import Space
-from swarmtext.engine.routing.tuning import Tuning, tune
 from swarmtext.engine.watch import Watch
 from swarmtext.files.checkpoints import FolderCheckpoints
+from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.space import Space
+from swarmtext.routing.tuning import Tuning, tune
 
 JOBS = {"train": ("--text", "Body", "--label", "Team"), "cluster": ("--text", "Body", "-k", 3)}
 
@@ -82,7 +82,7 @@ def test_a_time_limit_still_gives_a_model(desk, tickets, tmp_path, job):
 
 def test_a_search_resumed_on_fewer_rows_takes_none_of_the_old_trials():
     points = np.random.default_rng(0).normal(size=(60, 3)).astype(np.float32)
-    rows, stored = Rows([points], (points[:, 0] > 0).astype(np.int32), 2, choose_backend("cpu")), {}
+    rows, stored = TrainingSet([points], (points[:, 0] > 0).astype(np.int32), 2, choose_backend("cpu")), {}
 
     def trials(count, checkpoints):
         tuning = Tuning(Space(spread=rows.spread), population=3, iterations=2, watch=Watch(checkpoints=checkpoints))

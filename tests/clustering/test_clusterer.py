@@ -17,7 +17,7 @@ from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.watch import Watch
 from swarmtext.estimators import topic_room
 from swarmtext.files.corpus import read_corpus
-from swarmtext.models.inputs import TermCounts
+from swarmtext.text.documents import TermCounts
 from swarmtext.text.encoder import EncoderView
 
 
@@ -232,7 +232,7 @@ def test_the_sample_shrinks_to_the_free_memory(planted, monkeypatch):
 
 
 def test_a_document_gets_the_same_cluster_in_any_batch(fitted, planted, monkeypatch):
-    monkeypatch.setattr("swarmtext.models.topics._SIZE_AT_ONCE", 2000)
+    monkeypatch.setattr("swarmtext.topics.model._SIZE_AT_ONCE", 2000)
     done = []
     clusters, _ = fitted.model_.place(["", *planted[0]], done.append)
     assert clusters.tolist() == [-1, *fitted.labels_] and len(done) > 5 and done[-1] == len(planted[0])

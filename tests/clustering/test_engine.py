@@ -14,14 +14,15 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu import products as cpu_products
 from swarmtext.backends.cpu.backend import CpuBackend
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
-from swarmtext.engine.clustering import algebra, fitness, resuming
-from swarmtext.engine.clustering.gains import neighbour_gains
-from swarmtext.engine.clustering.graph import averaging, largest, modularity, neighbour_graph
-from swarmtext.engine.clustering.layout import islands
-from swarmtext.engine.clustering.paper import paper_weights
-from swarmtext.engine.clustering.scores import cluster_scores
-from swarmtext.engine.clustering.selection import resized
+from swarmtext.engine import resuming
 from swarmtext.engine.watch import Watch
+from swarmtext.topics import algebra, fitness
+from swarmtext.topics.gains import neighbour_gains
+from swarmtext.topics.graph import averaging, largest, modularity, neighbour_graph
+from swarmtext.topics.layout import map_positions
+from swarmtext.topics.paper import paper_weights
+from swarmtext.topics.scores import cluster_scores
+from swarmtext.topics.selection import resized
 
 
 @pytest.fixture
@@ -133,7 +134,7 @@ def test_a_resumed_search_replays_the_scores_that_were_stored(monkeypatch):
 
 def test_the_maps_islands_do_not_overlap():
     labels = np.arange(300) % 6
-    places = islands(np.random.default_rng(0).normal(size=(300, 5)), labels)
+    places = map_positions(np.random.default_rng(0).normal(size=(300, 5)), labels)
     centres = np.array([places[labels == cluster].mean(axis=0) for cluster in range(6)])
     assert (np.linalg.norm(places[:, None] - centres, axis=2).argmin(axis=1) == labels).mean() > 0.98
 

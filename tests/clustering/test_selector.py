@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from swarmtext import MayflySelector
 from swarmtext.backends import choose_backend
-from swarmtext.engine.clustering.fitness import MeanAbsoluteDifference
+from swarmtext.topics.fitness import MeanAbsoluteDifference
 
 
 @parametrize_with_checks([MayflySelector(population=4, iterations=2, backend="cpu")])

@@ -12,9 +12,9 @@ from swarmtext.compare import routing
 from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Method, Settings
 from swarmtext.compare.datasets import read_datasets
 from swarmtext.compare.splits import split
-from swarmtext.engine.routing.problem import Parameters
-from swarmtext.engine.routing.tuning import CrossValidation
 from swarmtext.jobs.request import Source
+from swarmtext.routing.problem import Parameters
+from swarmtext.routing.tuning import CrossValidation
 from swarmtext.text.views import WordView
 from swarmtext.text.words import Analyzer
 

@@ -171,7 +171,8 @@ def test_word_list(tmp_path):
 
 def test_reading_csv_imports_nothing_heavy(labelled):
     script = (
-        "import sys; import swarmtext.files.writers.tables, swarmtext.files.corpus as corpus; corpus.read_corpus(sys.argv[1]);"
+        "import sys; import swarmtext.files.writers.tables, swarmtext.files.corpus as corpus;"
+        "corpus.read_corpus(sys.argv[1]);"
         "assert not {'scipy', 'pandas', 'pyarrow', 'sklearn', 'python_calamine', 'xlsxwriter'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, labelled(["x"])], check=True)

@@ -3,12 +3,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from swarmtext.engine.metrics import class_scores
 from swarmtext.errors import InputError
 from swarmtext.files.readers import batches
 from swarmtext.files.writers.tables import write_table
 from swarmtext.jobs.evaluate import evaluate_model
 from swarmtext.jobs.request import Source
+from swarmtext.routing.metrics import class_scores
 
 
 class EchoRouter:

@@ -21,9 +21,9 @@ from swarmtext import backends
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import KmeansProblem, SvmSolution
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
-from swarmtext.engine.clustering import choice, gains, vote
 from swarmtext.models.loading import load_model
 from swarmtext.sample import SAMPLE
+from swarmtext.topics import choice, gains, vote
 
 with SAMPLE.open(encoding="utf-8", newline="") as file:
     TEXTS, LABELS = map(list, zip(*list(csv.reader(file))[1:], strict=True))

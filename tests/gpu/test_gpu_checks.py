@@ -16,9 +16,9 @@ from swarmtext.backends.gpu import check_process, checks, probe
 from swarmtext.backends.gpu.check_process import run_checks
 from swarmtext.backends.gpu.checks import CUML_CHECKS, CUPY_CHECKS, CheckFailed
 from swarmtext.backends.gpu.verdict import gpu_verdict
-from swarmtext.engine.clustering.selection import Swarm
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
+from swarmtext.topics.selection import Swarm
 
 CHECKS = CUPY_CHECKS | CUML_CHECKS
 

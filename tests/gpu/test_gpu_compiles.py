@@ -13,9 +13,9 @@ from jit_emulation import Kernel
 from scipy import sparse
 from svm_cases import Case, trial
 
-from swarmtext.engine.clustering.selection import Swarm
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
+from swarmtext.topics.selection import Swarm
 
 cupy = pytest.importorskip("cupy")
 pytestmark = pytest.mark.skipif(shutil.which("nvcc") is None, reason="nvcc is not installed")

@@ -8,8 +8,8 @@ from svm_cases import Case, trial
 
 from swarmtext import backends
 from swarmtext.backends import choose_backend
-from swarmtext.engine.clustering.selection import Swarm
 from swarmtext.engine.optimizers.mayfly import Mayfly
+from swarmtext.topics.selection import Swarm
 
 
 def solver_launches():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from swarmtext import SwarmClassifier
-from swarmtext.engine.routing.folds import join
+from swarmtext.routing.folds import join
 from swarmtext.text.signatures import signed_copies
 
 STYLES = [

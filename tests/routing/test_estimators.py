@@ -16,9 +16,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from swarmtext import InputError, SwarmClassifier, SwarmSVC, load
 from swarmtext.files.corpus import read_corpus
-from swarmtext.models.inputs import TermCounts
-from swarmtext.models.router import LOW_CONFIDENCE, NO_TEXT, OUT_OF_REACH, UNFAMILIAR
+from swarmtext.routing.model import LOW_CONFIDENCE, NO_TEXT, OUT_OF_REACH, UNFAMILIAR
 from swarmtext.sample import SAMPLE
+from swarmtext.text.documents import TermCounts
 
 QUICK = {"population": 3, "iterations": 2}
 with SAMPLE.open(encoding="utf-8", newline="") as file:
@@ -117,7 +117,7 @@ def test_wrong_labels_and_conflicts_are_listed_and_small_classes_are_named():
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("most_rows", [100, 1000])
 def test_both_kinds_of_machine_explain_and_store_themselves(monkeypatch, tmp_path, most_rows, classes):
-    monkeypatch.setattr("swarmtext.engine.routing.sizing.MOST_KERNEL_ROWS", most_rows)
+    monkeypatch.setattr("swarmtext.routing.sizing.MOST_KERNEL_ROWS", most_rows)
     model = SwarmClassifier(**QUICK).fit(*topical(300, classes=classes))
     assert model.summary_["method"] == ("linear" if most_rows < 300 else "rbf")
     texts, labels = topical(300, seed=1, classes=classes)

@@ -10,10 +10,10 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.routing.problem import Parameters, Rows
-from swarmtext.engine.routing.solvers import TOLERANCE, BatchedSolver, LibrarySolver, Start
-from swarmtext.engine.routing.space import LEAST_PRODUCT, Space
-from swarmtext.engine.routing.tuning import CrossValidation, Tuning
+from swarmtext.routing.problem import Parameters, TrainingSet
+from swarmtext.routing.solvers import TOLERANCE, BatchedSolver, LibrarySolver, Start
+from swarmtext.routing.space import LEAST_PRODUCT, Space
+from swarmtext.routing.tuning import CrossValidation, Tuning
 
 # The tolerance bounds the gaps in the optimality conditions; decision values follow it to within a small factor.
 AGREEMENT = 3 * TOLERANCE
@@ -26,13 +26,15 @@ def documents(backend, count=150, seed=0):
     classes = rng.choice(3, count, p=[0.6, 0.3, 0.1]).astype(np.int32)
     counts = rng.poisson(0.1 + 0.3 * (np.arange(120) % 3 == classes[:, None]))
     counts[:12], classes[:8] = counts[12:24], classes[12:20]
-    return Rows([sparse.csr_matrix(normalize(counts), dtype=np.float32)], classes, 3, backend)
+    return TrainingSet([sparse.csr_matrix(normalize(counts), dtype=np.float32)], classes, 3, backend)
 
 
 def low_rank(backend, count=200):
     rng = np.random.default_rng(1)
     points = normalize(rng.normal(size=(count, 3))).astype(np.float32)
-    return Rows([points], (points + rng.normal(0, 0.4, points.shape)).argmax(axis=1).astype(np.int32), 3, backend)
+    return TrainingSet(
+        [points], (points + rng.normal(0, 0.4, points.shape)).argmax(axis=1).astype(np.int32), 3, backend
+    )
 
 
 def folds(rows, count=3):
@@ -152,7 +154,7 @@ def test_a_trial_that_did_not_converge_is_recorded_and_cannot_win(backend):
 
 def test_ties_go_to_the_largest_class(backend):
     classes = np.repeat([0, 1, 2], [10, 30, 20]).astype(np.int32)
-    rows, trial = Rows([sparse.csr_matrix((60, 4), dtype=np.float32)], classes, 3, backend), Parameters(8, 0.25)
+    rows, trial = TrainingSet([sparse.csr_matrix((60, 4), dtype=np.float32)], classes, 3, backend), Parameters(8, 0.25)
     (solution,) = BatchedSolver(rows, np.ones((1, 60), bool)).solve([trial])
     assert set((backend.to_host(solution.values)[:, 0].T + trial.offsets(rows.sizes)).argmax(axis=1)) == {1}
 

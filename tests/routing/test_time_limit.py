@@ -8,9 +8,9 @@ import pytest
 
 from swarmtext import SwarmClassifier, load
 from swarmtext.backends.cpu import linear as cpu_linear
-from swarmtext.engine.routing import sizing, training
-from swarmtext.engine.routing.linear import LinearFitter
 from swarmtext.engine.watch import Watch
+from swarmtext.routing import sizing, training
+from swarmtext.routing.linear import LinearFitter
 
 CLASSES = 12
 

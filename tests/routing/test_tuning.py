@@ -5,15 +5,15 @@ from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 from sklearn.metrics import f1_score, precision_score
 
-from swarmtext.engine.metrics import class_scores
 from swarmtext.engine.optimizers.ifoa import PAPER_RADII, ImprovedFruitFly, reflect, search_radii
-from swarmtext.engine.routing.confidence import fit_sharpness, precision_threshold, probabilities
-from swarmtext.engine.routing.fitness import Fitness, judged_classes
-from swarmtext.engine.routing.folds import deal, join, near_identical_pairs, sample
-from swarmtext.engine.routing.problem import Rows
-from swarmtext.engine.routing.space import Space
-from swarmtext.engine.routing.tuning import CrossValidation, Tuning, tune
 from swarmtext.engine.watch import Watch
+from swarmtext.routing.confidence import fit_inverse_temperature, precision_threshold, probabilities
+from swarmtext.routing.fitness import Fitness, judged_classes
+from swarmtext.routing.folds import assign_folds, join, near_identical_pairs, sample
+from swarmtext.routing.metrics import class_scores
+from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.space import Space
+from swarmtext.routing.tuning import CrossValidation, Tuning, tune
 from swarmtext.text.vectorizer import Vectorizer
 from swarmtext.text.words import Analyzer
 
@@ -21,7 +21,7 @@ from swarmtext.text.words import Analyzer
 @pytest.fixture
 def rows(backend):
     points, classes = make_classification(150, 30, n_informative=10, n_classes=3, class_sep=2, random_state=0)
-    return Rows([points.astype(np.float32)], classes.astype(np.int32), 3, backend)
+    return TrainingSet([points.astype(np.float32)], classes.astype(np.int32), 3, backend)
 
 
 def tuned(rows, **settings):
@@ -90,9 +90,9 @@ def test_scores_match_scikit_learn(pairs):
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 20)), min_size=1, max_size=80), st.integers(0, 9))
 def test_folds_keep_groups_whole_and_classes_even(pairs, seed):
     classes, groups = np.array(pairs).T
-    fold = deal(classes, groups, 5, seed)
+    fold = assign_folds(classes, groups, 5, seed)
     assert all(len(set(fold[groups == group])) == 1 for group in groups)
-    fold = deal(classes, np.arange(len(classes)), 5, seed)
+    fold = assign_folds(classes, np.arange(len(classes)), 5, seed)
     assert all(np.ptp(np.bincount(fold[classes == label], minlength=5)) <= 1 for label in classes)
 
 
@@ -113,7 +113,7 @@ def test_calibration_recovers_the_true_sharpness():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(8000, 4))
     classes = (probabilities(values, 3).cumsum(axis=1) > rng.random((8000, 1))).argmax(axis=1)
-    assert fit_sharpness(values, classes) == pytest.approx(3, rel=0.1)
+    assert fit_inverse_temperature(values, classes) == pytest.approx(3, rel=0.1)
 
 
 def test_a_precision_threshold_needs_evidence_and_holds_on_new_rows():

@@ -1,1 +1,0 @@
-"""Term selection and clustering on matrices."""

@@ -1,1 +1,0 @@
-"""Tuning, fitting and judging a one-against-the-rest RBF SVM."""

@@ -1,0 +1,112 @@
+"""Class profiles: a second opinion that the flies blend into the SVM's decision values.
+
+An SVM learns from the rows near a boundary, and a small class has few. Naive Bayes and the nearest centroid learn
+from every row and make other mistakes. Both are linear in the n-gram weights, so one matrix holds their sum.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from swarmtext.backends.base import Backend
+from swarmtext.routing.problem import TrainingSet
+
+_SCALE_STRIDE = 5
+_RESIDUE = 1e-9
+_DENSE_UP_TO = 16
+
+
+@dataclass
+class Profiles:
+    weights: sparse.csc_matrix  # (classes + 1, n-grams); the last row marks the n-grams that training saw
+    baseline: np.ndarray  # what each unit of those n-grams adds to each class
+
+    def values(self, views: Sequence[Any], backend: Backend) -> np.ndarray:
+        sums = backend.to_host(backend.products(_ngrams(views), self.weights))
+        return _centred(sums[:, :-1] + sums[:, -1:] * self.baseline)
+
+
+class ProfileFitter:
+    def __init__(self, rows: TrainingSet) -> None:
+        self.rows, self.ngrams = rows, _ngrams(rows.views)
+        self.totals = self._totals(self.ngrams, rows.classes)
+        self.sums = _sums(self.totals)
+        # Each opinion is scaled so that, on held-out rows, its favourite stands a half above the mean class.
+        leads = [part.max(axis=1).mean() for part in self._opinions_of(np.arange(len(rows)) % _SCALE_STRIDE == 0)]
+        self.scales = [0.5 / float(lead) if lead > 1e-6 else 0.0 for lead in leads]
+
+    def fit(self, weight: float) -> Profiles:
+        bayes, centroids, seen, baseline = _opinions(self.totals, self.sums)
+        blend = self.scales[0] * bayes + self.scales[1] * centroids
+        weights = sparse.hstack([blend, sparse.csr_matrix(self.scales[0] * seen[:, None])], "csr", np.float32)
+        return Profiles(weight * weights.T, baseline)
+
+    def held_out(self, fold: np.ndarray) -> np.ndarray:
+        """Each row's values, from the rows of all other folds."""
+        values = np.empty((len(fold), self.rows.class_count), np.float32)
+        for held in np.unique(fold):
+            values[fold == held] = self.values(fold == held)
+        return values
+
+    def values(self, held: np.ndarray) -> np.ndarray:
+        """The values of the rows that `held` marks, from all other rows."""
+        bayes, centroids = self._opinions_of(held)
+        return self.scales[0] * bayes + self.scales[1] * centroids
+
+    def _opinions_of(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The held rows are taken off the totals, which needs only the n-grams that they have."""
+        part = self.ngrams[held]
+        present = np.zeros(part.shape[1], bool)
+        present[part.indices] = True
+        columns = np.cumsum(present, dtype=np.int32) - 1
+        part = sparse.csr_matrix((part.data, columns[part.indices], part.indptr), (part.shape[0], present.sum()))
+        before = self.totals[present]
+        after = before - self._totals(part, self.rows.classes[held])
+        bayes, centroids, seen, baseline = _opinions(after, self.sums - _sums(before) + _sums(after))
+        by_bayes, by_centroids = (_product(part, weights, self.rows.backend) for weights in (bayes, centroids))
+        return _centred(by_bayes + np.outer(part @ seen, baseline)), _centred(by_centroids)
+
+    def _totals(self, ngrams: sparse.csr_matrix, classes: np.ndarray) -> sparse.csr_matrix:
+        """Shape (n-grams, classes). In float64, so that taking rows off again leaves no residue that matters."""
+        count = len(classes)
+        members = sparse.csr_matrix((np.ones(count), (classes, np.arange(count))), (self.rows.class_count, count))
+        return (members @ ngrams).T.tocsr()
+
+
+def _sums(totals: sparse.csr_matrix) -> np.ndarray:
+    """Each class's mass, and its squared length."""
+    weights = np.maximum(totals.data, 0)
+    return np.stack([np.bincount(totals.indices, amount, totals.shape[1]) for amount in (weights, weights**2)])
+
+
+def _opinions(totals: sparse.csr_matrix, sums: np.ndarray) -> tuple[Any, Any, np.ndarray, np.ndarray]:
+    """The weights of naive Bayes and of the centroids, the n-grams seen, and naive Bayes's baseline."""
+
+    def shaped(weights: np.ndarray) -> sparse.csr_matrix:
+        return sparse.csr_matrix((weights, totals.indices, totals.indptr), totals.shape)
+
+    (masses, squares), count = np.maximum(sums, 0), totals.shape[1]
+    weights = np.where(totals.data > _RESIDUE, totals.data, 0).astype(np.float32)
+    overall = shaped(weights) @ np.ones(count, np.float32)
+    # Each class is smoothed towards the whole corpus, by as much weight as an average class has.
+    bayes = np.log(1 + count * weights / np.repeat(np.maximum(overall, _RESIDUE), np.diff(totals.indptr)))
+    baseline = -np.log1p(count * masses / max(masses.sum(), _RESIDUE))
+    centroids = weights * (np.maximum(squares, _RESIDUE) ** -0.5).astype(np.float32)[totals.indices]
+    return shaped(bayes), shaped(centroids), (overall > 0).astype(np.float32), baseline
+
+
+def _product(rows: sparse.csr_matrix, weights: sparse.csr_matrix, backend: Backend) -> np.ndarray:
+    # Dense weights are several times faster to apply, until the classes are so many that nearly all are zero.
+    dense = weights.shape[0] * weights.shape[1] <= _DENSE_UP_TO * weights.nnz
+    return rows @ weights.toarray() if dense else backend.to_host(backend.products(rows, weights.T))
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    return values - values.mean(axis=1, keepdims=True)
+
+
+def _ngrams(views: Sequence[Any]) -> sparse.csr_matrix:
+    return sparse.hstack([view for view in views if sparse.issparse(view)], "csr")

@@ -1,0 +1,132 @@
+"""The two SVM solvers, behind one interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmtext.backends.base import Array, SvmSolution, SvmTrial
+from swarmtext.routing.problem import Parameters, TrainingSet
+
+TOLERANCE = 1e-3
+STEPS_PER_ROW = 1000
+
+
+class Start(NamedTuple):
+    """A solved trial to start from."""
+
+    parameters: Parameters
+    multipliers: Array
+
+
+class Solver(ABC):
+    """Solves each class against the rest, in every fold. `training` is (folds, rows) bool, on the host."""
+
+    name: str
+
+    def __init__(self, rows: TrainingSet, training: np.ndarray, steps_per_row: int = STEPS_PER_ROW) -> None:
+        self.rows, self.training, self.steps_per_row = rows, training, steps_per_row
+        self.backend = rows.backend
+        self.own = rows.classes == np.arange(rows.class_count)[:, None]
+        self.members = np.stack([self.own[:, fold].sum(axis=1) for fold in training], axis=1)  # (classes, folds)
+
+    def solve(
+        self, trials: Sequence[Parameters], starts: Sequence[Start | None] | None = None, tolerance: float = TOLERANCE
+    ) -> list[SvmSolution]:
+        xp = self.backend.xp
+        solutions = self._solve(trials, starts or [None] * len(trials), tolerance)
+        # A class with no row in a training fold must never win there, and a class with every row always does.
+        absent, alone = self.members == 0, self.members == self.training.sum(axis=1)
+        if absent.any():
+            fixed = self.backend.to_device(absent | alone)
+            bias = self.backend.to_device(np.where(absent, -np.inf, 1).astype(np.float32))
+            for solution in solutions:
+                solution.bias = xp.where(fixed, bias, solution.bias)
+                solution.values = xp.where(fixed[:, :, None], bias[:, :, None], solution.values)
+        return solutions
+
+    @property
+    @abstractmethod
+    def place(self) -> str:
+        """Where the trials run, in words."""
+
+    @abstractmethod
+    def _solve(
+        self, trials: Sequence[Parameters], starts: Sequence[Start | None], tolerance: float
+    ) -> list[SvmSolution]: ...
+
+
+class BatchedSolver(Solver):
+    """The backend's own solver, which takes a whole generation at once."""
+
+    name = "batched"
+
+    @property
+    def place(self) -> str:
+        return f"the batched solver on the {self.backend.name.upper()}"
+
+    def _solve(
+        self, trials: Sequence[Parameters], starts: Sequence[Start | None], tolerance: float
+    ) -> list[SvmSolution]:
+        to_device = self.backend.to_device
+        batch = [
+            SvmTrial(trial.gammas, trial.costs(self.rows.sizes), None if start is None else self._adapt(start, trial))
+            for trial, start in zip(trials, starts, strict=True)
+        ]
+        classes, training = to_device(self.rows.classes.astype(np.int32)), to_device(self.training)
+        return self.backend.solve_svms(self.rows.distances, classes, training, batch, tolerance, self.steps_per_row)
+
+    def _adapt(self, start: Start, trial: Parameters) -> Array:
+        """The start's multipliers, scaled to the trial's kernel, inside its boxes and summing to zero."""
+        xp, to_device = self.backend.xp, self.backend.to_device
+        costs = to_device(trial.costs(self.rows.sizes))[:, :, None, None]
+        # The kernel varies by about 1 - exp(-gamma * spread), and free multipliers go as the inverse of that.
+        ratio = float(np.expm1(-self.rows.spread * start.parameters.gamma) / np.expm1(-self.rows.spread * trial.gamma))
+        scaled = start.multipliers * ratio
+        positive, negative = xp.clip(scaled, 0, costs[:, 1]), xp.clip(scaled, -costs[:, 0], 0)
+        # Clipping breaks the zero sum, so the heavier sign is scaled down to match the lighter.
+        up, down = positive.sum(axis=2, keepdims=True), -negative.sum(axis=2, keepdims=True)
+        shared = xp.minimum(up, down)
+        positive *= shared / xp.maximum(up, 1e-30)
+        negative *= shared / xp.maximum(down, 1e-30)
+        return positive + negative
+
+
+class LibrarySolver(Solver):
+    """cuML's `SVC` or scikit-learn's, one problem at a time. Neither takes a warm start."""
+
+    name = "library"
+
+    @property
+    def place(self) -> str:
+        return self.backend.library
+
+    def _solve(
+        self, trials: Sequence[Parameters], starts: Sequence[Start | None], tolerance: float
+    ) -> list[SvmSolution]:
+        return [self._solve_trial(trial, tolerance) for trial in trials]
+
+    def _solve_trial(self, trial: Parameters, tolerance: float) -> SvmSolution:
+        backend, xp = self.backend, self.backend.xp
+        kernel = xp.tensordot(backend.to_device(-trial.gammas), self.rows.distances, 1)
+        # Less one, which changes no solution and keeps the kernel's precision when gamma is tiny.
+        xp.expm1(kernel, out=kernel)
+        multipliers = np.zeros((*self.members.shape, len(self.rows)), np.float32)
+        bias, converged = np.zeros(self.members.shape, np.float32), True
+        for fold, training in enumerate(self.training):
+            rows = np.flatnonzero(training)
+            chosen = backend.to_device(rows)
+            block = backend.to_library(kernel[chosen[:, None], chosen])
+            for problem, (rest, own) in enumerate(trial.costs(self.rows.sizes).tolist()):
+                if 0 < self.members[problem, fold] < len(rows):
+                    settings = {"C": rest, "class_weight": {0: 1.0, 1: own / rest}, "tol": tolerance}
+                    fit = backend.fit_svc(block, self.own[problem, rows], self.steps_per_row * len(rows), **settings)
+                    multipliers[problem, fold, rows[fit.support]], bias[problem, fold] = fit.multipliers, fit.bias
+                    converged &= fit.converged
+        on_device, offsets = backend.to_device(multipliers), backend.to_device(bias)
+        values = (on_device.reshape(-1, len(self.rows)) @ kernel).reshape(on_device.shape) + offsets[:, :, None]
+        return SvmSolution(on_device, offsets, values, converged)
+
+
+SOLVERS: dict[str, type[Solver]] = {solver.name: solver for solver in (BatchedSolver, LibrarySolver)}

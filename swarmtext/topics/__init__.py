@@ -1,0 +1,1 @@
+"""Finds the topics of unlabelled documents. `recipe.py` is the whole job, and `model.py` what it gives."""

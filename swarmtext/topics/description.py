@@ -1,0 +1,59 @@
+"""What a reader wants to know of each cluster: its words, its typical documents and how firm it is."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from swarmtext.backends.base import Array, KmeansProblem
+from swarmtext.topics.algebra import one_hot, with_data
+from swarmtext.topics.consensus import Consensus
+
+KEYWORDS = 10
+TYPICAL = 5
+LONE_CHARACTER_DISCOUNT = 0.3  # one Chinese character seldom names a topic
+RESAMPLED_SHARE = 0.8
+MOST_RESAMPLED = 2000
+
+
+def keywords(weights: sparse.csr_matrix, labels: np.ndarray, k: int, words: list[str]) -> list[list[str]]:
+    """The words that are common in a cluster and rare outside it."""
+    members = one_hot(labels, k)
+    sizes = members.sum(axis=0)
+    inside = with_data(weights, np.ones_like(weights.data)).T @ members
+    outside = inside.sum(axis=1, keepdims=True) - inside
+    lift = (inside + 0.5) / (sizes + 1) / ((outside + 0.5) / (len(labels) - sizes + 1))
+    scores = (weights.T @ members) * np.log1p(lift)
+    scores[[len(word) == 1 for word in words]] *= LONE_CHARACTER_DISCOUNT
+    best = np.argsort(-scores, axis=0, kind="stable")[:KEYWORDS]
+    return [[words[term] for term in best[:, cluster] if inside[term, cluster]] for cluster in range(k)]
+
+
+def typical_documents(weights: sparse.csr_matrix, labels: np.ndarray, k: int) -> list[np.ndarray]:
+    """Each cluster's documents that are most like its centre."""
+    centres = normalize(weights.T @ one_hot(labels, k), axis=0)
+    order = np.argsort(-(weights @ centres)[np.arange(len(labels)), labels], kind="stable")
+    return [order[labels[order] == cluster][:TYPICAL] for cluster in range(k)]
+
+
+def stability(consensus: Consensus, views: list[Array], labels: np.ndarray, k: int) -> np.ndarray:
+    """How well each cluster comes back when a part of the documents is clustered afresh under each mask alone.
+
+    The measure is its Jaccard overlap with the closest new cluster, averaged over the masks (Hennig 2007).
+    """
+    count = max(min(int(RESAMPLED_SHARE * len(labels)), MOST_RESAMPLED), min(len(labels), 10 * k))
+
+    def resample(task: tuple[Consensus, Array]) -> tuple[np.ndarray, KmeansProblem]:
+        own, view = task
+        rows = own.rng.permutation(len(labels))[:count]
+        return rows, own.kmeans_problem(own.points([view], k, own.backend.to_device(rows)), min(k, count), 1)
+
+    def closest_overlaps(rows: np.ndarray, again: np.ndarray) -> np.ndarray:
+        shared = np.bincount(labels[rows] * k + again, minlength=k * k).reshape(k, k)
+        either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+        return (shared / np.maximum(either, 1)).max(axis=1)
+
+    drawn, problems = zip(
+        *consensus.backend.map(resample, zip(consensus.split(len(views)), views, strict=True)), strict=True
+    )
+    overlaps = np.array(list(map(closest_overlaps, drawn, consensus.backend.quick_kmeans(problems))))
+    return overlaps.sum(axis=0) / np.maximum((overlaps > 0).sum(axis=0), 1)  # 0: none of the cluster was drawn

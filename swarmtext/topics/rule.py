@@ -1,0 +1,41 @@
+"""Linear rules that give any document its cluster, so that a model need hold no documents."""
+
+import numpy as np
+from scipy import sparse
+
+from swarmtext.topics.algebra import entry_rows, one_hot, ridge
+from swarmtext.topics.gains import cluster_gains
+
+KEPT_SHARE = 0.25
+PENALTY = 1.0
+
+
+def vocabulary(weights: sparse.csr_matrix, labels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """At most a quarter of the terms: the mask's, then those that most set the clusters apart.
+
+    Among the latter, a term goes first if it is the best one of a document that the mask leaves bare.
+    """
+    gains, rows = cluster_gains(weights, labels), entry_rows(weights)
+    bare = (weights @ mask.astype(np.float32) == 0)[rows]
+    rows, terms = rows[bare], weights.indices[bare]
+    order = np.lexsort((-gains[terms], rows))
+    covers = np.bincount(terms[order][np.unique(rows[order], return_index=True)[1]], minlength=len(gains))
+    ranking = np.lexsort((-gains, -covers, ~mask))
+    return np.sort(ranking[: max(1, int(KEPT_SHARE * len(gains)))])
+
+
+def fitted_rule(
+    rows: sparse.csr_matrix, dense: np.ndarray, labels: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and biases whose largest score repeats these labels as well as a ridge regression can."""
+    members = one_hot(labels, k)
+    bias = members.mean(axis=0)
+    penalty = PENALTY * min(1.0, len(labels) / (20 * k))  # or else a cluster of a few documents loses to its bias
+    return ridge(rows, dense, members - bias, penalty), bias
+
+
+def nearest_centre_rule(rows: sparse.csr_matrix, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """K-means' own rule: the nearest centre is the one with the largest x.c - c.c / 2."""
+    members = one_hot(labels, k)
+    centres = rows.T @ members / np.maximum(members.sum(axis=0), 1)
+    return centres, -(centres**2).sum(axis=0) / 2
