@@ -19,15 +19,14 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
-from swarmtext import SwarmClusterer
-from swarmtext.backends import choose_backend
-from swarmtext.engine.optimizers.mayfly import Mayfly
-from swarmtext.engine.watch import Watch
-from swarmtext.text.encoder import EncoderView
-from swarmtext.text.words import Analyzer
-from swarmtext.topics import pipeline, selection
+from swarmtext import SwarmClusterer, Watch
+from swarmtext.text.documents import as_documents
+from swarmtext.text.encoder import Encoder
+from swarmtext.topics import selection
+from swarmtext.topics.consensus import first_clustering
 from swarmtext.topics.fitness import ClusterContrast
 from swarmtext.topics.sample import draw_sample, first_copies
+from swarmtext.topics.settings import TopicOptions, topic_settings
 
 DEVELOPMENT = ["tr11", "wap", "cstr", "complaints-zh", "dmoz-health"]
 CONFIRMATION = ["tr12", "tr41", "oh15", "fudan5"]
@@ -61,11 +60,12 @@ def words(name, seed):
 def ablation(name, seed):
     """Each way of finding masks follows the same first vote, and is scored by the second vote that it leads to."""
     documents, labels, k = corpus(name)
-    backend, swarm, rng = choose_backend("cpu"), selection.Swarm(Mayfly, seed=seed), np.random.default_rng([seed, 1])
-    sample = draw_sample(documents, first_copies(documents), k, Analyzer(), None, "cpu", seed)
-    first = pipeline.first_vote(sample.weights[sample.fitted], None, k, swarm, backend, Watch())
-    found, result = pipeline.sharpening_masks(first, swarm, Watch())
-    fitness = ClusterContrast(first.consensus.weights, first.labels, backend)
+    settings, rng = topic_settings(TopicOptions(k, backend="cpu", random_state=seed)), np.random.default_rng([seed, 1])
+    sample = draw_sample(as_documents(documents), first_copies(as_documents(documents)), settings)
+    first = first_clustering(sample.weights[sample.fitted], None, settings, Watch())
+    consensus = first.consensus
+    found, result = selection.search_masks(consensus.weights, first.gains, first.labels, first.start, settings, Watch())
+    fitness = ClusterContrast(consensus.weights, first.labels, settings.backend)
 
     def best_drawn(draw):
         batches = result.history[-1].evaluations // len(first.start)
@@ -81,12 +81,15 @@ def ablation(name, seed):
         "best of as many random masks": best_drawn(lambda: rng.permuted(first.start, axis=1)),
     }
     truth = labels[sample.rows[sample.fitted]]
-    return {way: nmi(truth, pipeline.second_vote(first, masks, Watch()).labels) for way, masks in voters.items()}
+    return {
+        way: nmi(truth, consensus.clusters(consensus.points(consensus.views(masks, k), k), k))
+        for way, masks in voters.items()
+    }
 
 
 def encoder(name, seed):
     documents, labels, k = corpus(name)
-    vectors = EncoderView(ENCODER).transform(Analyzer().tokenize(documents))
+    vectors = Encoder(ENCODER).encode(documents)
     return {
         "encoder, K-means++": nmi(labels, KMeans(k, n_init=STARTS, random_state=seed).fit_predict(vectors)),
         "swarmtext with the encoder": nmi(
@@ -97,20 +100,20 @@ def encoder(name, seed):
 
 def encoding_once(folder):
     """The encoder takes minutes and has no seed, so keep each text's vector."""
-    encode, path = EncoderView.encode, Path(folder) / "vectors.npz"
+    encode, path = Encoder.encode, Path(folder) / "vectors.npz"
     known = {}
     if path.exists():
         with np.load(path) as stored:
             known = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
 
-    def remembered(view, texts):
+    def remembered(view, texts, *device):
         keys = [sha256(text.encode()).hexdigest() for text in texts]
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
-            known.update(zip(new, encode(view, list(new.values())), strict=True))
+            known.update(zip(new, encode(view, list(new.values()), *device), strict=True))
             np.savez(path, keys=list(known), vectors=list(known.values()))
         return np.array([known[key] for key in keys])
 
-    return patch.object(EncoderView, "encode", remembered)
+    return patch.object(Encoder, "encode", remembered)
 
 
 def measure(study, names, seeds):

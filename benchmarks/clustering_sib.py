@@ -10,15 +10,15 @@ import sys
 import numpy as np
 from sib import SIB
 
+from swarmtext.text.documents import as_documents
 from swarmtext.text.words import Analyzer
-from swarmtext.topics.model import read_terms
 
 STARTS = 10
 
 
 def peer_counts(documents):
     """All the terms that two documents share."""
-    counts = read_terms(documents, Analyzer(), None, "cpu")[0].matrix
+    counts = as_documents(documents).analyzed(Analyzer()).term_counts()[0].matrix
     return counts[:, counts.getnnz(axis=0) >= 2]
 
 

@@ -14,9 +14,10 @@ from figures import Figure, command, isolated, seconds, swarmtext
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
+from swarmtext.engine.settings import Swarm
 from swarmtext.topics.fitness import ClusterContrast, MeanAbsoluteDifference
 from swarmtext.topics.paper import paper_weights
-from swarmtext.topics.selection import Swarm, starting_masks
+from swarmtext.topics.selection import starting_masks
 
 LARGE = ["dmoz-health", "complaints-zh-9k", "banking77-train", "thucnews-titles", "shopping-zh"]
 FITNESSES = ["cluster contrast", "MAD"]
@@ -109,5 +110,5 @@ def _gpu_iteration(name):
     backend, paper = choose_backend("gpu"), name == "MAD"
     (fitness, terms), rng = _fitness(name, backend), np.random.default_rng(0)
     start = None if paper else backend.to_device(starting_masks(rng.random(terms), GPU_POPULATION, rng))
-    swarm = Swarm(Mayfly).launch(terms, GPU_POPULATION, ITERATIONS, backend, start=start, paper=paper)
+    swarm = Swarm(Mayfly, GPU_POPULATION, ITERATIONS, paper=paper).launch(terms, backend, start)
     return median(np.diff([generation.seconds for generation in search(swarm, fitness).history]))

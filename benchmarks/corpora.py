@@ -5,8 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from swarmtext.files.corpus import read_corpus
-from swarmtext.text.documents import TermCounts, take
+from swarmtext import read_corpus
+from swarmtext.backends import choose_backend
+from swarmtext.jobs.reading import documents_of
+from swarmtext.text.documents import Texts
+from swarmtext.text.settings import TextSettings
+from swarmtext.text.views import fit_views
 
 FOLDER = Path(os.environ.get("SWARMTEXT_CORPORA", Path(__file__).resolve().parents[2] / "shared" / "corpora"))
 COLUMNS = {
@@ -21,14 +25,18 @@ def path_of(name):
     raise SystemExit(f"There is no corpus {name} in {FOLDER}. Set SWARMTEXT_CORPORA to the folder that holds it.")
 
 
+def word_weights(texts):
+    return fit_views(Texts(texts), TextSettings(words_only=True), choose_backend("cpu")).views[0]
+
+
 def load(name, rows=None):
     """The records that have a text and a label, as (texts or TermCounts, array of labels).
 
     With `rows`, a fixed random sample of at most that many.
     """
     corpus = read_corpus(path_of(name), labels="required", **COLUMNS.get(name, {}))
-    documents = corpus.texts if corpus.counts is None else TermCounts(corpus.counts, corpus.terms)
     labels = np.array(corpus.labels)
     kept = np.flatnonzero(np.array(corpus.has_text()) & (labels != ""))
     kept = np.sort(np.random.default_rng(0).permutation(kept)[:rows])
-    return take(documents, kept), labels[kept]
+    documents = documents_of(corpus, kept)
+    return documents if documents.are_counts else documents.texts, labels[kept]

@@ -20,7 +20,7 @@ from figures import print_table
 from sklearn.metrics import f1_score
 
 from swarmtext import SwarmClassifier
-from swarmtext.text.encoder import EncoderView
+from swarmtext.text.encoder import Encoder
 
 # The defaults were chosen on the first three corpora, and confirmed on the last three.
 CORPORA = ["complaints-zh", "cfpb", "banking77-train", "fudan5", "dmoz-health", "thucnews-titles"]
@@ -84,15 +84,15 @@ def run(method, name, seed):
 
 def remember_vectors(folder):
     """Both sides encode the same texts for every seed, and that would be most of the run."""
-    encode = EncoderView.encode
+    encode = Encoder.encode
 
-    def remembering(view, texts):
+    def remembering(view, texts, *device):
         with shelve.open(str(folder / Path(view.source).name)) as known:
             if new := [text for text in dict.fromkeys(texts) if text not in known]:
-                known.update(zip(new, encode(view, new), strict=True))
+                known.update(zip(new, encode(view, new, *device), strict=True))
             return np.stack([known[text] for text in texts])
 
-    EncoderView.encode = remembering
+    Encoder.encode = remembering
 
 
 def report(results, methods, corpora):

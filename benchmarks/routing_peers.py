@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 from sklearn.svm import LinearSVC
 
-from swarmtext.text.encoder import EncoderView
+from swarmtext.text.encoder import Encoder
 
 HAN = re.compile("[\u4e00-\u9fff]")
 
@@ -54,7 +54,7 @@ def linear_svc(train, labels, test, seed, characters=False):
 
 
 def encoder_with_regression(train, labels, test, seed):
-    encode = EncoderView(encoder_for(train)).encode
+    encode = Encoder(encoder_for(train)).encode
     return _tuned(LogisticRegression(max_iter=300), [1, 10, 100], encode(train), labels, encode(test), seed)
 
 

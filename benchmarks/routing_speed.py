@@ -18,6 +18,7 @@ from swarmtext import load as load_model
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu.threads import in_threads, row_blocks
 from swarmtext.files.writers.tables import write_table
+from swarmtext.text.documents import Texts
 
 CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "banking77-train"]
 PREDICTED, MODEL_ROWS, PREDICTED_ROWS = ["complaints-zh", "banking77-train"], 3000, 2000
@@ -78,12 +79,12 @@ def _fit_and_score(side):
 def _predict_from_views(name, run, by_svc):
     texts, labels = load(name, MODEL_ROWS)
     router = load_model(run).model_
-    views = router.vectorizer.transform(router.vectorizer.prepare(texts))
+    views = router.vectorizer.transform(Texts(texts), choose_backend())
     rows = np.linspace(0, len(texts), PREDICTED_ROWS, endpoint=False).astype(int)
     if not by_svc:
         # The first call loads the compiled code, which a long file pays for once.
         return min(seconds(router.values, [view[rows] for view in views], choose_backend()) for _ in range(2))
-    joined = sparse.hstack([view * scale for view, scale in zip(views, router.machine.gammas**0.5, strict=True)], "csr")
+    joined = sparse.hstack([view * scale for view, scale in zip(views, router.svm.gammas**0.5, strict=True)], "csr")
     cost = json.loads((run / "summary.json").read_text("utf-8"))["parameters"]["C"]
     peer = SVC(C=cost, gamma=1).fit(joined, labels)
     return seconds(in_threads, lambda block: peer.predict(joined[rows[block]]), row_blocks(len(rows)))

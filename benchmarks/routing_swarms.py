@@ -11,33 +11,35 @@ from sklearn.metrics import f1_score
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.registry import find_optimizer
-from swarmtext.routing.copies import copy_pairs
-from swarmtext.routing.folds import join
+from swarmtext.engine.settings import Swarm
+from swarmtext.engine.watch import Watch
+from swarmtext.routing.folds import connected_groups, copy_pairs
 from swarmtext.routing.problem import TrainingSet
-from swarmtext.routing.space import text_space
-from swarmtext.routing.training import Training
-from swarmtext.routing.tuning import Tuning
-from swarmtext.text.vectorizer import Vectorizer, fingerprints
-from swarmtext.text.words import Analyzer
+from swarmtext.routing.settings import Tuning
+from swarmtext.routing.space import Space
+from swarmtext.routing.training import plan_training
+from swarmtext.text.documents import Texts
+from swarmtext.text.settings import TextSettings
+from swarmtext.text.views import fit_views
 
-CANDIDATES = 64
+CANDIDATES, POPULATION = 64, Tuning().swarm.population
 SEARCHES = {"ifoa": CANDIDATES, "random": CANDIDATES, "tpe": CANDIDATES, "the first guess alone": 1}
 
 
 def run(name, seed):
     """For each search: its best fitness, and macro-F1 and accuracy on unseen rows."""
     train, labels, test, truth = split(name, seed)
-    vectorizer, backend = Vectorizer(Analyzer()), choose_backend()
-    views, (names, classes) = vectorizer.fit_transform(train), np.unique(labels, return_inverse=True)
-    unseen = vectorizer.transform(vectorizer.prepare(test))
-    rows = TrainingSet(views, classes, len(names), backend, unit_length=True)
-    groups = join(len(rows), copy_pairs(train, fingerprints(train), views[vectorizer.finest]))
+    documents, backend, (names, classes) = Texts(train), choose_backend(), np.unique(labels, return_inverse=True)
+    vectorizer, views, _ = fit_views(documents, TextSettings(), backend)
+    unseen, rows = vectorizer.transform(Texts(test), backend), TrainingSet.of_texts(views, classes, len(names), backend)
+    groups = connected_groups(len(rows), copy_pairs(documents, documents.fingerprints(), views[vectorizer.finest]))
     for search, candidates in SEARCHES.items():
         optimizer = find_optimizer(search if candidates > 1 else "random", binary=False)
-        space = text_space(len(views), paper=False)
-        training = Training(rows, groups, Tuning(space, optimizer, evaluations=candidates, seed=seed))
+        swarm = Swarm(optimizer, POPULATION, -(-candidates // POPULATION), seed)
+        tuning = Tuning(Space(len(views), profiles=True), swarm, patience=None, evaluations=candidates)
+        training = plan_training(rows, groups, tuning, Watch())
         tuned = training.tune()
-        parts = training.fit(tuned.parameters).machine, training.fit_profiles(tuned.parameters)
+        parts = training.fit(tuned.parameters).svm, training.fit_profiles(tuned.parameters)
         predicted = names[sum(part.values(unseen, backend) for part in parts).argmax(axis=1)]
         yield tuned.score, f1_score(truth, predicted, average="macro"), np.mean(predicted == truth)
 

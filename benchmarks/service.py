@@ -25,9 +25,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from swarmtext.files.corpus import read_corpus
+from swarmtext import read_corpus
 from swarmtext.files.writers.tables import write_table
-from swarmtext.models.loading import load_model
+from swarmtext.jobs.models import load_model
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, normal_length
 
 COMMAND = [sys.executable, "-m", "swarmtext"]

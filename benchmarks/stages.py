@@ -3,13 +3,11 @@
 import time
 from collections import Counter
 
-from corpora import load
+from corpora import load, word_weights
 from figures import Figure, isolated
 
 import swarmtext
-from swarmtext.engine.watch import Watch
-from swarmtext.text.views import WordView
-from swarmtext.text.words import Analyzer
+from swarmtext import Watch
 
 TAKE_TEXTS, TAKE_MATRICES = ("SwarmClassifier", "SwarmClusterer"), ("SwarmSVC", "MayflySelector")
 
@@ -23,7 +21,7 @@ def by_stage():
 def _fit(name, rows):
     """Time goes to the stage that last reported its progress."""
     texts, labels = load("thucnews-titles", rows)
-    data = texts if name in TAKE_TEXTS else WordView().fit_transform(Analyzer().tokenize(texts))
+    data = texts if name in TAKE_TEXTS else word_weights(texts)
     estimator, spent = getattr(swarmtext, name)(), Counter()
     stage, since = "Starting", time.perf_counter()
 

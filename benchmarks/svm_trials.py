@@ -7,18 +7,21 @@ beforehand for the batched solver and for the precomputed kernel alike.
 from itertools import groupby
 
 import numpy as np
-from corpora import load
+from corpora import load, word_weights
 from figures import Figure, isolated, seconds
 from sklearn.svm import SVC
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.cpu.threads import THREADS, in_threads
+from swarmtext.engine.optimizers.ifoa import ImprovedFruitFly
+from swarmtext.engine.settings import Swarm
+from swarmtext.engine.watch import Watch
 from swarmtext.routing.folds import assign_folds
 from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.settings import Tuning
+from swarmtext.routing.solvers import SEARCH_TOLERANCE
 from swarmtext.routing.space import Space
-from swarmtext.routing.tuning import FOLDS, SEARCH_TOLERANCE, CrossValidation, Tuning, tune
-from swarmtext.text.views import WordView
-from swarmtext.text.words import Analyzer
+from swarmtext.routing.tuning import FOLDS, cross_validation, tune
 
 MOST_ROWS = {"fudan5": None, "complaints-zh": None, "dmoz-health": 4000}
 GENERATIONS = 6
@@ -28,7 +31,7 @@ GPU_TRIALS, GPU_FLIES = 4000, 250
 def against_scikit_learn():
     for name in MOST_ROWS:
         rows = _rows(name, "cpu")
-        trials = tune(rows, np.arange(len(rows)), Tuning(Space(), iterations=GENERATIONS)).trials
+        trials = _trials(rows, Tuning().swarm.population, GENERATIONS)
         few = trials[:: -(-len(trials) // (2 * THREADS))]
         title, ours = f"A trial on {name}, of {len(trials)}", isolated(batched, name, trials, "cpu")
         yield Figure(title, ours, "scikit-learn, precomputed kernel", isolated(precomputed, name, trials), 20)
@@ -38,8 +41,7 @@ def against_scikit_learn():
 def gpu_trials():
     """The library replays a few of the trials, and its time is scaled. Only cuML's ratio has a target."""
     name, rows = "complaints-zh", _rows("complaints-zh", "gpu")
-    tuning = Tuning(Space(), population=GPU_FLIES, iterations=8 * GPU_TRIALS // GPU_FLIES)
-    trials, library = tune(rows, np.arange(len(rows)), tuning).trials[:GPU_TRIALS], rows.backend.library
+    trials, library = _trials(rows, GPU_FLIES, 8 * GPU_TRIALS // GPU_FLIES)[:GPU_TRIALS], rows.backend.library
     rows.backend.xp.get_default_memory_pool().free_all_blocks()  # or the timed processes would find the GPU full
     sides = isolated(batched, name, trials, "gpu"), isolated(batched, name, trials[::400], "gpu", "library")
     ours, peer = (side._replace(seconds=side.seconds * GPU_TRIALS) for side in sides)
@@ -52,8 +54,13 @@ def gpu_trials():
 def _rows(name, backend):
     texts, labels = load(name, MOST_ROWS[name])
     names, classes = np.unique(labels, return_inverse=True)
-    view = WordView().fit_transform(Analyzer().tokenize(texts))
-    return TrainingSet([view], classes, len(names), choose_backend(backend), unit_length=True)
+    view = word_weights(texts)
+    return TrainingSet.of_texts([view], classes, len(names), choose_backend(backend))
+
+
+def _trials(rows, flies, generations):
+    tuning = Tuning(Space(), Swarm(ImprovedFruitFly, flies, generations), patience=None)
+    return tune(rows, np.arange(len(rows)), tuning, Watch()).trials
 
 
 def _folds(rows):
@@ -64,7 +71,7 @@ def batched(name, trials, backend, solver="batched"):
     rows = _rows(name, backend)
 
     def replay(chosen):
-        objective = CrossValidation(rows, np.arange(len(rows)), Tuning(Space(), solver=solver))
+        objective = cross_validation(rows, np.arange(len(rows)), Tuning(Space(), solver=solver), Watch())
         for _, generation in groupby(chosen, lambda trial: trial.generation):
             objective(np.array([trial.point for trial in generation]))
 

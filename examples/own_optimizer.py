@@ -5,7 +5,7 @@ swarmtext compare cluster tr11.arff --fitness examples/own_optimizer.py:mean_wei
 swarmtext compare train complaints.csv --fitness examples/own_optimizer.py:worst_recall --out runs/recall
 """
 
-from swarmtext.engine.optimizers.base import Optimizer
+from swarmtext import Optimizer
 
 
 class Climber(Optimizer):

@@ -3,21 +3,22 @@
 Jobs are imported inside their commands, so that `--help` waits for none of them.
 """
 
+import gc
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from swarmtext import cli_options as shared
-from swarmtext.cli_loading import loading
 from swarmtext.cli_options import option
-from swarmtext.compare.commands import app as compare_app
 from swarmtext.errors import InputError, WorkersLost, is_mistake
 from swarmtext.files.escaping import escape_controls
-from swarmtext.jobs.request import Destination, Source, WordLists
+from swarmtext.files.options import ReadOptions
 
 _MISTAKE, _FAILURE = 2, 1
 _TYPER_INTERRUPTED = 130
@@ -43,6 +44,37 @@ app = typer.Typer(
       swarmtext predict runs/desk today.csv --out routed.xlsx
     """,
 )
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Spares a command's imports the garbage collector's passes, since the libraries' objects live to the end."""
+    if "numpy" in sys.modules or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"swarmtext {version('swarmtext')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -84,23 +116,28 @@ def cluster(
       swarmtext cluster reviews.csv --date Received --ignore-words-from Brand --out runs/faults
     """
     with loading():
-        from swarmtext.jobs.cluster import find_topics
+        from swarmtext.jobs.cluster import run_cluster
+        from swarmtext.jobs.reading import WordLists
+        from swarmtext.jobs.run_folder import Destination
         from swarmtext.report import terminal
+        from swarmtext.topics.settings import TopicOptions
 
+    swarm: dict[str, Any] = {
+        "optimizer": optimizer,
+        "population": population,
+        "iterations": iterations,
+        "random_state": seed,
+    }
     with terminal.progress_bars() as progress:
-        summary = find_topics(
-            Source([path], text or (), label, label_map, sheet, encoding, date, date_format),
+        summary = run_cluster(
+            path,
+            ReadOptions(text or (), label, label_map, sheet, encoding),
             Destination(out, force, resume, time_limit, progress),
+            TopicOptions(k, encoder=encoder, preset=preset, backend=backend, **swarm),
             WordLists(dictionary, stop_words),
+            date_column=date,
+            date_format=date_format,
             ignore_words_from=ignore_words_from or (),
-            n_clusters=k,
-            encoder=encoder,
-            optimizer=optimizer,
-            population=population,
-            iterations=iterations,
-            preset=preset,
-            backend=backend,
-            random_state=seed,
         )
     terminal.show(summary, as_json)
 
@@ -156,25 +193,36 @@ def train(
       swarmtext train runs/topics/clusters.csv --label cluster --label-map runs/topics/names.csv --out runs/desk
     """
     with loading():
-        from swarmtext.jobs.train import train_router
+        from swarmtext.jobs.reading import WordLists
+        from swarmtext.jobs.run_folder import Destination
+        from swarmtext.jobs.train import run_train
         from swarmtext.report import terminal
+        from swarmtext.routing.settings import RouterOptions
 
+    swarm: dict[str, Any] = {
+        "optimizer": optimizer,
+        "population": population,
+        "iterations": iterations,
+        "random_state": seed,
+    }
     with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
-        summary = train_router(
-            Source(paths, text or (), label, label_map, sheet, encoding, date, date_format),
+        summary = run_train(
+            paths,
+            ReadOptions(text or (), label, label_map, sheet, encoding),
             Destination(out, force, resume, time_limit, progress, workers),
+            RouterOptions(
+                precision=precision,
+                metric=metric,
+                solver=solver,
+                encoder=encoder,
+                preset=preset,
+                backend=backend,
+                **swarm,
+            ),
             WordLists(dictionary, stop_words),
+            date_column=date,
+            date_format=date_format,
             group=group,
-            precision=precision,
-            metric=metric,
-            encoder=encoder,
-            optimizer=optimizer,
-            population=population,
-            iterations=iterations,
-            solver=solver,
-            preset=preset,
-            backend=backend,
-            random_state=seed,
         )
     terminal.show(summary, as_json)
 
@@ -209,13 +257,14 @@ def predict(
       echo "I was charged twice" | swarmtext predict runs/desk -
     """
     with loading():
-        from swarmtext.jobs.predict import predict_files
+        from swarmtext.jobs.predict import run_predict
         from swarmtext.report import terminal
 
     with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars(bool(out or out_dir)) as progress:
-        summary = predict_files(
+        summary = run_predict(
             model,
-            Source(paths, text or (), sheet=sheet, encoding=encoding),
+            paths,
+            ReadOptions(text or (), sheet=sheet, encoding=encoding),
             out,
             out_dir,
             print_rows=not as_json,
@@ -251,12 +300,12 @@ def evaluate(
       swarmtext evaluate runs/topics complaints.xlsx --label Team --json
     """
     with loading():
-        from swarmtext.jobs.evaluate import evaluate_model
+        from swarmtext.jobs.evaluate import run_evaluate
         from swarmtext.report import terminal
 
     with terminal.progress_bars() as progress:
-        source = Source([path], text or (), label, label_map, sheet, encoding)
-        summary = evaluate_model(model, source, backend=backend, progress=progress)
+        reading = ReadOptions(text or (), label, label_map, sheet, encoding)
+        summary = run_evaluate(model, path, reading, backend=backend, progress=progress)
     terminal.show(summary, as_json)
 
 
@@ -333,6 +382,78 @@ def doctor(as_json: shared.Json = False) -> None:
     terminal.show({"job": "doctor", **diagnose()}, as_json)
 
 
+compare_app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="""Compare optimisers and baselines, as the two papers do.
+
+    \b
+    Examples:
+      swarmtext compare cluster tr11.arff wap.arff --out runs/mayfly
+      swarmtext compare train complaints.csv --evaluations 200 --out runs/fruit-fly
+    """,
+)
+
+_CLUSTER_HELP = """Compare term selectors (mayfly, genetic, pso, random) and plain K-means++. Each input is a corpus.
+
+\b
+Examples:
+  swarmtext compare cluster tr11.arff wap.arff --seeds 5 --out runs/mayfly
+  swarmtext compare cluster tr11.arff --optimizer mine.py:Climber --evaluations 2000 --out runs/mine
+"""
+_TRAIN_HELP = """Compare SVM tuners (ifoa, foa, pso, beetle, random; tpe if named) and untuned classifiers.
+
+\b
+Examples:
+  swarmtext compare train fudan5.zip --seeds 1 --out runs/fruit-fly
+  swarmtext compare train complaints.csv --optimizer ifoa --optimizer tpe --evaluations 100 --out runs/tpe
+"""
+_OPTIMIZER_HELP = "A name, or your own as file.py:Class. Repeat it for several; the first is tested against the rest."
+_EVALUATIONS_HELP = "Candidates for every search. Otherwise the population times the iterations."
+
+
+def _compare_command(module: str) -> Callable[..., None]:
+    def compare(
+        paths: shared.Inputs,
+        out: shared.Out,
+        seeds: Annotated[int, option("--seeds", "N", "How many seeds to run, counting up from --seed.")] = 3,
+        evaluations: Annotated[int | None, option("--evaluations", "N", _EVALUATIONS_HELP)] = None,
+        optimizer: Annotated[list[str] | None, option("--optimizer", "NAME", _OPTIMIZER_HELP)] = None,
+        fitness: Annotated[str | None, option("--fitness", "FILE:NAME", "Your own, as file.py:function.")] = None,
+        text: shared.Text = None,
+        label: shared.Label = None,
+        label_map: shared.LabelMap = None,
+        sheet: shared.Sheet = None,
+        encoding: shared.Encoding = None,
+        population: shared.Population = None,
+        iterations: shared.Iterations = None,
+        preset: shared.Preset = "paper",
+        backend: shared.Backend = "auto",
+        scheduler: shared.Scheduler = None,
+        seed: shared.Seed = 0,
+        resume: Annotated[bool, typer.Option("--resume", help="Not needed: a comparison always carries on.")] = False,
+        force: shared.Force = False,
+        as_json: shared.Json = False,
+    ) -> None:
+        from swarmtext.compare.study import Plan, run_study
+        from swarmtext.jobs.run_folder import Destination
+        from swarmtext.report import terminal
+
+        with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
+            summary = run_study(
+                import_module(module).JOB,
+                paths,
+                ReadOptions(text or (), label, label_map, sheet, encoding),
+                Destination(out, force, resume, progress=progress, workers=workers),
+                Plan(optimizer or (), fitness, seed, seeds, evaluations, population, iterations, preset, backend),
+            )
+        terminal.show(summary, as_json)
+
+    return compare
+
+
+compare_app.command("cluster", help=_CLUSTER_HELP)(_compare_command("swarmtext.compare.clustering"))
+compare_app.command("train", help=_TRAIN_HELP)(_compare_command("swarmtext.compare.routing"))
 app.add_typer(compare_app, name="compare")
 
 

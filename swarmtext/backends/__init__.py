@@ -1,5 +1,6 @@
 """All that differs between the CPU and a GPU."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
 
 BACKENDS = ("auto", "cpu", "gpu")
 RECHECK = "`swarmtext doctor` checks again"
+# Under `auto`, smaller predictions don't wait for a GPU library to load. Both limits are under a full batch, so a large
+# file is on the GPU from its first row.
+GPU_WORTHWHILE_ROWS, GPU_WORTHWHILE_CHARACTERS = 5_000, 2_000_000
 
 
 class GpuUnusable(InputError):
@@ -22,6 +26,15 @@ def choose_backend(name: str = "auto") -> "Backend":
     """`auto` takes a GPU that has passed its checks, and otherwise the CPU, whose `notes` then say why."""
     check_choice("backend", name, BACKENDS)
     return _open(name)
+
+
+def prediction_backend(name: str, rows: int = 0, characters: int = 0) -> "Backend":
+    is_small = rows <= GPU_WORTHWHILE_ROWS and characters <= GPU_WORTHWHILE_CHARACTERS
+    return choose_backend("cpu" if name == "auto" and is_small else name)
+
+
+def name_backends(names: Iterable[str]) -> str:
+    return " and ".join(sorted(set(names)))
 
 
 @cache

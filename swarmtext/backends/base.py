@@ -158,6 +158,13 @@ class Backend(ABC):
         """
 
 
+def squared_lengths(rows: Array) -> np.ndarray:
+    """Of the rows of a host matrix, dense or sparse."""
+    if isinstance(rows, np.ndarray):
+        return np.einsum("ij,ij->i", rows, rows)
+    return rows.power(2) @ np.ones(rows.shape[1], rows.dtype)
+
+
 @cache
 def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController

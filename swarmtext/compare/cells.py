@@ -1,8 +1,10 @@
 """A comparison is a list of cells. Each is one method on one corpus, seed and fold, and can run anywhere."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,12 @@ from swarmtext.compare.plugins import Plugin
 from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.optimizers.registry import find_optimizer
 from swarmtext.engine.search import Generation
-from swarmtext.engine.watch import Arrays
+from swarmtext.engine.watch import Arrays, fingerprint
+from swarmtext.errors import InputError
+from swarmtext.files.corpus import read_inputs
+from swarmtext.files.options import ReadOptions
+from swarmtext.jobs.reading import documents_of, labelled_rows, labels_of
+from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.text.documents import Documents
 
 NESTED, OPTIMISTIC, UNSUPERVISED = "nested", "optimistic", "unsupervised"
@@ -28,7 +35,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Settings:
+class StudySettings:
     """What is the same for every method."""
 
     preset: str
@@ -37,10 +44,6 @@ class Settings:
     iterations: int
     evaluations: int
     fitness: Plugin | None
-
-    @property
-    def paper(self) -> bool:
-        return self.preset == "paper"
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Method:
 @dataclass(frozen=True)
 class Cell:
     dataset: Dataset
-    settings: Settings
+    settings: StudySettings
     method: Method
     protocol: str
     seed: int
@@ -107,7 +110,7 @@ class Job:
     iterations: int
     scores: Sequence[str]  # the measures of quality; the first is the headline
     costs: Sequence[str]  # the other measures
-    check: Callable[[Dataset, Settings], None]  # refuses a corpus before any work is done
+    check: Callable[[Dataset, StudySettings], None]  # refuses a corpus before any work is done
     run: Callable[[Cell], Outcome]
     forget: Callable[[], None]  # drops what the cells have prepared for each other
 
@@ -115,3 +118,30 @@ class Job:
     def overlap(self) -> float:
         """Test rows over training rows, by which the folds' scores are correlated."""
         return 1 / (self.folds - 1) if self.folds > 1 else 0.0
+
+
+def read_datasets(paths: Sequence[Path], reading: ReadOptions) -> tuple[list[Dataset], list[str]]:
+    """Each input is a corpus of its own. Also gives notes on what was left out."""
+    uses = Counter(path.name for path in paths)
+    datasets: list[Dataset] = []
+    notes: list[str] = []
+    for path in paths:
+        name = path.name if path.name and uses[path.name] == 1 else str(path)
+        corpus = read_inputs([path], replace(reading, labels="required"))
+        if any(topic_numbers(corpus, reading.label_file)):
+            corpus.notes.append(
+                "Its labels are topics from a cluster run, so its scores are agreement with the topics."
+            )
+        rows = labelled_rows(corpus)
+        data, labels = documents_of(corpus, rows), labels_of(corpus, rows)
+        if len(set(labels)) < 2:
+            raise InputError(
+                f"A comparison needs documents of at least two classes, and {name} has {len(set(labels))}."
+            )
+        dataset = Dataset(name, fingerprint(data, labels), data, np.array(labels))
+        if twin := next((other for other in datasets if other.digest == dataset.digest), None):
+            raise InputError(f"{twin.name} and {name} hold the same documents. Give each corpus once.")
+        datasets.append(dataset)
+        notes += [f"{name}: {note}" for note in corpus.notes]
+        notes += [f"{name}: {count:,} rows skipped ({reason})." for reason, count in corpus.skipped.items()]
+    return datasets, notes

@@ -3,24 +3,17 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from swarmtext.compare.analysis import ALL_CORPORA, Record
 from swarmtext.compare.cells import OPTIMISTIC, Job, Results
-from swarmtext.compare.words import measure_title
 from swarmtext.engine.search import Generation
 from swarmtext.report.charts import bar_chart, line_chart
+from swarmtext.report.comparison import Figure, measure_title
 
 _CURVE_POINTS = 200
 _MOST_CLASSES = 20  # the rarest, which are the ones that the fruit fly paper makes claims for
-
-
-class Figure(NamedTuple):
-    path: str
-    title: str
-    svg: str
 
 
 def draw_figures(job: Job, results: Results, means: Sequence[Record], classes: Sequence[Record]) -> list[Figure]:

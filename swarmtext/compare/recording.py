@@ -10,6 +10,7 @@ import numpy as np
 from swarmtext.backends.base import Array, Backend
 from swarmtext.compare.cells import Cell, Outcome
 from swarmtext.engine.search import Generation, Objective, search
+from swarmtext.engine.settings import Swarm
 from swarmtext.errors import InputError
 
 CONVERGED_SHARE = 0.99  # a search has converged once it has made this share of its whole gain
@@ -30,15 +31,13 @@ class Recorder:
         self.batches: dict[str, list[Array]] = defaultdict(list)
 
     def search(
-        self, dimensions: int, binary: bool, objective: Objective, describe: Callable[[Array], Mapping[str, Array]]
+        self, preset: Swarm, dimensions: int, objective: Objective, describe: Callable[[Array], Mapping[str, Array]]
     ) -> Array:
         """The best candidate. `describe` gives the columns of trials.csv for a batch."""
-        settings, xp = self.cell.settings, self.backend.xp
-        kind = self.cell.method.optimizer(binary)
+        settings, xp, binary = self.cell.settings, self.backend.xp, preset.optimizer.binary
         # Folds get different seeds: with one seed, every fold would start from the same lucky or unlucky points.
         seed = (self.cell.seed + (self.cell.fold << 16)) % 2**32
-        optimizer = kind(dimensions, settings.population, settings.iterations, seed=seed, xp=xp, paper=settings.paper)
-        optimizer.fused = self.backend.fused
+        swarm = Swarm(self.cell.method.optimizer(binary), settings.population, settings.iterations, seed, preset.paper)
 
         def recorded(candidates: Array) -> Array:
             self._check_bounds(candidates, dimensions, binary)
@@ -47,7 +46,7 @@ class Recorder:
                 self.batches[name].append(xp.asarray(column))
             return scores
 
-        result = search(optimizer, recorded, evaluations=settings.evaluations)
+        result = search(swarm.launch(dimensions, self.backend), recorded, evaluations=settings.evaluations)
         if not np.isfinite(result.score):
             raise InputError(f"The best fitness of {self.cell.method.name} was {result.score}. It must be finite.")
         self.history = result.history

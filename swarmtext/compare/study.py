@@ -5,23 +5,24 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-from swarmtext.backends import choose_backend
-from swarmtext.compare import analysis, tables
-from swarmtext.compare.cells import Cell, Dataset, Job, Method, Results, Settings
-from swarmtext.compare.datasets import read_datasets
+from swarmtext.backends import choose_backend, name_backends
+from swarmtext.compare import analysis
+from swarmtext.compare.cells import Cell, Dataset, Job, Method, Results, StudySettings, read_datasets
 from swarmtext.compare.figures import draw_figures
-from swarmtext.compare.folder import StudyFolder
-from swarmtext.compare.pages import html_report, markdown_report
+from swarmtext.compare.folder import StudyFolder, history_table, record_table, result_table, trial_table
 from swarmtext.compare.plugins import Plugin, is_plugin
 from swarmtext.compare.running import run_cells
 from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError, check_choice, check_count
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import locked
-from swarmtext.jobs.request import Destination, Source
-from swarmtext.jobs.summary import name_backends, with_workers
+from swarmtext.jobs.run_folder import Destination
+from swarmtext.remote.connection import with_workers
+from swarmtext.report.comparison import html_report, markdown_report
 
 SEED_LIMIT = 2**32  # scikit-learn's
 
@@ -39,19 +40,23 @@ class Plan:
     backend: str = "auto"
 
 
-def run_study(job: Job, source: Source, destination: Destination, plan: Plan) -> dict[str, Any]:
+def run_study(
+    job: Job, paths: Sequence[Path], reading: ReadOptions, destination: Destination, plan: Plan
+) -> dict[str, Any]:
     with locked(destination.folder):
-        return _run_study(job, source, destination, plan)
+        return _run_study(job, paths, reading, destination, plan)
 
 
-def _run_study(job: Job, source: Source, destination: Destination, plan: Plan) -> dict[str, Any]:
+def _run_study(
+    job: Job, paths: Sequence[Path], reading: ReadOptions, destination: Destination, plan: Plan
+) -> dict[str, Any]:
     began = time.monotonic()
     settings, methods = _settings(job, plan), _methods(job, plan.optimizers)
     seeds = [(plan.seed + offset) % SEED_LIMIT for offset in range(plan.seeds)]
-    datasets, notes = read_datasets(source)
+    datasets, notes = read_datasets(paths, reading)
     for dataset in datasets:
         job.check(dataset, settings)
-    folder = StudyFolder(destination, source.files, _identity(job, settings, datasets, methods, seeds))
+    folder = StudyFolder(destination, [*paths, reading.label_file], _identity(job, settings, datasets, methods, seeds))
     cells = plan_cells(job, settings, datasets, methods, seeds)
     results, reused = run_cells(job, cells, folder.cells, Watch(destination.progress, workers=destination.workers))
     notes += choose_backend(plan.backend).notes
@@ -76,7 +81,7 @@ def _run_study(job: Job, source: Source, destination: Destination, plan: Plan) -
 
 
 def plan_cells(
-    job: Job, settings: Settings, datasets: Sequence[Dataset], methods: Sequence[Method], seeds: Sequence[int]
+    job: Job, settings: StudySettings, datasets: Sequence[Dataset], methods: Sequence[Method], seeds: Sequence[int]
 ) -> list[Cell]:
     """Cells that share a fold are neighbours, so that its vectors are prepared once."""
     return [
@@ -90,7 +95,7 @@ def plan_cells(
     ]
 
 
-def _settings(job: Job, plan: Plan) -> Settings:
+def _settings(job: Job, plan: Plan) -> StudySettings:
     check_choice("preset", plan.preset, ("default", "paper"))
     for name, least in (("seeds", 1), ("evaluations", 1), ("population", 2), ("iterations", 1)):
         check_count(name, getattr(plan, name), least)
@@ -100,7 +105,7 @@ def _settings(job: Job, plan: Plan) -> Settings:
     fitness = Plugin.read(plan.fitness) if plan.fitness else None
     if fitness:
         fitness.load()
-    return Settings(plan.preset, choose_backend(plan.backend).name, population, iterations, evaluations, fitness)
+    return StudySettings(plan.preset, choose_backend(plan.backend).name, population, iterations, evaluations, fitness)
 
 
 def _methods(job: Job, names: Sequence[str]) -> list[Method]:
@@ -130,7 +135,7 @@ def _check_optimizer(method: Method, binary: bool) -> None:
 
 
 def _identity(
-    job: Job, settings: Settings, datasets: Sequence[Dataset], methods: Sequence[Method], seeds: Sequence[int]
+    job: Job, settings: StudySettings, datasets: Sequence[Dataset], methods: Sequence[Method], seeds: Sequence[int]
 ) -> dict[str, Any]:
     """An optimiser's own code is in its cells' keys instead, so that an edit repeats only those cells."""
     return (
@@ -148,11 +153,9 @@ def _search_notes(results: Results) -> list[str]:
 
 def _write(job: Job, folder: StudyFolder, results: Results, summary: dict[str, Any]) -> None:
     figures = draw_figures(job, results, summary["means"], summary["classes"])
-    exports = {
-        f"{name}.csv": tables.record_table(summary[name]) for name in ("means", "tests", "classes") if summary[name]
-    }
-    exports["results.csv"] = tables.result_table(results)
-    exports["history.csv"] = tables.history_table(results)
-    exports["trials.csv"] = tables.trial_table(results)
+    exports = {f"{name}.csv": record_table(summary[name]) for name in ("means", "tests", "classes") if summary[name]}
+    exports["results.csv"] = result_table(results)
+    exports["history.csv"] = history_table(results)
+    exports["trials.csv"] = trial_table(results)
     pages = {"report.md": markdown_report(summary, figures), "report.html": html_report(summary, figures)}
     folder.write(exports, {figure.path: figure.svg for figure in figures}, pages, summary)

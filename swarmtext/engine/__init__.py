@@ -1,1 +1,1 @@
-"""Searches, fitness functions and metrics. Sees arrays and a backend, and does no I/O."""
+"""The optimisers, the search loop and `Watch`. It sees arrays and a backend, and knows nothing of text."""

@@ -1,4 +1,4 @@
-"""Checkpoints of a search for masks. A seeded optimiser that is told the stored scores retraces its steps."""
+"""Checkpoints of a search. A seeded optimiser that is told the stored scores retraces its steps."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,18 +27,18 @@ class _Journal:
 
     def __init__(self, fitness: Objective, checkpoints: Checkpoints, backend: Backend) -> None:
         self.fitness, self.checkpoints, self.backend = fitness, checkpoints, backend
-        self.generation, self.due, self.replayed, self.terms = 0, 0.0, np.empty(0), 0
+        self.generation, self.due, self.replayed, self.dimensions = 0, 0.0, np.empty(0), 0
         self.unsaved: list[np.ndarray] = []
 
-    def __call__(self, masks: Array) -> Array:
-        self.terms = masks.shape[1]
+    def __call__(self, candidates: Array) -> Array:
+        self.dimensions = candidates.shape[1]
         if not (self.unsaved or len(self.replayed)) and (stored := self.checkpoints.get(self._key())):
             self.replayed = stored["scores"]
         self.generation += 1
         if len(self.replayed):
-            known, self.replayed = np.split(self.replayed, [len(masks)])
+            known, self.replayed = np.split(self.replayed, [len(candidates)])
             return known
-        scores = self.fitness(masks)
+        scores = self.fitness(candidates)
         self.unsaved.append(self.backend.to_host(scores))
         if monotonic() >= self.due:
             self.save()
@@ -50,5 +50,5 @@ class _Journal:
         self.unsaved, self.due = [], monotonic() + SECONDS_BETWEEN_CHECKPOINTS
 
     def _key(self) -> str:
-        # With less free memory a run draws a smaller sample, of other terms, to which these scores do not apply.
-        return f"masks {self.generation - len(self.unsaved)} of {self.terms} terms"
+        # With less free memory a run may search a smaller problem, to which these scores do not apply.
+        return f"scores {self.generation - len(self.unsaved)} in {self.dimensions} dimensions"

@@ -36,11 +36,11 @@ class Watch:
     def out_of_time(self) -> bool:
         return self.deadline is not None and time.monotonic() >= self.deadline
 
-    def tied_to(self, settings: dict[str, Any], seed: int, data: Any, *more_data: Any) -> "Watch":
-        """The same watch, with checkpoints that a fit with other settings, seed or data never finds."""
+    def tied_to(self, *settings_and_data: Any) -> "Watch":
+        """The same watch, with checkpoints that a fit with other settings or data never finds."""
         if self.checkpoints is None:
             return self
-        return replace(self, checkpoints=_Prefixed(self.checkpoints, fingerprint(settings, data, seed, *more_data)))
+        return replace(self, checkpoints=_Prefixed(self.checkpoints, fingerprint(*settings_and_data)))
 
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The stored result, or a fresh one. A seeded search that replays these results retraces its steps."""
@@ -64,15 +64,16 @@ class _Prefixed:
         self.checkpoints[f"{self.prefix} {key}"] = arrays
 
 
-def fingerprint(settings: dict[str, Any], data: Any, *more_data: Any) -> str:
-    """`data` is strings, a dense or CSR matrix, or has a `matrix` and `terms`. `more_data` must suit JSON."""
-    digest = hashlib.sha256(json.dumps([settings, more_data], sort_keys=True, default=str).encode())
-    matrix, strings = (data, ()) if hasattr(data, "shape") else (None, data)
-    if hasattr(data, "terms"):
-        matrix, strings = data.matrix, data.terms
-    if matrix is not None:
-        for array in (matrix,) if isinstance(matrix, np.ndarray) else (matrix.data, matrix.indices, matrix.indptr):
-            digest.update(np.ascontiguousarray(array).data)
-    for string in strings:
-        digest.update(string.encode(errors="surrogatepass") + b"\xff")
-    return digest.hexdigest()
+def fingerprint(*parts: Any) -> str:
+    """A part is an array, a CSR matrix, anything with a `digest`, or else suits JSON or `str`."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, np.ndarray):
+            return part.shape, hashlib.sha256(np.ascontiguousarray(part).data).hexdigest()
+        return (
+            [part.data, part.indices, part.indptr]
+            if hasattr(part, "indptr")
+            else getattr(part, "digest", None) or str(part)
+        )
+
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=plain).encode()).hexdigest()

@@ -1,13 +1,13 @@
 """Reads any input as a corpus: every record as typed, with its text and its class."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from swarmtext.errors import InputError, check_choice
 from swarmtext.files import limits
@@ -16,7 +16,7 @@ from swarmtext.files.columns import choose_label, choose_text, missing_column
 from swarmtext.files.labels import Classes
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import find_name
-from swarmtext.files.options import Request
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers.batches import all_rows, batches
 from swarmtext.files.readers.formats import open_table
 from swarmtext.files.table import Row, is_blank
@@ -25,20 +25,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
-class ReadOptions(TypedDict, total=False):
-    text: Sequence[str]  # columns to join; without them `usual_text`, or else the column named text
-    label: str | None  # likewise
-    labels: Literal["required", "optional", "ignored"]  # "optional" unless given
-    sheet: str | None
-    encoding: str | None
-    label_map: Mapping[str, str] | str | Path | None
-    usual_text: Sequence[str]  # these three are what a model remembers
-    usual_label: str | None
-    classes: Iterable[str]  # labels take these spellings
-    typed: bool  # cells carry their types, for a result that can hold them
-
-
 class Input(NamedTuple):
+    path: Path
     name: str
     columns: list[str]
     label_column: str | None
@@ -80,15 +68,18 @@ class Corpus:
         return list(map(bool, self.texts)) if self.counts is None else (self.counts.getnnz(axis=1) > 0).tolist()
 
 
-def read_corpus(paths: str | Path | Iterable[str | Path], **options: Unpack[ReadOptions]) -> Corpus:
-    """Several inputs become one corpus, their columns matched by name."""
-    paths = [paths] if isinstance(paths, str | Path) else list(paths)
+def read_corpus(paths: str | Path | Iterable[str | Path], **options: Any) -> Corpus:
+    """Several inputs become one corpus, their columns matched by name. The options are those of `ReadOptions`."""
+    text = options.get("text") or ()
+    options["text"] = [text] if isinstance(text, str) else text
+    return read_inputs([paths] if isinstance(paths, str | Path) else list(paths), ReadOptions(**options))
+
+
+def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
     if not paths:
         raise InputError("No input was given.")
-    parts = list(_read_parts(paths[0], options, whole=True))
-    parts += (
-        part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options), whole=True, is_later=True)
-    )
+    parts = list(_read_parts(paths[0], options))
+    parts += (part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options)))
     corpus = parts[0] if len(parts) == 1 else _merge(parts)
     if corpus.labels is not None:
         classes, notes = find_classes(Counter(corpus.labels), str(corpus.label_column), options)
@@ -100,62 +91,47 @@ def read_corpus(paths: str | Path | Iterable[str | Path], **options: Unpack[Read
     return _count_unusable(corpus, options)
 
 
-def stream_corpus(path: str | Path, **options: Unpack[ReadOptions]) -> Iterator[Corpus]:
+def stream_corpus(path: str | Path, options: ReadOptions) -> Iterator[Corpus]:
     """Batches of bounded size, and at least one. Each has its own `notes` and `skipped`, and its labels as typed."""
-    return (_count_unusable(part, options) for part in _read_parts(path, options, whole=False))
+    return (_count_unusable(part, options) for part in _read_parts(path, replace(options, streamed=True)))
+
+
+def label_map_of(options: ReadOptions) -> dict[str, str]:
+    given = options.label_map or {}
+    return read_label_map(given) if isinstance(given, str | Path) else dict(given)
 
 
 def find_classes(typed: Counter[str], column: str, options: ReadOptions) -> tuple[dict[str, str] | None, list[str]]:
     """The class of each label as typed, and notes. A column of something else gives None, if it is not needed."""
-    label_map = options.get("label_map") or {}
-    label_map = read_label_map(label_map) if isinstance(label_map, str | Path) else label_map
-    known = Classes(label_map, options.get("classes", ()))
+    known = Classes(label_map_of(options), options.classes)
     classes, notes = known.assign(typed)
     if (problem := known.problem(column, typed, classes)) is None:
         return classes, notes
     note = f"{problem.finding}. {problem.advice}"
     if not problem.unusable:
         return classes, [*notes, note]
-    if options.get("labels") == "required" or options.get("label"):
+    if options.labels == "required" or options.label:
         raise InputError(f"{problem.finding}, such as '{problem.example}'. {problem.advice}")
     return None, [note]
 
 
 def _for_later_inputs(options: ReadOptions) -> ReadOptions:
     """Corrections, such as a mended suspects.csv, may have the columns text and label in place of the named ones."""
-    if options.get("labels") != "required":
-        return options
-    text = options.get("text") or options.get("usual_text") or ()
-    usual_text, usual_label = (
-        [text] if isinstance(text, str) else text,
-        options.get("label") or options.get("usual_label"),
-    )
-    return {**options, "text": (), "label": None, "usual_text": usual_text, "usual_label": usual_label}
+    if options.labels != "required":
+        return replace(options, is_later=True)
+    usual_text, usual_label = options.text or options.usual_text, options.label or options.usual_label
+    return replace(options, text=(), label=None, usual_text=usual_text, usual_label=usual_label, is_later=True)
 
 
-def _read_parts(path: str | Path, options: ReadOptions, whole: bool, is_later: bool = False) -> Iterator[Corpus]:
+def _read_parts(path: str | Path, options: ReadOptions) -> Iterator[Corpus]:
     """Corpora whose labels are still as typed."""
-    mode = options.get("labels", "optional")
-    check_choice("labels", mode, ("required", "optional", "ignored"))
-    asked, usual = options.get("text") or (), options.get("usual_text") or ()
-    asked = [asked] if isinstance(asked, str) else asked
-    label, usual_label = options.get("label"), options.get("usual_label")
-    label_names = [name for name in (label, usual_label) if name]
-    request = Request(
-        asked or usual,
-        label_names,
-        options.get("sheet"),
-        options.get("encoding"),
-        whole,
-        typed=options.get("typed", False),
-        needs_label=mode == "required",
-        is_later=is_later,
-    )
-    with open_table(path, request) as table:
-        text_at = choose_text(table, asked, usual)
-        label_at = None if mode == "ignored" else choose_label(table, label, usual_label, mode == "required", text_at)
+    check_choice("labels", options.labels, ("required", "optional", "ignored"))
+    with open_table(path, options) as table:
+        text_at, label_at = choose_text(table, options.text, options.usual_text), None
+        if options.labels != "ignored":
+            label_at = choose_label(table, options.label, options.usual_label, options.labels == "required", text_at)
         label_column = None if label_at is None else table.columns[label_at]
-        parts = [all_rows(table, text_at)] if whole or table.counts is not None else batches(table)
+        parts = batches(table) if options.streamed and table.counts is None else [all_rows(table, text_at)]
         for rows, numbers in parts:
             yield Corpus(
                 columns=table.columns,
@@ -165,7 +141,7 @@ def _read_parts(path: str | Path, options: ReadOptions, whole: bool, is_later: b
                 text_columns=[table.columns[position] for position in text_at],
                 label_column=label_column,
                 name=table.name,
-                inputs=[Input(table.name, table.columns, label_column, numbers)],
+                inputs=[Input(Path(path), table.name, table.columns, label_column, numbers)],
                 notes=list(table.notes),
                 skipped=dict(table.skipped),
                 counts=table.counts,
@@ -184,7 +160,7 @@ def _join_texts(rows: list[Row], positions: list[int]) -> list[str]:
 
 def _merge(parts: list[Corpus]) -> Corpus:
     limits.check_limit("The inputs' total", sum(map(len, parts)), limits.MAX_ROWS, "rows")
-    columns, rows = merge_rows([(part.columns, part.rows) for part in parts])
+    columns, rows = _merge_rows([(part.columns, part.rows) for part in parts])
     label_column = next((part.label_column for part in parts if part.label_column is not None), None)
     merged = replace(
         parts[0],
@@ -201,20 +177,20 @@ def _merge(parts: list[Corpus]) -> Corpus:
     if counted := [(part.counts, part.terms) for part in parts if part.terms is not None]:
         if len(counted) < len(parts):
             raise InputError("Term counts from ARFF cannot be mixed with texts. Give inputs of one kind.")
-        merged.counts, merged.terms = merge_counts(counted)
+        merged.counts, merged.terms = _merge_counts(counted)
     return merged
 
 
 def _count_unusable(corpus: Corpus, options: ReadOptions) -> Corpus:
     has_text, skipped = corpus.has_text(), Counter(corpus.skipped)
     skipped["no text"] += has_text.count(False)
-    if options.get("labels") == "required" and corpus.labels is not None:
+    if options.labels == "required" and corpus.labels is not None:
         skipped["no label"] += sum(map(is_blank, compress(corpus.labels, has_text)))
     corpus.skipped = dict(+skipped)
     return corpus
 
 
-def merge_rows(parts: Sequence[tuple[list[str], list[Row]]]) -> tuple[list[str], list[Row]]:
+def _merge_rows(parts: Sequence[tuple[list[str], list[Row]]]) -> tuple[list[str], list[Row]]:
     """A column that an input lacks is blank in its rows."""
     columns: list[str] = []
     for names, _ in parts:
@@ -229,7 +205,7 @@ def merge_rows(parts: Sequence[tuple[list[str], list[Row]]]) -> tuple[list[str],
     return columns, merged
 
 
-def merge_counts(parts: Sequence[tuple[Any, list[str]]]) -> tuple[Any, list[str]]:
+def _merge_counts(parts: Sequence[tuple[Any, list[str]]]) -> tuple[Any, list[str]]:
     import numpy as np
     from scipy import sparse
 

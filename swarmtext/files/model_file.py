@@ -9,8 +9,9 @@ from scipy import sparse
 
 from swarmtext.errors import InputError
 from swarmtext.files.arrays import DAMAGE, read_arrays, write_arrays
+from swarmtext.files.migrations import from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_NAME = "model.npz"
 ARRAY_MARK, SPARSE_MARK = "$array", "$csc"
 
@@ -41,6 +42,7 @@ def model_path(path: str | Path) -> Path:
 
 
 def read_model(path: str | Path) -> dict[str, Any]:
+    """The state, in the current format."""
     path = model_path(path)
     if not path.is_file():
         raise InputError(f"There is no model at {path}. Give the --out folder of a train or cluster run.")
@@ -58,7 +60,7 @@ def read_model(path: str | Path) -> dict[str, Any]:
         document = json.loads(arrays["json"].tobytes(), object_hook=put_back)
         version = document["format_version"]
         if version <= FORMAT_VERSION:
-            return dict(document["state"])
+            return from_format_1(document["state"]) if version == 1 else dict(document["state"])
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (*DAMAGE, LookupError, TypeError) as error:

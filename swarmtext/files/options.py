@@ -1,28 +1,44 @@
-"""What the caller of a reader is looking for, which is what tells a header from a title and one sheet from another."""
+"""How an input is read. The command line imports this, so it stays light."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 from swarmtext.files.names import name_key
 
 
-@dataclass
-class Request:
-    text_names: Sequence[str] = ()
-    label_names: Sequence[str] = ()
+@dataclass(frozen=True)
+class ReadOptions:
+    text: Sequence[str] = ()  # columns to join; without them `usual_text`, or else the column named text
+    label: str | None = None  # likewise
+    label_map: Mapping[str, str] | str | Path | None = None
     sheet: str | None = None
     encoding: str | None = None
-    whole: bool = True  # whether all of it will be held in memory
-    typed: bool = False  # whether cells carry their types, for a result that can hold them
-    needs_label: bool = False
+    labels: Literal["required", "optional", "ignored"] = "optional"
+    usual_text: Sequence[str] = ()  # these three come from a model
+    usual_label: str | None = None
+    classes: Iterable[str] = ()  # labels take these spellings
+    typed: bool = False  # cells carry their types, for a result that can hold them
+    streamed: bool = False  # it is never held whole, so it may have any size
     is_later: bool = False  # a file of corrections, which may not be laid out as the first input is
 
     @property
+    def label_file(self) -> Path | None:
+        return Path(self.label_map) if isinstance(self.label_map, str | Path) else None
+
+    @property
+    def label_names(self) -> list[str]:
+        return [name for name in (self.label, self.usual_label) if name]
+
+    @property
     def wanted(self) -> set[str]:
-        return set(map(name_key, (*self.text_names, *self.label_names, "text", "label")))
+        """The column names that tell a header from a title, and one sheet from another."""
+        return set(map(name_key, (*(self.text or self.usual_text), *self.label_names, "text", "label")))
 
     def fits(self, header: Sequence[str]) -> bool:
-        """Whether it has the columns that cannot be done without."""
-        names = set(map(name_key, header))
-        has_text = "text" in names or (bool(self.text_names) and names.issuperset(map(name_key, self.text_names)))
-        return has_text and not (self.needs_label and names.isdisjoint(map(name_key, (*self.label_names, "label"))))
+        """Whether it has the required columns."""
+        names, text = set(map(name_key, header)), self.text or self.usual_text
+        has_text = "text" in names or (bool(text) and names.issuperset(map(name_key, text)))
+        has_label = not names.isdisjoint(map(name_key, (*self.label_names, "label")))
+        return has_text and (has_label or self.labels != "required")

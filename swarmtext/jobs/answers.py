@@ -1,51 +1,76 @@
-"""The cells that `predict` adds to each record. The first is the answer, and `review` is always among them."""
+"""A model's answers as `predict` and the service give them. A table's cells are made from the service's fields."""
 
 from typing import Any
 
-from swarmtext.errors import InputError
-from swarmtext.files.writers.tables import shown_confidence
+from swarmtext.backends.base import Backend
+from swarmtext.jobs.models import Model
+from swarmtext.routing.model import Router
+from swarmtext.text.documents import Documents
+from swarmtext.topics.model import Topics
+
+Fields = dict[str, list[Any]]  # each has a value for every document
+_CONFIDENCE_DIGITS = 4
+
+
+def shown_confidence(confidence: float | None) -> float | None:
+    return None if confidence is None else round(confidence, _CONFIDENCE_DIGITS)
 
 
 class RouterAnswers:
-    def __init__(self, router: Any, top: int, explain: bool) -> None:
+    def __init__(self, router: Router, top: int, explain: bool) -> None:
         self.choices = self.names = [str(label) for label in router.classes]
         self._router, self._top, self._explain = router, min(top, len(self.choices)), explain
         runners_up = [name for rank in range(2, self._top + 1) for name in (f"top{rank}", f"top{rank}_confidence")]
         self.columns = ["predicted", "confidence", "review", *runners_up, *(["words"] if explain else [])]
 
-    def cells(self, data: Any) -> list[list[Any]]:
-        routing, rows = self._router.route(data, top=self._top, explain=self._explain), []
-        for row, predicted in enumerate(routing.predicted):
-            cells = [None, None, routing.review[row]]
-            if predicted != "":
-                cells[:2] = str(predicted), shown_confidence(routing.confidence[row])
-                for label, probability in routing.ranked[row][1:]:
-                    cells += [str(label), shown_confidence(probability)]
-                if self._explain:
-                    cells.append(", ".join(routing.words[row]))
-            rows.append(cells + [None] * (len(self.columns) - len(cells)))
-        return rows
+    def fields(self, documents: Documents, backend: Backend) -> Fields:
+        routing = self._router.route(documents, backend, self._top, self._explain)
+        fields: Fields = {
+            "predicted": list(map(str, routing.predicted)),
+            "confidence": list(map(shown_confidence, routing.confidence)),
+            "review": routing.review,
+        }
+        if self._top > 1:
+            fields["ranked"] = [
+                [{"label": str(label), "confidence": shown_confidence(chance)} for label, chance in ranked]
+                for ranked in routing.ranked
+            ]
+        return fields if routing.words is None else fields | {"words": routing.words}
+
+    def cells(self, documents: Documents, backend: Backend) -> list[list[Any]]:
+        fields = self.fields(documents, backend)
+        rows = list(map(list, zip(fields["predicted"], fields["confidence"], fields["review"], strict=True)))
+        for row, ranked in zip(rows, fields.get("ranked", ()), strict=False):
+            row += (value for runner_up in ranked[1:] for value in runner_up.values())
+        for row, words in zip(rows, fields.get("words", ()), strict=False):
+            row.append(", ".join(words))
+        return [row if row[0] else [None, None, row[2], *[None] * (len(self.columns) - 3)] for row in rows]
 
 
 class TopicAnswers:
-    def __init__(self, topics: Any, top: int, explain: bool) -> None:
-        if top > 1:
-            raise InputError("--top needs a router, made by train. This model gives each document one topic.")
+    def __init__(self, topics: Topics, explain: bool) -> None:
         self.choices = list(range(len(topics.keywords)))
         self.names = [f"cluster {cluster}" for cluster in self.choices]
         self.columns = ["cluster", "review", *(["keywords"] if explain else [])]
         self._topics = topics
 
-    def cells(self, data: Any) -> list[list[Any]]:
-        assignment, keywords = self._topics.assign(data), [", ".join(words) for words in self._topics.keywords]
-        return [
-            ([cluster, review, keywords[cluster]] if cluster >= 0 else [None, review, None])[: len(self.columns)]
-            for cluster, review in zip(assignment.cluster.tolist(), assignment.review, strict=True)
-        ]
+    def fields(self, documents: Documents, backend: Backend) -> Fields:
+        assignment = self._topics.assign(documents, backend)
+        clusters = [cluster if cluster >= 0 else None for cluster in assignment.cluster.tolist()]
+        keywords = [[] if cluster is None else self._topics.keywords[cluster] for cluster in clusters]
+        return {"cluster": clusters, "keywords": keywords, "review": assignment.review}
+
+    def cells(self, documents: Documents, backend: Backend) -> list[list[Any]]:
+        fields = self.fields(documents, backend)
+        if "keywords" in self.columns:
+            pairs = zip(fields["cluster"], fields["keywords"], strict=True)
+            fields["keywords"] = [None if cluster is None else ", ".join(words) for cluster, words in pairs]
+        return list(map(list, zip(*(fields[name] for name in self.columns), strict=True)))
 
 
-Answers = RouterAnswers | TopicAnswers
+Answerer = RouterAnswers | TopicAnswers
 
 
-def answers_of(model: Any, top: int, explain: bool) -> Answers:
-    return (RouterAnswers if model.kind == "router" else TopicAnswers)(model, top, explain)
+def answerer(model: Model, top: int, explain: bool) -> Answerer:
+    """Its first column is the answer, and `review` is always among them."""
+    return RouterAnswers(model, top, explain) if isinstance(model, Router) else TopicAnswers(model, explain)

@@ -3,15 +3,18 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from swarmtext.backends.base import Backend
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import Corpus
-from swarmtext.jobs.answers import Answers, answers_of
-from swarmtext.jobs.applying import AppliedModel
-from swarmtext.jobs.reading import documents, stream_source
-from swarmtext.jobs.request import Source
+from swarmtext.files.corpus import Corpus, stream_corpus
+from swarmtext.files.options import ReadOptions
+from swarmtext.jobs.answers import Answerer
+from swarmtext.jobs.models import Predictor
+from swarmtext.jobs.reading import documents_of
 from swarmtext.remote.connection import WorkerContext, Workers
+from swarmtext.text.documents import Documents
 
 Cells = list[list[Any]]
 
@@ -26,8 +29,8 @@ class Batch:
     backend: str = "cpu"
 
     @property
-    def documents(self) -> Any:
-        return documents(self.records) if isinstance(self.records, Corpus) and len(self.records) else None
+    def documents(self) -> Documents | None:
+        return documents_of(self.records) if isinstance(self.records, Corpus) and len(self.records) else None
 
     def answered(self, cells: Cells | InputError, backend: str) -> "Batch":
         return (
@@ -38,51 +41,40 @@ class Batch:
 
 
 def answered_batches(
-    sources: Sequence[tuple[Source, bool]], applied: AppliedModel, top: int, explain: bool, workers: Workers | None
+    inputs: Sequence[tuple[Path, ReadOptions]], predictor: Predictor, answers: Answerer, workers: Workers | None
 ) -> Iterator[Batch]:
-    """In the order of `sources`, each of which says whether its cells keep their types.
-
-    Only documents and answers travel, so workers need none of the files.
-    """
-    model = applied.model
+    """In the order of `inputs`. Only documents and answers travel, so workers need none of the files."""
     if workers is None:
-        answers = answers_of(model, top, explain)
-        for batch in _read(sources, applied):
-            yield batch.answered(_cells(answers, batch.documents), model.backend)
+        for batch in _read(inputs, predictor):
+            yield batch.answered(_cells(answers, batch.documents, predictor.backend), predictor.backend.name)
         return
     sent: deque[Batch] = deque()
 
-    def tasks() -> Iterator[Any]:
-        for batch in _read(sources, applied):
+    def tasks() -> Iterator[Documents | None]:
+        for batch in _read(inputs, predictor):
             sent.append(batch)
             yield batch.documents
 
-    for finished in workers.map(_answer_on_worker, (type(model), model.state(), top, explain), tasks(), in_order=True):
+    for finished in workers.map(_answer_on_worker, answers, tasks(), in_order=True):
         yield sent.popleft().answered(finished.result, finished.backend)
 
 
-def _read(sources: Sequence[tuple[Source, bool]], applied: AppliedModel) -> Iterator[Batch]:
-    for number, (source, typed) in enumerate(sources):
+def _read(inputs: Sequence[tuple[Path, ReadOptions]], predictor: Predictor) -> Iterator[Batch]:
+    for number, (path, reading) in enumerate(inputs):
         try:
-            for records in stream_source(source, applied.model, typed=typed):
-                applied.prepare_for(records)
+            for records in stream_corpus(path, reading):
+                predictor.prepare_for(documents_of(records))
                 yield Batch(number, records)
         except InputError as fault:
             yield Batch(number, fault)
 
 
-def _answer_on_worker(context: WorkerContext, data: Any) -> Cells | InputError:
-    def open_model() -> Answers:
-        kind, state, top, explain = context.shared
-        model = kind.from_state(state)
-        model.backend = context.backend.name
-        return answers_of(model, top, explain)
-
-    return _cells(context.keep("model", open_model), data)
+def _answer_on_worker(context: WorkerContext, documents: Documents | None) -> Cells | InputError:
+    return _cells(context.shared, documents, context.backend)
 
 
-def _cells(answers: Answers, data: Any) -> Cells | InputError:
+def _cells(answers: Answerer, documents: Documents | None, backend: Backend) -> Cells | InputError:
     try:
-        return [] if data is None else answers.cells(data)
+        return [] if documents is None else answers.cells(documents, backend)
     except InputError as fault:
         return fault

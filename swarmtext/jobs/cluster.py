@@ -1,87 +1,76 @@
 """The `cluster` job: documents in, their topics and a report out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from swarmtext.errors import InputError
-from swarmtext.estimators.clusterer import SwarmClusterer
-from swarmtext.files.corpus import Corpus
+from swarmtext.files.corpus import Corpus, read_inputs
 from swarmtext.files.names import added_columns
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
-from swarmtext.jobs.dates import month_range
-from swarmtext.jobs.reading import (
-    describe_input,
-    documents,
-    labelled_rows,
-    labels_of,
-    read_source,
-    read_word_lists,
-    source_dates,
-)
-from swarmtext.jobs.request import Destination, Source, WordLists
-from swarmtext.jobs.run_folder import RunFolder, open_run
+from swarmtext.jobs.dates import corpus_dates, month_range
+from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of
+from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.report.page import topics_report
+from swarmtext.topics.recipe import TopicFit, fit_topics
 from swarmtext.topics.scores import cluster_scores
+from swarmtext.topics.settings import TopicOptions, topic_settings
 
 _MOST_MONTHS = 240  # past this, a stray date such as 1900-01-01 would fill the chart with empty months
 
 
-def find_topics(
-    source: Source,
+def run_cluster(
+    path: Path,
+    reading: ReadOptions,
     destination: Destination,
+    options: TopicOptions,
     lists: WordLists,
     *,
+    date_column: str | None = None,
+    date_format: str | None = None,
     ignore_words_from: Sequence[str] = (),
-    **settings: Any,
 ) -> dict[str, Any]:
-    """`settings` are those of SwarmClusterer."""
-    with open_run("cluster", destination, [*source.files, *lists.files]) as run:
-        return _find_topics(run, source, lists, ignore_words_from, settings)
+    with open_run("cluster", destination, [path, reading.label_file, lists.dictionary, lists.stop_words]) as run:
+        words = lists.read()
+        run.report("Reading")
+        corpus = read_inputs([path], reading)
+        if reading.label_map and corpus.labels is None:
+            raise InputError(
+                "In cluster, --label-map renames the labels that score the topics, and this input has none. To name "
+                "the topics, fill in names.csv after the run and give it to train as its --label-map."
+            )
+        dates = corpus_dates(corpus, date_column, date_format)
+        for column in ignore_words_from:
+            words["stop_words"] = [*words.get("stop_words", ()), *names_in_texts(corpus, column)]
+        settings, documents = topic_settings(replace(options, **words)), documents_of(corpus)
+
+        with run.watching(settings.identity, documents) as watch:
+            fit = fit_topics(documents, settings, watch)
+            run.report("Writing")
+            summary = run.finish(_summary(corpus, fit, dates, ignore_words_from))
+            texts = None if documents.are_counts else corpus.texts
+            page = topics_report(summary, fit.search.history, texts, fit.labels, fit.map)
+            run.write(fit.model, fit.search.history, summary, page, _tables(corpus, fit.labels, summary))
+        return summary
 
 
-def _find_topics(
-    run: RunFolder, source: Source, lists: WordLists, ignore_words_from: Sequence[str], settings: dict[str, Any]
-) -> dict[str, Any]:
-    words = read_word_lists(lists)
-    run.report("Reading")
-    corpus = read_source(source, labels="optional")
-    if source.label_map and corpus.labels is None:
-        raise InputError(
-            "In cluster, --label-map renames the labels that score the topics, and this input has none. To name the "
-            "topics, fill in names.csv after the run and give it to train as its --label-map."
-        )
-    dates = source_dates(source, corpus)
-    for column in ignore_words_from:
-        words["stop_words"] = [*words.get("stop_words", ()), *names_in_texts(corpus, column)]
-    clusterer, data = SwarmClusterer(**words, **settings), documents(corpus)
-
-    with run.watching(clusterer, data) as watch:
-        clusters = clusterer.fit(data, watch=watch).labels_
-
-        run.report("Writing")
-        summary = {"job": "cluster", **describe_input(source, corpus), **clusterer.summary_}
-        summary |= {
-            "notes": [*corpus.notes, *summary["notes"]],
-            "ignored_columns": list(ignore_words_from),
-            "mirrors": mirrored_columns(corpus, clusters),
-            "by_month": None,
-        }
-        if scored := labelled_rows(corpus):
-            summary["scores"] = cluster_scores(labels_of(corpus, scored), clusters[scored])
-        if dates:
-            summary["by_month"] = by_month = topics_by_month(dates, clusters, summary["k"])
-            if undated := int((clusters >= 0).sum() - np.sum(by_month["counts"])):
-                summary["notes"].append(f"Documents with no date are left out of the topics by month: {undated:,}.")
-        (summary["cluster_column"],) = added_columns(corpus.columns, ["cluster"])
-        summary = run.finish(summary)
-        texts = corpus.texts if corpus.counts is None else None
-        page = topics_report(summary, clusterer.history_, texts, clusters, clusterer.map_)
-        run.write(clusterer, corpus, summary, page, _tables(corpus, clusters, summary))
-    return summary
+def _summary(corpus: Corpus, fit: TopicFit, dates: list[date | None] | None, ignored: Sequence[str]) -> dict[str, Any]:
+    clusters, notes = fit.labels, [*corpus.notes, *fit.summary.notes]
+    summary = {"job": "cluster", **describe_input(corpus), **vars(fit.summary), "notes": notes}
+    summary |= {"ignored_columns": list(ignored), "mirrors": mirrored_columns(corpus, clusters), "by_month": None}
+    if scored := labelled_rows(corpus):
+        summary["scores"] = cluster_scores(labels_of(corpus, scored), clusters[scored])
+    if dates:
+        summary["by_month"] = by_month = topics_by_month(dates, clusters, fit.summary.k)
+        if undated := int((clusters >= 0).sum() - np.sum(by_month["counts"])):
+            notes.append(f"Documents with no date are left out of the topics by month: {undated:,}.")
+    return summary | {"cluster_column": added_columns(corpus.columns, ["cluster"])[0]}
 
 
 def topics_by_month(dates: Sequence[date | None], clusters: np.ndarray, k: int) -> dict[str, Any]:

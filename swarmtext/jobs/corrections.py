@@ -10,8 +10,7 @@ from swarmtext.files.columns import router_answers
 from swarmtext.files.corpus import Corpus, Input
 from swarmtext.files.labels import label_key
 from swarmtext.files.names import find_name
-from swarmtext.jobs.reading import documents
-from swarmtext.text.vectorizer import fingerprints
+from swarmtext.jobs.reading import documents_of
 
 LISTED_AS = "listed_as"  # the label as it was written, which tells a mended row from the others
 _LISTING_COLUMNS = ("file", "row", "text", "label")  # of suspects.csv and conflicts.csv
@@ -45,7 +44,7 @@ def merge_inputs(corpus: Corpus) -> Merged:
 class _Merger:
     def __init__(self, corpus: Corpus, merged: Merged) -> None:
         self._corpus, self._merged, self._labels = corpus, merged, merged.labels
-        self._texts = fingerprints(documents(corpus)).tolist()
+        self._texts = documents_of(corpus).fingerprints().tolist()
         self._kept: list[int] = []
         self._free: dict[int, None] = {}  # earlier records that the input in hand has not mentioned
         self._new: list[int] = []  # its records that have no earlier one so far

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from swarmtext.errors import InputError
+from swarmtext.files.corpus import Corpus
 
 # Formats apply once the time of day is cut off and every separator has become a slash.
 _PLAIN_FORMATS = ("%Y/%m/%d", "%Y/%m", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%d/%b/%y", "%b/%Y", "%B/%Y")
@@ -14,6 +15,12 @@ _TIME_OF_DAY = re.compile(r"((?<=\d)[T,\s]|(?<=[日号]))\D{0,6}\d{1,2}[:时点]
 _SEPARATORS = re.compile(r"[-/.,\s年月日号]+")
 _COMPACT = re.compile(r"^(\d{4})(\d\d)(\d\d)$")
 _MOST_UNREADABLE = 0.05  # a few entries such as "unknown" count as undated; more mean the wrong column or format
+
+
+def corpus_dates(corpus: Corpus, column: str | None, date_format: str | None) -> list[date | None] | None:
+    if column is None and date_format:
+        raise InputError("--date-format needs --date COLUMN.")
+    return None if column is None else read_dates(corpus.column(column), column, date_format)
 
 
 def read_dates(values: Sequence[str], column: str, date_format: str | None = None) -> list[date | None]:

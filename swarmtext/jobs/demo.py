@@ -4,27 +4,33 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from swarmtext.jobs.cluster import find_topics
-from swarmtext.jobs.request import Destination, Progress, Source, WordLists
-from swarmtext.jobs.run_folder import RunFolder
-from swarmtext.jobs.train import train_router
-from swarmtext.models.loading import load_model
+from swarmtext.backends import choose_backend
+from swarmtext.files.model_file import read_model
+from swarmtext.files.options import ReadOptions
+from swarmtext.jobs.cluster import run_cluster
+from swarmtext.jobs.reading import WordLists
+from swarmtext.jobs.run_folder import Destination, RunFolder
+from swarmtext.jobs.train import run_train
+from swarmtext.report.terminal import Progress
+from swarmtext.routing.model import load_router
+from swarmtext.routing.settings import RouterOptions
 from swarmtext.sample import SAMPLE
+from swarmtext.text.documents import Texts
+from swarmtext.topics.settings import TopicOptions
 
 _NEW_TEXTS = ("My parcel still has not arrived after two weeks.", "同一笔订单被扣了两次款，请核对账单。")
 
 
 def run_demo(
-    out: Path | None, *, force: bool = False, progress: Progress | None = None, **settings: Any
+    out: Path | None, *, force: bool = False, progress: Progress | None = None, **options: Any
 ) -> dict[str, Any]:
-    """`settings` are those that both estimators take."""
+    """`options` are those that both jobs take."""
     out = out or _unused_folder()
     topics_folder, router_folder = (Destination(out / name, force, progress=progress) for name in ("topics", "router"))
     RunFolder("train", router_folder, [SAMPLE])  # refuses before the first job, not after it
-    topics = find_topics(Source([SAMPLE]), topics_folder, WordLists(), **settings)
-    router = train_router(Source([SAMPLE]), router_folder, WordLists(), **settings)
-    model: Any = load_model(router_folder.folder)
-    routing = model.route(list(_NEW_TEXTS))
+    topics = run_cluster(SAMPLE, ReadOptions(), topics_folder, TopicOptions(**options), WordLists())
+    router = run_train([SAMPLE], ReadOptions(), router_folder, RouterOptions(**options), WordLists())
+    routing = load_router(read_model(router_folder.folder)).route(Texts(_NEW_TEXTS), choose_backend("cpu"))
     return {
         "job": "demo",
         **{name: router[name] for name in ("documents", "backend", "seed")},

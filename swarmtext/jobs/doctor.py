@@ -8,9 +8,9 @@ import numpy as np
 
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Backend, SvmTrial
-from swarmtext.backends.cpu.memory import free_host_memory
 from swarmtext.backends.gpu.probe import describe_gpu, first_line, has_cuml
 from swarmtext.backends.gpu.verdict import Verdict, gpu_verdict
+from swarmtext.backends.memory_budget import free_on_host
 
 _REQUIRED = ("swarmtext", "numpy", "scipy", "scikit-learn", "numba")
 _EXTRAS = {
@@ -31,7 +31,7 @@ def diagnose() -> dict:
     verdict = gpu_verdict(afresh=True)
     findings = [
         _finding("Python", "ok", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
-        _finding("Memory", "ok", f"{free_host_memory() / 2**30:.1f} GiB free"),
+        _finding("Memory", "ok", f"{free_on_host() / 2**30:.1f} GiB free"),
         *(_package(name, "Reinstall swarmtext.") for name in _REQUIRED),
         *(_package(name, f'Optional: pip install ".[{extra}]"') for extra, name in _EXTRAS.items()),
         _cpu_solver(choose_backend("cpu")),

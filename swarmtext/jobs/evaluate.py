@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import Corpus
-from swarmtext.files.lists import read_label_map
-from swarmtext.jobs.applying import AppliedModel
-from swarmtext.jobs.reading import describe_input, documents, labelled_rows, labels_of, stream_source, streamed_classes
-from swarmtext.jobs.request import Progress, Source
+from swarmtext.files.corpus import Corpus, find_classes, label_map_of, stream_corpus
+from swarmtext.files.options import ReadOptions
+from swarmtext.jobs.models import Predictor
+from swarmtext.jobs.reading import describe_input, documents_of, for_model, labelled_rows, labels_of
 from swarmtext.jobs.topic_labels import topic_numbers
-from swarmtext.routing.metrics import class_scores, stray_notes
+from swarmtext.report.terminal import Progress
+from swarmtext.routing.metrics import Scores, class_scores, stray_notes
+from swarmtext.routing.model import Router
 
 _LABELS_NAMED = 5
 _SUSPICIOUSLY_MANY_LABELS = 1000
@@ -31,57 +33,55 @@ class _Outcome(NamedTuple):
     trained_on: bool = False
 
 
-def evaluate_model(
-    model_path: Path, source: Source, *, backend: str = "auto", progress: Progress | None = None
+def run_evaluate(
+    model_path: Path, path: Path, reading: ReadOptions, *, backend: str = "auto", progress: Progress | None = None
 ) -> dict[str, Any]:
-    began = time.monotonic()
-    applied = AppliedModel(model_path, backend)
-    model = applied.model
-    if source.label_map:
-        read_label_map(source.label_map)  # a mistake in it is refused now, not at the file's end
-    batches = stream_source(source, model, labels="required")
+    began, predictor = time.monotonic(), Predictor(model_path, backend)
+    model, names = predictor.model, reading.label_file
+    reading = for_model(replace(reading, labels="required", label_map=label_map_of(reading)), model)
+    batches = stream_corpus(path, reading)
     first = next(batches)
-    against = "topics" if any(topic_numbers(first, source)) else "labels"
+    against = "topics" if any(topic_numbers(first, names)) else "labels"
     typed: Counter[str] = Counter()
     skipped: Counter[str] = Counter()
     as_typed: Counter[_Outcome] = Counter()
     notes = []
     for batch in chain([first], batches):
-        applied.prepare_for(batch)
+        predictor.prepare_for(documents_of(batch))
         typed.update(batch.labels)
         if len(typed) > _SUSPICIOUSLY_MANY_LABELS:  # a column of ids is refused now, not at the file's end
-            streamed_classes(source, model, str(first.label_column), typed)
-        as_typed.update(_outcomes(model, batch))
+            find_classes(typed, str(first.label_column), reading)
+        as_typed.update(_outcomes(predictor, batch))
         skipped.update(batch.skipped)
         notes += batch.notes
         if progress:
             progress("Scoring", as_typed.total(), 0)
-    classes, label_notes = streamed_classes(source, model, str(first.label_column), typed)
-    if not as_typed:
+    classes, label_notes = find_classes(typed, str(first.label_column), reading)
+    if not (as_typed and classes):
         raise InputError("No row has both a text and a label, so there is nothing to score.")
     outcomes: Counter[_Outcome] = Counter()
     for outcome, rows in as_typed.items():
         outcomes[outcome._replace(label=classes[outcome.label])] += rows
     result = (
-        _score_router(set(map(str, model.classes)), outcomes) if model.kind == "router" else _score_topics(outcomes)
+        _score_router(set(map(str, model.classes)), outcomes) if isinstance(model, Router) else _score_topics(outcomes)
     )
-    return {"job": "evaluate", "kind": model.kind, **describe_input(source, first), **result} | {
+    return {"job": "evaluate", "kind": model.kind, **describe_input(first), **result} | {
         "scored_against": against,
         "skipped": dict(skipped),
-        "notes": [*applied.backend.notes, *notes, *label_notes, *result["notes"]],
-        "backend": model.backend,
+        "notes": [*predictor.backend.notes, *notes, *label_notes, *result["notes"]],
+        "backend": predictor.backend.name,
         "seed": model.settings.get("random_state"),
         "seconds": round(time.monotonic() - began, 2),
     }
 
 
-def _outcomes(model: Any, batch: Corpus) -> Iterator[_Outcome]:
+def _outcomes(predictor: Predictor, batch: Corpus) -> Iterator[_Outcome]:
     if not (rows := labelled_rows(batch)):
         return iter(())
-    data, labels = documents(batch, rows), labels_of(batch, rows)
-    if model.kind != "router":
-        return map(_Outcome, labels, model.assign(data).cluster.tolist())
-    routing = model.route(data)
+    model, data, labels = predictor.model, documents_of(batch, rows), labels_of(batch, rows)
+    if not isinstance(model, Router):
+        return map(_Outcome, labels, model.assign(data, predictor.backend).cluster.tolist())
+    routing = model.route(data, predictor.backend)
     return map(_Outcome, labels, map(str, routing.predicted), routing.review, model.seen(data).tolist())
 
 
@@ -116,12 +116,14 @@ def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, A
         "scored_on": "new rows" if fresh else "training rows",
         "scores": scores,
         "routed": _routed_scores(scored.elements()),
-        "scores_with_trained_rows": {name: overall[name] for name in ("accuracy", "macro_f1")} if trained_on else None,
+        "scores_with_trained_rows": {"accuracy": overall["accuracy"], "macro_f1": overall["macro_f1"]}
+        if trained_on
+        else None,
         "notes": notes + stray_notes(scores),
     }
 
 
-def _class_scores(outcomes: Counter[_Outcome], classes: set[str]) -> dict[str, Any]:
+def _class_scores(outcomes: Counter[_Outcome], classes: set[str]) -> Scores:
     labels, predicted, *_ = zip(*outcomes, strict=True)
     return class_scores(labels, predicted, rows=list(outcomes.values()), learnt=classes)
 

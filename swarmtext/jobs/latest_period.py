@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from sklearn.base import clone
-
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.evaluate import routed_scores
-from swarmtext.jobs.reading import documents, labels_of
+from swarmtext.jobs.reading import documents_of, labels_of
+from swarmtext.routing.labels import document_labels, group_pairs
 from swarmtext.routing.metrics import class_scores
+from swarmtext.routing.recipe import fit_router
+from swarmtext.routing.settings import RouterSettings
 
 _LATEST_SHARE = 0.2
 
@@ -42,11 +43,11 @@ def split_by_date(dates: Sequence[date | None], rows: Sequence[int], groups: Seq
 
 
 def score_latest_period(
-    classifier: Any, corpus: Corpus, period: Period, rows: Sequence[int], watch: Watch
+    corpus: Corpus, period: Period, copies: dict[int, int], settings: RouterSettings, watch: Watch
 ) -> tuple[dict[str, Any] | None, list[str]]:
     """The scores, and notes on them. The router of all rows is worth keeping even where there can be no scores.
 
-    `rows` are the records that `classifier` was fitted on.
+    `copies` has a number for each labelled record, equal for copies of one text.
     """
     notes = (
         [f"Rows with no date take no part in the latest period's score: {period.undated:,}."] if period.undated else []
@@ -58,20 +59,22 @@ def score_latest_period(
         watch, progress=lambda stage, done, total: watch.report(f"Earlier rows: {stage}", done, total)
     )
     try:
-        earlier = documents(corpus, period.earlier), labels_of(corpus, period.earlier)
-        router = clone(classifier).fit(*earlier, groups=period.earlier_groups, watch=second_watch).model_
+        earlier, grouped = documents_of(corpus, period.earlier), group_pairs(period.earlier_groups, len(period.earlier))
+        known_labels = document_labels(earlier, labels_of(corpus, period.earlier))
+        router = fit_router(earlier, known_labels, grouped, settings, second_watch).model
     except InputError as error:
         return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
-    copies = dict(zip(rows, classifier.copies_.tolist(), strict=True))
     known = {copies[row] for row in period.earlier}
     fresh = [row for row in period.latest if copies[row] not in known]
     if not fresh:
         return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
-    routing, labels = router.route(documents(corpus, fresh)), labels_of(corpus, fresh)
+    routing, labels = router.route(documents_of(corpus, fresh), settings.backend), labels_of(corpus, fresh)
     scores = class_scores(labels, routing.predicted, learnt=router.classes)
     return {
         "since": period.since.isoformat(),
         "documents": len(fresh),
-        **{name: scores[name] for name in ("accuracy", "accuracy_interval", "macro_f1")},
+        "accuracy": scores["accuracy"],
+        "accuracy_interval": scores["accuracy_interval"],
+        "macro_f1": scores["macro_f1"],
         "routed": routed_scores(labels, routing.predicted, routing.review),
     }, notes

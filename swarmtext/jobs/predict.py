@@ -2,31 +2,34 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+from swarmtext.backends import name_backends
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.model_file import model_path
 from swarmtext.files.names import added_columns
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.writers.tables import holds_types, write_table
-from swarmtext.jobs.answers import Answers, answers_of
-from swarmtext.jobs.applying import AppliedModel
+from swarmtext.jobs.answers import Answerer, answerer
 from swarmtext.jobs.batches import Batch, answered_batches
 from swarmtext.jobs.drift import mix_drift, review_drift
-from swarmtext.jobs.reading import describe_input
-from swarmtext.jobs.request import Progress, Source
+from swarmtext.jobs.models import Predictor
+from swarmtext.jobs.reading import describe_input, for_model
 from swarmtext.jobs.result_paths import result_paths
-from swarmtext.jobs.summary import name_backends, with_workers
-from swarmtext.remote.connection import Workers
+from swarmtext.remote.connection import Workers, with_workers
+from swarmtext.report.terminal import Progress
+from swarmtext.routing.model import Router
 
 
-def predict_files(
+def run_predict(
     model_folder: Path,
-    source: Source,
+    paths: Sequence[Path],
+    reading: ReadOptions,
     out: Path | None = None,
     out_dir: Path | None = None,
     *,
@@ -42,34 +45,37 @@ def predict_files(
 
     With `out_dir`, an input that cannot be used is listed in the summary's `failed`, and the rest carry on.
     """
-    began, results = time.monotonic(), result_paths(model_path(model_folder), source.paths, out, out_dir, force)
-    applied = AppliedModel(model_folder, "cpu" if workers else backend)  # workers have their own
-    model, answers = applied.model, answers_of(applied.model, top, explain)
-    sources = [replace(source, paths=[path]) for path in source.paths]
-    batches = answered_batches([*zip(sources, map(holds_types, results), strict=True)], applied, top, explain, workers)
+    began, results = time.monotonic(), result_paths(model_path(model_folder), paths, out, out_dir, force)
+    predictor = Predictor(model_folder, "cpu" if workers else backend)  # workers have their own
+    model, answers = predictor.model, answerer(predictor.model, top, explain)
+    if top > 1 and not isinstance(model, Router):
+        raise InputError("--top needs a router, made by train. This model gives each document one topic.")
+    reading = for_model(replace(reading, labels="ignored"), model)
+    inputs = [(path, replace(reading, typed=holds_types(result))) for path, result in zip(paths, results, strict=True)]
+    batches = answered_batches(inputs, predictor, answers, workers)
     files: list[dict[str, Any]] = []
     total, failed = _Tally(answers), []
     for number, own in groupby(_reported(batches, progress), lambda batch: batch.input):
-        tally, result, name = _Tally(answers), results[number], str(source.paths[number])
+        tally, result, name = _Tally(answers), results[number], str(paths[number])
         try:
-            described = _write(own, tally, sources[number], result, print_rows)
+            described = _write(own, tally, result, print_rows)
         except InputError as fault:
             if out_dir is None:
                 raise
             earlier = f" {result} is from an earlier run." if result and result.exists() else ""
             failed.append({"input": name, "error": f"{fault}{earlier}"})
         else:
-            files.append(described | {"out": str(result) if result else None} | tally.summary(model))
+            files.append(described | {"out": str(result) if result else None} | tally.summary(predictor))
             total.absorb(tally)
     if out_dir is None:
         (summary,) = files
     else:
-        summary = total.summary(model) | {"inputs": [str(path) for path in source.paths], "out": str(out_dir)}
+        summary = total.summary(predictor) | {"inputs": [str(path) for path in paths], "out": str(out_dir)}
         summary |= {"files": files, "failed": failed}
         summary |= {
             key: [f"{file['out']}: {line}" for file in files for line in file[key]] for key in ("drift", "notes")
         }
-    summary["notes"] = [*applied.backend.notes, *summary["notes"]]
+    summary["notes"] = [*predictor.backend.notes, *summary["notes"]]
     facts = {"seed": model.settings.get("random_state"), "seconds": round(time.monotonic() - began, 2)}
     return with_workers({"job": "predict", "kind": model.kind, **summary, **facts}, workers)
 
@@ -83,11 +89,11 @@ def _reported(batches: Iterator[Batch], progress: Progress | None) -> Iterator[B
             progress("Predicting", records, 0)
 
 
-def _write(batches: Iterator[Batch], tally: "_Tally", source: Source, out: Path | None, show: bool) -> dict[str, Any]:
+def _write(batches: Iterator[Batch], tally: "_Tally", out: Path | None, show: bool) -> dict[str, Any]:
     """Gives the input's description."""
     first = next(batches)
     records, wanted = _records(first), tally.answers.columns  # a refusal comes before the header
-    added, described = added_columns(records.columns, wanted), describe_input(source, records)
+    added, described = added_columns(records.columns, wanted), describe_input(records)
     rows = (row for batch in chain([first], batches) for row in tally.rows(batch))
     if out or show:
         write_table(out, [*records.columns, *added], rows)
@@ -109,7 +115,7 @@ def _records(batch: Batch) -> Corpus:
 
 @dataclass
 class _Tally:
-    answers: Answers
+    answers: Answerer
     records: int = 0
     counts: Counter[str | int] = field(default_factory=Counter)
     reviews: Counter[str] = field(default_factory=Counter)
@@ -136,7 +142,8 @@ class _Tally:
         self.skipped += other.skipped
         self.backends |= other.backends
 
-    def summary(self, model: Any) -> dict[str, Any]:
+    def summary(self, predictor: Predictor) -> dict[str, Any]:
+        model = predictor.model
         counts, used = [self.counts[answer] for answer in self.answers.choices], self.counts.total()
         drift = [
             review_drift(self.reviews.total(), used, model.review_rate),
@@ -151,5 +158,5 @@ class _Tally:
             "review_rate": self.reviews.total() / used if used else None,
             "drift": list(filter(None, drift)),
             "notes": list(self.notes),
-            "backend": name_backends(self.backends or [model.backend]),
+            "backend": name_backends(self.backends or [predictor.backend.name]),
         }

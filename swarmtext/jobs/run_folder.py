@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,22 @@ from swarmtext.engine.search import Generation
 from swarmtext.engine.watch import Watch, fingerprint
 from swarmtext.errors import InputError
 from swarmtext.files.checkpoints import FolderCheckpoints, holds_unfinished_run
-from swarmtext.files.corpus import Corpus
 from swarmtext.files.guard import RUN_TABLES, SUMMARY_NAME, Guard
 from swarmtext.files.model_file import MODEL_NAME
-from swarmtext.files.result_folder import ResultTable, check_results, locked, write_results
-from swarmtext.jobs.request import Destination
-from swarmtext.jobs.summary import summary_json, with_workers
+from swarmtext.files.result_folder import Content, ResultTable, check_results, locked, write_results
+from swarmtext.jobs.models import Model
+from swarmtext.remote.connection import Workers, with_workers
+from swarmtext.report.terminal import Progress, summary_json
+
+
+@dataclass(frozen=True)
+class Destination:
+    folder: Path
+    force: bool = False
+    resume: bool = False
+    time_limit: float | None = None  # seconds
+    progress: Progress | None = None
+    workers: Workers | None = None
 
 
 @contextmanager
@@ -43,9 +54,9 @@ class RunFolder:
             self._destination.progress(stage, done, total)
 
     @contextmanager
-    def watching(self, estimator: Any, *data: Any) -> Iterator[Watch]:
-        """Keeps checkpoints for this estimator on this data, until the results are written or the input is refused."""
-        limit, stamp = self._destination.time_limit, fingerprint(estimator.get_params(), *data)
+    def watching(self, *settings_and_data: Any) -> Iterator[Watch]:
+        """Keeps checkpoints for these settings and data, until the results are written or the input is refused."""
+        limit, stamp = self._destination.time_limit, fingerprint(*settings_and_data)
         checkpoints = FolderCheckpoints(self._checkpoint_folder, stamp, self._destination.resume)
         try:
             deadline = None if limit is None else self._began + limit
@@ -61,11 +72,15 @@ class RunFolder:
         return summary | {"out": str(self.folder), "seconds": round(time.monotonic() - self._began, 2)}
 
     def write(
-        self, estimator: Any, corpus: Corpus, summary: dict[str, Any], page: str, tables: dict[str, ResultTable]
+        self,
+        model: Model,
+        history: Sequence[Generation],
+        summary: dict[str, Any],
+        page: str,
+        tables: dict[str, ResultTable],
     ) -> None:
-        model = estimator.model_
-        model.text_columns, model.label_column = list(corpus.text_columns), corpus.label_column
-        results = {MODEL_NAME: model.save, **tables, "history.csv": (Generation._fields, estimator.history_)}
+        model = replace(model, text_columns=summary["text_columns"], label_column=summary["label_column"])
+        results: dict[str, Content] = {MODEL_NAME: model.save, **tables, "history.csv": (Generation._fields, history)}
         results |= {"report.html": page, SUMMARY_NAME: summary_json(summary)}
         # The other job's tables would describe a model that is gone.
         stale = [self.folder / name for names in RUN_TABLES.values() for name in names if name not in tables]

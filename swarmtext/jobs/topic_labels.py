@@ -1,23 +1,40 @@
-"""Labels that are a `cluster` run's topics, and not a person's judgement."""
+"""Notices labels that are a `cluster` run's topics, and checks that their names.csv is from the same run."""
 
+import json
 import re
+from collections import Counter, defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+from swarmtext.backends import choose_backend
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
+from swarmtext.files.guard import SUMMARY_NAME
 from swarmtext.files.labels import label_key
 from swarmtext.files.lists import read_topic_list
-from swarmtext.files.names import name_key
-from swarmtext.jobs.request import Source
-from swarmtext.jobs.topic_names import mismatch
+from swarmtext.files.model_file import MODEL_NAME
+from swarmtext.files.names import find_name, name_key, shorten
+from swarmtext.jobs.models import load_model
+from swarmtext.jobs.reading import documents_of
+from swarmtext.text.documents import Texts
+from swarmtext.text.words import fold
 
 _TOPIC_COLUMN = re.compile(r"cluster(_\d+)?")
+_MOVED_SHARE = 0.2  # of the rows, that a person may have given another topic
+_SAMPLE_ROWS = 2000
+_ROWS_A_TOPIC, _FEWEST_ROWS, _OPENING = 300, 5, 2000
+_FAR_COMMONER, _CHANCE_HITS = 3, 3  # a catch-all topic's own words can be somewhat commoner in another
+
+Listed = dict[str, dict[str, str]]
+Run = dict[str, dict[str, Any]]
 
 
-def topic_numbers(corpus: Corpus, source: Source) -> list[str]:
+def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
     """For each record, the number of the topic that is its label, or "". Refuses a names.csv of another run."""
-    listed = read_topic_list(source.label_map) if source.label_map else {}
+    listed = read_topic_list(names) if names else {}
     numbers: list[str] = []
-    for path, given in zip(source.paths, corpus.inputs, strict=True):
+    for given in corpus.inputs:
         first, column = len(numbers), given.label_column or ""
         numbers += [""] * len(given.row_numbers)
         # The first input's column may have been renamed, but then a list of topics still gives it away.
@@ -26,14 +43,85 @@ def topic_numbers(corpus: Corpus, source: Source) -> list[str]:
         keys = enumerate(map(label_key, corpus.column(column)[first : len(numbers)]), first)
         topics = {row: key for row, key in keys if key.isdecimal()}
         numbers[first:] = (topics.get(row, "") for row in range(first, len(numbers)))
-        if (
-            source.label_map
-            and listed
-            and topics
-            and (reason := mismatch(listed, source.label_map, path, corpus, topics))
-        ):
+        if names and listed and topics and (reason := _mismatch(listed, names, given.path, corpus, topics)):
             raise InputError(
-                f"{source.label_map} is from another run than {given.name}: {reason}. Each run numbers its topics "
+                f"{names} is from another run than {given.name}: {reason}. Each run numbers its topics "
                 "afresh, so fill in the names.csv that was written with these topics, and leave it in its folder."
             )
     return numbers
+
+
+def _mismatch(listed: Listed, names: Path, path: Path, corpus: Corpus, topics: dict[int, str]) -> str | None:
+    """The reason why not, by the best evidence there is. `topics` has the number of each record read from `path`."""
+    sizes, beside = Counter(topics.values()), _run_in(path.parent)
+    if path.name == "clusters.csv" and sizes == {number: topic["size"] for number, topic in beside.items()}:
+        return _against_run(listed, beside)
+    for folder in (names.parent, path.parent):
+        if (run := _run_in(folder)) and not _against_run(listed, run) and (folder / MODEL_NAME).is_file():
+            return _against_model(load_model(folder), corpus, topics)
+    is_predicted = find_name(corpus.columns, "review") is not None  # new rows, whose sizes say nothing
+    return _against_keywords(listed, corpus, topics) or (None if is_predicted else _against_sizes(listed, sizes))
+
+
+def _run_in(folder: Path) -> Run:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return {str(topic["cluster"]): topic for topic in json.loads((folder / SUMMARY_NAME).read_bytes())["clusters"]}
+    return {}
+
+
+def _listed_sizes(listed: Listed) -> dict[str, int]:
+    sizes = {number: label_key(topic.get("size", "")).replace(",", "") for number, topic in listed.items()}
+    return {number: int(size) for number, size in sizes.items() if size.isdecimal()}
+
+
+def _against_run(listed: Listed, run: Run) -> str | None:
+    sizes = _listed_sizes(listed)
+    for number, topic in listed.items():
+        words = topic.get("keywords", "").split()
+        if number not in run:
+            return f"there is no topic {number}"
+        if sizes.get(number, run[number]["size"]) != run[number]["size"]:
+            return f"topic {number} has {run[number]['size']:,} documents, not {sizes[number]:,}"
+        if 2 * len(set(words).intersection(run[number]["keywords"])) < len(words):
+            return f"topic {number} is about '{shorten(' '.join(run[number]['keywords']))}'"
+    return None
+
+
+def _against_model(model: Any, corpus: Corpus, topics: dict[int, str]) -> str | None:
+    rows = list(topics)[:: 1 + len(topics) // _SAMPLE_ROWS]
+    data = documents_of(corpus, rows)
+    if model.text_columns and all(find_name(corpus.columns, name) is not None for name in model.text_columns):
+        columns = list(map(corpus.column, model.text_columns))
+        data = Texts(["\n".join(column[row] for column in columns) for row in rows])
+    found = zip(rows, model.assign(data, choose_backend("cpu")).cluster.tolist(), strict=True)
+    moved = [str(cluster) != topics[row] for row, cluster in found if cluster >= 0]
+    if sum(moved) > _MOVED_SHARE * len(moved):
+        return f"its run gives {sum(moved) / len(moved):.0%} of these rows another number"
+    return None
+
+
+def _against_sizes(listed: Listed, sizes: Counter[str]) -> str | None:
+    """A whole topic may have been deleted from either file. Two runs' sizes are often alike, so these must be close."""
+    shared = {number: size for number, size in _listed_sizes(listed).items() if sizes[number]}
+    gaps = {number: abs(size - sizes[number]) for number, size in shared.items()}
+    if sum(gaps.values()) > _MOVED_SHARE / 2 * sum(shared.values()):
+        number = max(gaps, key=gaps.__getitem__)
+        return f"topic {number} has {sizes[number]:,} documents, not {shared[number]:,}"
+    return None
+
+
+def _against_keywords(listed: Listed, corpus: Corpus, topics: dict[int, str]) -> str | None:
+    """A topic's keywords must not be far commoner under another number."""
+    samples: dict[str, list[str]] = defaultdict(list)
+    for row, number in topics.items():
+        if corpus.texts[row] and len(samples[number]) < _ROWS_A_TOPIC:
+            samples[number].append(fold(corpus.texts[row][:_OPENING]))
+    joined = {number: " ".join(sample) for number, sample in samples.items() if len(sample) >= _FEWEST_ROWS}
+    for number, topic in listed.items():
+        if number in joined and (words := topic.get("keywords", "").split()):
+            hits = {other: sum(map(text.count, words)) for other, text in joined.items()}
+            rates = {other: (hits[other] - _CHANCE_HITS) / len(text) for other, text in joined.items()}
+            other = max(rates, key=rates.__getitem__)
+            if rates[other] > _FAR_COMMONER * (hits[number] + _CHANCE_HITS) / len(joined[number]):
+                return f"the keywords of its topic {number} describe the rows numbered {other}"
+    return None

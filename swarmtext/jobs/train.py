@@ -1,101 +1,103 @@
 """The `train` job: labelled files in, a tuned router and its report out."""
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from swarmtext.errors import InputError
-from swarmtext.estimators.classifier import SwarmClassifier
-from swarmtext.files.corpus import Corpus
+from swarmtext.files.corpus import Corpus, label_map_of, read_inputs
 from swarmtext.files.labels import label_key
-from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import name_key, shorten
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
-from swarmtext.files.writers.tables import shown_confidence
+from swarmtext.jobs.answers import shown_confidence
 from swarmtext.jobs.corrections import LISTED_AS, merge_inputs
+from swarmtext.jobs.dates import corpus_dates
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
-from swarmtext.jobs.reading import (
-    describe_input,
-    documents,
-    labelled_rows,
-    labels_of,
-    read_source,
-    read_word_lists,
-    source_dates,
-)
-from swarmtext.jobs.request import Destination, Source, WordLists
-from swarmtext.jobs.run_folder import RunFolder, open_run
+from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of
+from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.report.page import router_report
+from swarmtext.routing.labels import document_labels, group_pairs
+from swarmtext.routing.recipe import fit_router
+from swarmtext.routing.settings import RouterOptions, router_settings
 
 _SUSPECT_COLUMNS = ("file", "row", "label", "suggested", "confidence", "text", LISTED_AS)
+_CONFLICT_COLUMNS = ("conflict", "file", "row", "label", "text", LISTED_AS)
 
 
-def train_router(
-    source: Source, destination: Destination, lists: WordLists, *, group: str | None = None, **settings: Any
+def run_train(
+    paths: Sequence[Path],
+    reading: ReadOptions,
+    destination: Destination,
+    options: RouterOptions,
+    lists: WordLists,
+    *,
+    date_column: str | None = None,
+    date_format: str | None = None,
+    group: str | None = None,
 ) -> dict[str, Any]:
-    """`settings` are those of SwarmClassifier."""
-    with open_run("train", destination, [*source.files, *lists.files]) as run:
-        return _train_router(run, source, lists, group, settings)
+    with open_run("train", destination, [*paths, reading.label_file, lists.dictionary, lists.stop_words]) as run:
+        settings = router_settings(replace(options, **lists.read()))
+        run.report("Reading")
+        corpus, rows, from_topics = _read_labelled(paths, reading)
+        documents, names, label_map = documents_of(corpus, rows), labels_of(corpus, rows), label_map_of(reading)
+        if reading.label_file:
+            _check_map_applied(reading.label_file, label_map, names)
+        groups = _groups(corpus, group, rows) if group else None
+        dates = corpus_dates(corpus, date_column, date_format)
+        period = split_by_date(dates, rows, groups) if dates else None
+
+        with run.watching(settings.identity, documents, names, groups, dates) as watch:
+            # With --date there are two searches, which share the time.
+            halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
+            labels, grouped = document_labels(documents, names), group_pairs(groups, len(rows))
+            fit = fit_router(documents, labels, grouped, settings, replace(watch, deadline=halfway))
+            copies = dict(zip(rows, fit.copies.tolist(), strict=True))
+            latest, latest_notes = (
+                score_latest_period(corpus, period, copies, settings, watch) if period else (None, [])
+            )
+
+            run.report("Writing")
+            summary = {"job": "train", **describe_input(corpus), **vars(fit.summary)} | {
+                "notes": [*corpus.notes, *fit.summary.notes, *latest_notes],
+                "latest_period": latest,
+                "suspects": len(fit.suspects),
+                "conflicts": len(fit.conflicts),
+                "scored_against": "labels",
+            }
+            summary = run.finish(_as_agreement(summary, from_topics) if from_topics else summary)
+            suspects = [_listed(corpus, rows[suspect["row"]], suspect) for suspect in fit.suspects]
+            conflicts = [
+                _listed(corpus, rows[row], {"conflict": number, "label": names[row]})
+                for number, conflict in enumerate(fit.conflicts, start=1)
+                for row in conflict
+            ]
+            tables = {
+                "suspects.csv": _table(_SUSPECT_COLUMNS, suspects),
+                "conflicts.csv": _table(_CONFLICT_COLUMNS, conflicts),
+            }
+            page = router_report(summary, fit.search.history, suspects)
+            run.write(replace(fit.model, label_map=label_map), fit.search.history, summary, page, tables)
+        return summary
 
 
-def _train_router(
-    run: RunFolder, source: Source, lists: WordLists, group: str | None, settings: dict[str, Any]
-) -> dict[str, Any]:
-    classifier = SwarmClassifier(**read_word_lists(lists), **settings)
-    run.report("Reading")
-    corpus = read_source(source, labels="required")
-    merged, numbers = merge_inputs(corpus), topic_numbers(corpus, source)
+def _read_labelled(paths: Sequence[Path], reading: ReadOptions) -> tuple[Corpus, list[int], int]:
+    """The corpus after its corrections, the records to train on, and how many of their labels are topics."""
+    corpus = read_inputs(paths, replace(reading, labels="required"))
+    merged, numbers = merge_inputs(corpus), topic_numbers(corpus, reading.label_file)
     corpus.labels = merged.labels
-    rows = labelled_rows(corpus)
-    if not rows:
-        raise InputError("No row has both a text and a label, so there is nothing to train on.")
-    from_topics = sum(bool(numbers[merged.given_by.get(row, row)]) for row in rows)
     corpus.skipped |= merged.skipped
     if merged.copies:
         corpus.notes.append(f"Other copies of a corrected text took its new label too: {merged.copies:,}.")
-    data, labels = documents(corpus, rows), labels_of(corpus, rows)
-    if source.label_map:
-        _check_map_applied(source.label_map, labels)
-    groups = _groups(corpus, group, rows) if group else None
-    dates = source_dates(source, corpus)
-    period = split_by_date(dates, rows, groups) if dates else None
-
-    with run.watching(classifier, data, labels, groups, dates) as watch:
-        # With --date there are two searches, which share the time.
-        halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
-        classifier.fit(data, labels, groups=groups, watch=replace(watch, deadline=halfway))
-        latest, latest_notes = score_latest_period(classifier, corpus, period, rows, watch) if period else (None, [])
-
-        run.report("Writing")
-        classifier.model_.label_map = read_label_map(source.label_map) if source.label_map else {}
-        suspects = [
-            suspect
-            | _located(corpus, rows[suspect["row"]])
-            | {"confidence": shown_confidence(suspect["confidence"]), LISTED_AS: suspect["label"]}
-            for suspect in classifier.suspects_
-        ]
-        conflicts = [[rows[row] for row in conflict] for conflict in classifier.conflicts_]
-        summary: dict[str, Any] = {"job": "train", **describe_input(source, corpus), **classifier.summary_}
-        summary |= {
-            "notes": [*corpus.notes, *summary["notes"], *latest_notes],
-            "latest_period": latest,
-            "suspects": len(suspects),
-            "conflicts": len(conflicts),
-            "scored_against": "labels",
-        }
-        summary = run.finish(_as_agreement(summary, from_topics) if from_topics else summary)
-        tables: dict[str, ResultTable] = {
-            "suspects.csv": (_SUSPECT_COLUMNS, ([suspect[name] for name in _SUSPECT_COLUMNS] for suspect in suspects)),
-            "conflicts.csv": _conflict_table(corpus, conflicts),
-        }
-        run.write(classifier, corpus, summary, router_report(summary, classifier.history_, suspects), tables)
-    return summary
+    if not (rows := labelled_rows(corpus)):
+        raise InputError("No row has both a text and a label, so there is nothing to train on.")
+    return corpus, rows, sum(bool(numbers[merged.given_by.get(row, row)]) for row in rows)
 
 
-def _check_map_applied(path: Path, labels: list[str]) -> None:
-    label_map = read_label_map(path)
+def _check_map_applied(path: Path, label_map: dict[str, str], labels: list[str]) -> None:
     if set(map(label_key, label_map.values())).isdisjoint(map(label_key, set(labels))):
         raise InputError(
             f"The label map {path} matches no label: it names {shorten(next(iter(label_map)))!r}, and the labels are "
@@ -125,15 +127,11 @@ def _groups(corpus: Corpus, column: str, rows: list[int]) -> list[int]:
     return [numbers.setdefault(name_key(values[row]) or row, len(numbers)) for row in rows]
 
 
-def _located(corpus: Corpus, record: int) -> dict[str, Any]:
+def _listed(corpus: Corpus, record: int, finding: Mapping[str, Any]) -> dict[str, Any]:
     file, row = corpus.origins[record]
-    return {"file": file, "row": row, "text": corpus.texts[record]}
+    shown = {LISTED_AS: finding["label"], "confidence": shown_confidence(finding.get("confidence"))}
+    return {**finding, "file": file, "row": row, "text": corpus.texts[record], **shown}
 
 
-def _conflict_table(corpus: Corpus, conflicts: list[list[int]]) -> ResultTable:
-    rows = []
-    for number, records in enumerate(conflicts, start=1):
-        for record, label in zip(records, labels_of(corpus, records), strict=True):
-            place = _located(corpus, record)
-            rows.append((number, place["file"], place["row"], label, place["text"], label))
-    return ("conflict", "file", "row", "label", "text", LISTED_AS), rows
+def _table(columns: Sequence[str], records: list[dict[str, Any]]) -> ResultTable:
+    return columns, ([record[name] for name in columns] for record in records)

@@ -62,6 +62,13 @@ class Workers(Protocol):
         """What each worker has done so far, and notes on any trouble."""
 
 
+def with_workers(summary: dict[str, Any], workers: Workers | None) -> dict[str, Any]:
+    if workers is None:
+        return summary
+    used, notes = workers.account()
+    return summary | {"workers": used, "notes": [*summary["notes"], *notes]}
+
+
 @contextmanager
 def connect(address: str, backend: str = "auto") -> Iterator[Workers]:
     """The workers of the Dask scheduler at `address`, for `Watch(workers=...)`. Each opens `backend` for itself.

@@ -1,5 +1,7 @@
-"""Progress on standard error, and each job's summary in words."""
+"""Progress on standard error, and each job's summary in words or as JSON."""
 
+import json
+import math
 import re
 import shlex
 import sys
@@ -9,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.files.escaping import escape_line
-from swarmtext.jobs.request import Progress
-from swarmtext.jobs.summary import summary_json
 
 Summary = dict[str, Any]
 Lines = Iterator[str]
+Progress = Callable[[str, int, int], None]  # stage, steps done, steps in all (0 where that is not known)
 
 _MOST_ROWS = 30
 _WIDEST_NAME = 48
@@ -71,6 +72,21 @@ def show(summary: Summary, as_json: bool = False) -> None:
     text = "\n".join(escape_line(line).rstrip() for line in _DESCRIBERS[summary["job"]](summary))
     encoding = stream.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+
+
+def summary_json(summary: dict[str, Any], ascii_only: bool = False) -> str:
+    """Strict JSON, for summary.json and --json."""
+    return json.dumps(_plain(summary), indent=2, ensure_ascii=ascii_only) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # NumPy's arrays and scalars
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _describe_cluster(summary: Summary) -> Lines:
@@ -185,7 +201,7 @@ def _describe_demo(summary: Summary) -> Lines:
 
 
 def _describe_compare(summary: Summary) -> Lines:
-    from swarmtext.compare.pages import headline_sections, introduction
+    from swarmtext.report.comparison import headline_sections, introduction
 
     yield introduction(summary)
     yield ""

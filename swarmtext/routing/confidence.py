@@ -1,35 +1,39 @@
 """From decision values to calibrated confidence, and from confidence to a promise of precision."""
 
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
-_LOG_SHARPNESS_RANGE = (-4.0, 9.0)
+_LOG_RANGE = (-4.0, 9.0)
 # The chance that the true precision at a threshold is below its bound.
 _RISK = 0.05
 _CURVE_POINTS = 100
-# A row is suspect when another class is this much likelier than its label.
-_SUSPECT_LEAD = 0.3
 
 
-def probabilities(values: np.ndarray, sharpness: float) -> np.ndarray:
+class CoveragePoint(TypedDict):
+    confidence: float
+    coverage: float
+    precision: float
+
+
+def probabilities(values: np.ndarray, inverse_temperature: float) -> np.ndarray:
     """A softmax, which keeps the classes' order: the most confident class is always the predicted one."""
-    odds = np.exp((values - values.max(axis=1, keepdims=True)).astype(np.float64) * sharpness)
+    odds = np.exp((values - values.max(axis=1, keepdims=True)).astype(np.float64) * inverse_temperature)
     return odds / odds.sum(axis=1, keepdims=True)
 
 
 def fit_inverse_temperature(values: np.ndarray, classes: np.ndarray) -> float:
-    """The sharpness at which confidence best matches how often held-out predictions are right."""
+    """The inverse temperature at which confidence best matches how often held-out predictions are right."""
     from scipy.optimize import minimize_scalar
 
     # Shrunk towards a half by one row, as in Platt scaling, so that a faultless sample does not give certainty.
     right = ((values.argmax(axis=1) == classes) * len(classes) + 1) / (len(classes) + 2)
 
-    def loss(log_sharpness: float) -> float:
-        confidence = probabilities(values, np.exp(log_sharpness)).max(axis=1).clip(1e-12, 1 - 1e-12)
+    def loss(logarithm: float) -> float:
+        confidence = probabilities(values, np.exp(logarithm)).max(axis=1).clip(1e-12, 1 - 1e-12)
         return -float(np.mean(right * np.log(confidence) + (1 - right) * np.log1p(-confidence)))
 
-    return float(np.exp(minimize_scalar(loss, bounds=_LOG_SHARPNESS_RANGE, method="bounded").x))
+    return float(np.exp(minimize_scalar(loss, bounds=_LOG_RANGE, method="bounded").x))
 
 
 def _by_threshold(confidence: np.ndarray, *amounts: np.ndarray | None) -> list[np.ndarray]:
@@ -52,20 +56,10 @@ def precision_threshold(confidence: np.ndarray, right: np.ndarray, copies: np.nd
     return float(levels[reached[-1]]) if len(reached) else None
 
 
-def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[dict[str, float]]:
+def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[CoveragePoint]:
     levels, routed, hits = _by_threshold(confidence, None, right)
     shown = np.unique(np.searchsorted(routed, np.linspace(0, len(right), _CURVE_POINTS + 1)[1:]))
     return [
         {"confidence": levels[at].item(), "coverage": routed[at].item() / len(right), "precision": precision}
         for at, precision in zip(shown, (hits / routed)[shown].tolist(), strict=True)
-    ]
-
-
-def suspect_rows(likelihoods: np.ndarray, classes: np.ndarray, taught: np.ndarray) -> list[dict[str, Any]]:
-    """Rows whose label looks wrong, worst first. Only a row whose class the SVM was `taught` can be accused."""
-    lead = likelihoods.max(axis=1) - likelihoods[np.arange(len(classes)), classes]
-    rows = np.flatnonzero((lead >= _SUSPECT_LEAD) & taught)
-    return [
-        {"row": row, "suggested": int(likelihoods[row].argmax()), "confidence": float(likelihoods[row].max())}
-        for row in rows[np.argsort(-lead[rows], kind="stable")].tolist()
     ]

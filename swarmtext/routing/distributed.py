@@ -19,13 +19,11 @@ class _Search:
     key: str
     solver: str
     chosen: np.ndarray
-    rows: TrainingSet  # the chosen ones, without views or a backend
-    spread: float
+    rows: TrainingSet  # the chosen ones, without views, distances or a backend
     training: np.ndarray
 
     def open(self, context: WorkerContext) -> Solver:
         rows = replace(self.rows, views=[view[self.chosen] for view in context.shared], backend=context.backend)
-        rows.spread = self.spread
         return SOLVERS[self.solver](rows, self.training)
 
 
@@ -33,17 +31,17 @@ _Share = tuple[_Search, Sequence[Parameters], Sequence[Start | None], float]
 
 
 class DistributedSolver(Solver):
-    """Solves for `local.rows`, the `chosen` rows of `whole`, as `local` would. A trial owes nothing to its batch."""
+    """Solves for `local.rows`, the `chosen` rows of `whole`, as `local` would. No trial depends on its batch."""
 
     def __init__(self, local: Solver, whole: TrainingSet, chosen: np.ndarray, workers: Workers) -> None:
         super().__init__(local.rows, local.training)
-        bare = replace(local.rows, views=[], backend=None)  # type: ignore[arg-type]
-        self._search = _Search(secrets.token_hex(), local.name, chosen, bare, local.rows.spread, local.training)
+        bare = replace(local.rows, views=[], known_distances=None, backend=None)  # type: ignore[arg-type]
+        self._search = _Search(secrets.token_hex(), local.name, chosen, bare, local.training)
         self._views, self._workers = whole.views, workers
         self._places: dict[str, str] = {}
 
     @property
-    def place(self) -> str:
+    def ran_on(self) -> str:
         places = sorted(self._places.values())
         return " and ".join(
             f"{place}, on {places.count(place)} Dask worker{'s' * (places.count(place) > 1)}"
@@ -66,7 +64,7 @@ def _solve_share(context: WorkerContext, share: _Share) -> tuple[str, list[SvmSo
     search, trials, starts, tolerance = share
     solver = context.keep(search.key, lambda: search.open(context))
     solutions = solver.solve(trials, _moved_starts(starts, context.backend.to_device), tolerance)
-    return solver.place, [_moved(solution, context.backend.to_host) for solution in solutions]
+    return solver.ran_on, [_moved(solution, context.backend.to_host) for solution in solutions]
 
 
 def _moved(solution: SvmSolution, move: Callable[[Array], Array]) -> SvmSolution:

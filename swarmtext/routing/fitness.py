@@ -5,6 +5,7 @@ import numpy as np
 from swarmtext.backends.base import Array, Backend
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE, class_rates
 
+METRICS = ("macro_f1", "accuracy", "macro_precision", "macro_recall")
 # The width of a soft vote, as a share of the mean lead of the winning class.
 _SOFTNESS = 0.1
 

@@ -1,12 +1,19 @@
-"""Deals rows into folds, keeping classes even and related rows together."""
+"""Finds the copies of a text, and assigns rows to folds, keeping classes even and related rows together."""
 
 import numpy as np
 from scipy import sparse
+
+from swarmtext.text.documents import Documents
 
 NEAR_IDENTICAL = 0.9  # cosine
 # MinHash bands: rows that share four fifths of their n-grams meet in at least one with a chance of 99.9%.
 _BANDS, _HASHES_A_BAND = 10, 3
 _PAIRS_AT_ONCE = 4096
+
+
+def copy_pairs(documents: Documents, fingerprints: np.ndarray, finest_view: sparse.csr_matrix) -> np.ndarray:
+    """Shape (2, pairs): equal texts, near-identical ones, and those that differ by a signature."""
+    return np.hstack([equal_pairs(fingerprints), near_identical_pairs(finest_view), documents.signed_copies()])
 
 
 def near_identical_pairs(rows: sparse.csr_matrix) -> np.ndarray:
@@ -36,7 +43,7 @@ def equal_pairs(values: np.ndarray) -> np.ndarray:
     return np.stack([np.arange(len(values)), first[inverse]])
 
 
-def join(count: int, *links: np.ndarray) -> np.ndarray:
+def connected_groups(count: int, *links: np.ndarray) -> np.ndarray:
     """A group number for each row; linked rows share one."""
     from scipy.sparse.csgraph import connected_components  # slow to load, and prediction does without it
 
@@ -67,7 +74,7 @@ def assign_folds(classes: np.ndarray, groups: np.ndarray, folds: int, seed: int)
     return fold_of[groups]
 
 
-def sample(classes: np.ndarray, most: int, seed: int) -> np.ndarray:
+def stratified_sample(classes: np.ndarray, most: int, seed: int) -> np.ndarray:
     """At most `most` rows, ascending, with each class in proportion."""
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
     return np.sort(order[np.linspace(0, len(order), min(most, len(order)), endpoint=False).astype(np.intp)])

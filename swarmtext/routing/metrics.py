@@ -1,18 +1,29 @@
 """Scores of predicted classes against true ones."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from swarmtext.files.names import some
 
-METRICS = ("macro_f1", "accuracy", "macro_precision", "macro_recall")
-# With fewer rows than folds, a class's score says more about the deal than about the model.
+# With fewer rows than folds, a class's score says more about the split than about the model.
 LEAST_ROWS_TO_JUDGE = 5
 _STRAY_SHARE, _STRAY_ROWS = 0.05, 2
 _MOST_CONFUSED = 1000  # classes in the confusion matrix, which grows with their square
 _Z = 1.959964  # of a two-sided 95% interval
+
+
+class Scores(TypedDict):
+    accuracy: float
+    accuracy_interval: list[float]
+    macro_precision: float
+    macro_recall: float
+    macro_f1: float
+    stray_classes: list[str]
+    macro_f1_with_strays: float
+    classes: list[dict[str, Any]]
+    confusion: dict[str, list]
 
 
 def class_rates(hits: Any, predicted: Any, actual: Any) -> dict[str, Any]:
@@ -37,7 +48,7 @@ def class_scores(
     distinct_share: float = 1.0,
     rows: Sequence[int] | int = 1,
     learnt: Collection[str] | None = None,
-) -> dict[str, Any]:
+) -> Scores:
     """The macro averages run over every class that is true or predicted, as scikit-learn's do.
 
     Given the classes that the router has `learnt`, they leave out a few stray rows of others, such as a totals row.
@@ -62,7 +73,9 @@ def class_scores(
     return {
         "accuracy": float(hits.sum() / actual.sum()),
         "accuracy_interval": interval(hits.sum(), actual.sum()),
-        **{f"macro_{name}": float(values.mean()) for name, values in averaged.items()},
+        "macro_precision": float(averaged["precision"].mean()),
+        "macro_recall": float(averaged["recall"].mean()),
+        "macro_f1": float(averaged["f1"].mean()),
         "stray_classes": names[~kept].tolist(),
         "macro_f1_with_strays": float(rates["f1"].mean()),
         "classes": [
@@ -80,7 +93,7 @@ def class_scores(
     }
 
 
-def stray_notes(scores: dict[str, Any]) -> list[str]:
+def stray_notes(scores: Scores) -> list[str]:
     if not (strays := scores["stray_classes"]):
         return []
     return [

@@ -1,16 +1,15 @@
 """What a solver is asked: labelled rows in folds, and the settings to try on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from swarmtext.backends.base import Array, Backend
+from swarmtext.backends.base import Array, Backend, squared_lengths
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE
-from swarmtext.text.counts import squared_lengths
 
 _TIE = 2e-3
 _ROWS_A_BAND = 2000
@@ -28,6 +27,9 @@ class Parameters(NamedTuple):
     def gammas(self) -> np.ndarray:
         return (self.gamma * np.array(self.view_weights)).astype(np.float32)
 
+    def scalars(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if name != "view_weights"}
+
     def costs(self, sizes: np.ndarray) -> np.ndarray:
         """Each class's problem's box, for the rest and for the class itself, shape (classes, 2)."""
         sides = np.maximum(np.stack([sizes.sum() - sizes, sizes], axis=1), 1)
@@ -39,59 +41,68 @@ class Parameters(NamedTuple):
         return (lift + _TIE * sizes / sizes.max()).astype(np.float32)
 
 
-@dataclass
+@dataclass(frozen=True)
 class TrainingSet:
-    """Labelled rows. `views` are host matrices, and `classes` count from 0 to `class_count` - 1.
+    """Labelled rows. `views` are host matrices, and `classes` count from 0.
 
     With `unit_length`, a shorter row counts as having the rest of its length in a direction of its own.
     """
 
     views: Sequence[Any]
     classes: np.ndarray
-    class_count: int
+    sizes: np.ndarray  # of the classes, for their weights
     backend: Backend
-    unit_length: bool = False
+    unit_length: bool = True
+    typical_distance: float = 2.0  # squared; it sets the scale of gamma
+    known_distances: Array | None = None
+
+    @classmethod
+    def of_texts(cls, views: Sequence[Any], classes: np.ndarray, class_count: int, backend: Backend) -> Self:
+        return cls(views, classes, np.bincount(classes, minlength=class_count), backend)
+
+    @classmethod
+    def of_matrix(cls, matrix: Any, classes: np.ndarray, class_count: int, backend: Backend) -> Self:
+        variance = float(squared_lengths(matrix).mean() - np.square(matrix.mean(axis=0)).sum())
+        sizes = np.bincount(classes, minlength=class_count)
+        return cls([matrix], classes, sizes, backend, unit_length=False, typical_distance=max(2 * variance, 1e-12))
 
     def __len__(self) -> int:
         return len(self.classes)
 
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.classes, minlength=self.class_count)
-
-    @cached_property
-    def spread(self) -> float:
-        """A typical squared distance, which sets the scale of gamma."""
-        if self.unit_length:
-            return 2.0
-        variances = [squared_lengths(view).mean() - np.square(view.mean(axis=0)).sum() for view in self.views]
-        return max(2 * float(np.mean(variances)), 1e-12)
+    @property
+    def class_count(self) -> int:
+        return len(self.sizes)
 
     @cached_property
     def distances(self) -> Array:
         """Squared distances on the device, shape (views, rows, rows). Every trial, fold and class shares them."""
+        if self.known_distances is not None:
+            return self.known_distances
         xp, count = self.backend.xp, len(self)
         distances = xp.empty((len(self.views), count, count), xp.float32)
         edges = np.linspace(0, count, 1 + max(1, count // _ROWS_A_BAND)).astype(int).tolist()
         for view, out in zip(self.views, distances, strict=True):
             # Each band of rows stops at the diagonal, and is mirrored above it.
             for first, last in pairwise(edges):
-                out[first:last, :last] = squared_distances(
-                    view[first:last], view[:last], self.backend, self.unit_length
-                )
+                band, earlier = view[first:last], view[:last]
+                out[first:last, :last] = squared_distances(band, earlier, self.backend, self.unit_length)
                 out[:first, first:last] = out[first:last, :first].T
             xp.fill_diagonal(out, 0)
         return distances
 
-    def subset(self, rows: np.ndarray) -> "TrainingSet":
+    def with_distances(self) -> Self:
+        """Measures them now, so that each subset cuts its own from them."""
+        return replace(self, known_distances=self.distances)
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """`rows` ascend."""
         if len(rows) == len(self):
             return self
-        part = TrainingSet([view[rows] for view in self.views], self.classes[rows], self.class_count, self.backend)
-        part.unit_length, part.spread = self.unit_length, self.spread
-        if "distances" in vars(self):
-            chosen = self.backend.to_device(rows)
-            part.distances = self.backend.xp.stack([view[chosen[:, None], chosen] for view in self.distances])
-        return part
+        classes, known, chosen = self.classes[rows], self.known_distances, self.backend.to_device(rows)
+        if known is not None:
+            known = self.backend.xp.stack([view[chosen[:, None], chosen] for view in known])
+        views, sizes = [view[rows] for view in self.views], np.bincount(classes, minlength=self.class_count)
+        return replace(self, views=views, classes=classes, sizes=sizes, known_distances=known)
 
 
 def squared_distances(left: Any, right: Any, backend: Backend, unit_length: bool) -> Array:

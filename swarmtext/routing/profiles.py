@@ -1,4 +1,4 @@
-"""Class profiles: a second opinion that the flies blend into the SVM's decision values.
+"""Class profiles: a second classifier, whose values are added to the SVM's with a weight that the search tunes.
 
 An SVM learns from the rows near a boundary, and a small class has few. Naive Bayes and the nearest centroid learn
 from every row and make other mistakes. Both are linear in the n-gram weights, so one matrix holds their sum.
@@ -19,7 +19,7 @@ _RESIDUE = 1e-9
 _DENSE_UP_TO = 16
 
 
-@dataclass
+@dataclass(frozen=True)
 class Profiles:
     weights: sparse.csc_matrix  # (classes + 1, n-grams); the last row marks the n-grams that training saw
     baseline: np.ndarray  # what each unit of those n-grams adds to each class
@@ -34,12 +34,12 @@ class ProfileFitter:
         self.rows, self.ngrams = rows, _ngrams(rows.views)
         self.totals = self._totals(self.ngrams, rows.classes)
         self.sums = _sums(self.totals)
-        # Each opinion is scaled so that, on held-out rows, its favourite stands a half above the mean class.
-        leads = [part.max(axis=1).mean() for part in self._opinions_of(np.arange(len(rows)) % _SCALE_STRIDE == 0)]
+        # Each classifier is scaled so that, on held-out rows, its top class leads the mean by a half.
+        leads = [part.max(axis=1).mean() for part in self._held_out_parts(np.arange(len(rows)) % _SCALE_STRIDE == 0)]
         self.scales = [0.5 / float(lead) if lead > 1e-6 else 0.0 for lead in leads]
 
     def fit(self, weight: float) -> Profiles:
-        bayes, centroids, seen, baseline = _opinions(self.totals, self.sums)
+        bayes, centroids, seen, baseline = _weights(self.totals, self.sums)
         blend = self.scales[0] * bayes + self.scales[1] * centroids
         weights = sparse.hstack([blend, sparse.csr_matrix(self.scales[0] * seen[:, None])], "csr", np.float32)
         return Profiles(weight * weights.T, baseline)
@@ -53,10 +53,10 @@ class ProfileFitter:
 
     def values(self, held: np.ndarray) -> np.ndarray:
         """The values of the rows that `held` marks, from all other rows."""
-        bayes, centroids = self._opinions_of(held)
+        bayes, centroids = self._held_out_parts(held)
         return self.scales[0] * bayes + self.scales[1] * centroids
 
-    def _opinions_of(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _held_out_parts(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The held rows are taken off the totals, which needs only the n-grams that they have."""
         part = self.ngrams[held]
         present = np.zeros(part.shape[1], bool)
@@ -65,7 +65,7 @@ class ProfileFitter:
         part = sparse.csr_matrix((part.data, columns[part.indices], part.indptr), (part.shape[0], present.sum()))
         before = self.totals[present]
         after = before - self._totals(part, self.rows.classes[held])
-        bayes, centroids, seen, baseline = _opinions(after, self.sums - _sums(before) + _sums(after))
+        bayes, centroids, seen, baseline = _weights(after, self.sums - _sums(before) + _sums(after))
         by_bayes, by_centroids = (_product(part, weights, self.rows.backend) for weights in (bayes, centroids))
         return _centred(by_bayes + np.outer(part @ seen, baseline)), _centred(by_centroids)
 
@@ -82,7 +82,7 @@ def _sums(totals: sparse.csr_matrix) -> np.ndarray:
     return np.stack([np.bincount(totals.indices, amount, totals.shape[1]) for amount in (weights, weights**2)])
 
 
-def _opinions(totals: sparse.csr_matrix, sums: np.ndarray) -> tuple[Any, Any, np.ndarray, np.ndarray]:
+def _weights(totals: sparse.csr_matrix, sums: np.ndarray) -> tuple[Any, Any, np.ndarray, np.ndarray]:
     """The weights of naive Bayes and of the centroids, the n-grams seen, and naive Bayes's baseline."""
 
     def shaped(weights: np.ndarray) -> sparse.csr_matrix:

@@ -9,7 +9,7 @@ import numpy as np
 from swarmtext.backends.base import Array, SvmSolution, SvmTrial
 from swarmtext.routing.problem import Parameters, TrainingSet
 
-TOLERANCE = 1e-3
+TOLERANCE, SEARCH_TOLERANCE = 1e-3, 1e-2
 STEPS_PER_ROW = 1000
 
 
@@ -48,7 +48,7 @@ class Solver(ABC):
 
     @property
     @abstractmethod
-    def place(self) -> str:
+    def ran_on(self) -> str:
         """Where the trials run, in words."""
 
     @abstractmethod
@@ -63,7 +63,7 @@ class BatchedSolver(Solver):
     name = "batched"
 
     @property
-    def place(self) -> str:
+    def ran_on(self) -> str:
         return f"the batched solver on the {self.backend.name.upper()}"
 
     def _solve(
@@ -81,8 +81,9 @@ class BatchedSolver(Solver):
         """The start's multipliers, scaled to the trial's kernel, inside its boxes and summing to zero."""
         xp, to_device = self.backend.xp, self.backend.to_device
         costs = to_device(trial.costs(self.rows.sizes))[:, :, None, None]
-        # The kernel varies by about 1 - exp(-gamma * spread), and free multipliers go as the inverse of that.
-        ratio = float(np.expm1(-self.rows.spread * start.parameters.gamma) / np.expm1(-self.rows.spread * trial.gamma))
+        # The kernel varies by about 1 - exp(-gamma * distance), and free multipliers go as the inverse of that.
+        distance = self.rows.typical_distance
+        ratio = float(np.expm1(-distance * start.parameters.gamma) / np.expm1(-distance * trial.gamma))
         scaled = start.multipliers * ratio
         positive, negative = xp.clip(scaled, 0, costs[:, 1]), xp.clip(scaled, -costs[:, 0], 0)
         # Clipping breaks the zero sum, so the heavier sign is scaled down to match the lighter.
@@ -99,7 +100,7 @@ class LibrarySolver(Solver):
     name = "library"
 
     @property
-    def place(self) -> str:
+    def ran_on(self) -> str:
         return self.backend.library
 
     def _solve(

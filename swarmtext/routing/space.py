@@ -9,7 +9,7 @@ from swarmtext.routing.problem import Parameters
 # In powers of two, for rows of unit length. Below the least product, decision values are all but ties.
 C_RANGE, GAMMA_RANGE, LEAST_PRODUCT = (-2, 10), (-10, 1), -5
 MOST_LIFT, MOST_PROFILE_WEIGHT = 0.15, 1.5
-_LEAST_WORD_WEIGHT = 0.02  # explanations are read from the first view, so it always has a say
+_LEAST_WORD_WEIGHT = 0.02  # explanations are read from the first view, so it always has some weight
 # Points are rounded to this many steps a side, so that all but equal trials are solved once.
 _STEPS = 64
 
@@ -18,19 +18,19 @@ _STEPS = 64
 class Space:
     """Coordinates: C, gamma, then a share for each view but the last, the class weights, the lift and the profiles.
 
-    The `paper` space has C and gamma alone. Its gamma is 1 / (2 sigma^2), so a log range of one is one of the other.
+    The paper tunes `only_kernel`: C and gamma, which is its 1 / (2 sigma^2), so both ranges are logarithmic.
     """
 
     views: int = 1
-    paper: bool = False
-    spread: float = 2.0  # the typical squared distance, which is 2 between unrelated rows of unit length
+    only_kernel: bool = False
+    typical_distance: float = 2.0  # squared; it is 2 between unrelated rows of unit length
     gamma_range: tuple[int, int] = GAMMA_RANGE
     profiles: bool = False  # they need n-gram views
     c_range: tuple[int, int] = C_RANGE
 
     @property
     def dimensions(self) -> int:
-        return 2 if self.paper else self.views + 3 + self.profiles
+        return 2 if self.only_kernel else self.views + 3 + self.profiles
 
     def first_guess(self) -> np.ndarray:
         """C = 8 and gamma = 0.25 on equal views, which is seldom far from the best."""
@@ -44,8 +44,8 @@ class Space:
     def parameters(self, point: np.ndarray) -> Parameters:
         log_gamma = float(np.interp(point[1], (0, 1), self.gamma_range))
         log_c = max(float(np.interp(point[0], (0, 1), self.c_range)), LEAST_PRODUCT - log_gamma)
-        c, gamma = 2**log_c, 2**log_gamma * 2 / self.spread
-        if self.paper:
+        c, gamma = 2**log_c, 2**log_gamma * 2 / self.typical_distance
+        if self.only_kernel:
             return Parameters(c, gamma, (1 / self.views,) * self.views)
         *shares, exponent, lift = point[2 : self.views + 3].tolist()
         shares.append(1.0)
@@ -54,8 +54,3 @@ class Space:
             weights.append(share * (1 - sum(weights)))
         blend = float(point[-1]) * MOST_PROFILE_WEIGHT if self.profiles else 0.0
         return Parameters(c, gamma, tuple(weights), exponent, lift * MOST_LIFT, blend)
-
-
-def text_space(views: int, paper: bool) -> Space:
-    """What `train` searches, and so what `compare train` does."""
-    return Space(views, paper, profiles=not paper)

@@ -1,36 +1,172 @@
-"""The account that a trained router gives of itself."""
+"""What a training reports: its scores, its notes, and the rows that a person should check."""
 
+import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from swarmtext.estimators.svm_settings import describe_parameters
 from swarmtext.files.names import some
-from swarmtext.routing.confidence import coverage_curve
-from swarmtext.routing.kernel import Fit
-from swarmtext.routing.linear import LinearFitter, ProfilesOnly
-from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE, class_scores, stray_notes
+from swarmtext.routing.confidence import CoveragePoint, coverage_curve
+from swarmtext.routing.fitness import large_classes
+from swarmtext.routing.fitters import Fit
+from swarmtext.routing.labels import Labels
+from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE, Scores, class_scores, stray_notes
 from swarmtext.routing.model import Router
-from swarmtext.routing.training import Training
+from swarmtext.routing.training import HeldOut, Training
+from swarmtext.routing.tuning import Tuned
 
 _DOMINANT_GROUP, _NAMED_CLASSES = 0.3, 30
+_SUSPECT_LEAD = 0.3  # a row is suspect when another class is this much likelier than its label
 
 
-@dataclass
-class Audit:
-    """How each training row fared with an SVM that was neither tuned nor trained on it."""
+class PrecisionTarget(TypedDict):
+    target: float
+    reached: bool
+    threshold: float | None
+    coverage: float
+    precision: float | None
+    classes: list[dict[str, Any]]  # each one's label, rows routed and precision
 
-    likelihoods: np.ndarray
-    classes: np.ndarray
-    judged: np.ndarray  # by class
-    teachers: np.ndarray  # how many rows of its class its SVM was trained on
-    copies: np.ndarray  # equal for near-identical texts
-    unfamiliar: np.ndarray
 
-    def __post_init__(self) -> None:
-        self.predicted, self.confidence = self.likelihoods.argmax(axis=1), self.likelihoods.max(axis=1)
-        self.right = self.predicted == self.classes
+class Suspect(TypedDict):
+    row: int
+    suggested: Any
+    confidence: float
+    label: Any
+
+
+@dataclass(frozen=True)
+class RouterSummary:
+    """Its fields are the keys of `summary_` and of summary.json."""
+
+    documents: int
+    backend: str
+    ran_on: dict[str, str]
+    seed: int
+    method: str
+    trials: int
+    checking_trials: int
+    unconverged_trials: int
+    stopped: str
+    settings: dict[str, Any]
+    parameters: dict[str, Any]
+    notes: list[str]
+    scores: Scores
+    coverage_curve: list[CoveragePoint]
+    precision_target: PrecisionTarget | None
+    seconds: float
+
+
+def summarize(
+    router: Router,
+    training: Training,
+    search: Tuned,
+    fit: Fit,
+    held_out: HeldOut,
+    copies: np.ndarray,
+    reviewed: np.ndarray,
+    views_left_out: list[str],
+    blank_rows: int,
+    began: float,
+) -> RouterSummary:
+    names, backend = np.array([str(name) for name in router.classes], object), training.rows.backend
+    scores, score_notes = _scores(training, held_out, copies, names)
+    notes = [f"Rows left out for a blank text or label: {blank_rows:,}."] if blank_rows else []
+    notes += [*backend.notes, *training.fitter.notes(search.stopped)]
+    if views_left_out:
+        notes.append(
+            f"For lack of memory, these views were left out, which costs accuracy: {', '.join(views_left_out)}."
+        )
+    notes += [*_training_notes(training, search, fit, held_out), *score_notes]
+    view_weights = dict(zip(router.vectorizer.names, search.parameters.view_weights, strict=True))
+    return RouterSummary(
+        documents=router.documents,
+        backend=backend.name,
+        ran_on={"search": search.ran_on, "final fit": fit.ran_on},
+        seed=training.tuning.swarm.seed,
+        method=training.fitter.method,
+        trials=len(search.trials),
+        checking_trials=sum(len(check.trials) for check in held_out.searches),
+        unconverged_trials=sum(not trial.converged for trial in search.trials),
+        stopped="time limit" if any(check.stopped == "time limit" for check in held_out.searches) else search.stopped,
+        settings=router.settings | {"metric": training.tuning.metric},
+        parameters=search.parameters.scalars() | {"view_weights": view_weights},
+        notes=notes,
+        scores=scores,
+        coverage_curve=coverage_curve(held_out.confidence, held_out.right),
+        precision_target=_precision_target(router, held_out, ~reviewed, names),
+        seconds=round(time.monotonic() - began, 2),
+    )
+
+
+def _training_notes(training: Training, search: Tuned, fit: Fit, held_out: HeldOut) -> list[str]:
+    notes, rows = [], len(training.rows)
+    if search.trials and training.search_rows < rows:
+        notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
+    if (largest := np.bincount(training.groups).max() / rows) > _DOMINANT_GROUP:
+        notes.append(
+            f"One group, or one text's copies, holds {largest:.0%} of the rows. It is scored by an SVM trained without "
+            "it, so the scores describe unrelated groups, and understate how more rows of that group would fare."
+        )
+    if not held_out.class_rows.any():
+        notes.append("Each class lies in one group, so holding it out leaves nothing to learn from: the scores are 0.")
+    if not fit.converged:
+        notes.append("The final fit did not converge, so its decision values are approximate.")
+    return notes
+
+
+def _scores(training: Training, held_out: HeldOut, copies: np.ndarray, names: np.ndarray) -> tuple[Scores, list[str]]:
+    classes = training.rows.classes
+    large, learnt = large_classes(classes, training.groups, len(names)), set(names[classes[held_out.class_rows > 0]])
+    distinct_share, unjudged = len(np.unique(copies)) / len(copies), set(names[~large])
+    scores = class_scores(names[classes], names[held_out.predicted], distinct_share, learnt=learnt)
+    for entry in scores["classes"]:
+        entry["too_small"] |= entry["label"] in unjudged
+    notes = stray_notes(scores)
+    if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
+        notes.append(
+            f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge"
+            f"{' or to tune for' if large.sum() >= 2 else ''}: {some(small, _NAMED_CLASSES)}."
+        )
+    return scores, notes
+
+
+def _precision_target(
+    router: Router, held_out: HeldOut, routed: np.ndarray, names: np.ndarray
+) -> PrecisionTarget | None:
+    if router.precision is None:
+        return None
+    counts, hits = (
+        np.bincount(held_out.predicted[rows], minlength=len(names)) for rows in (routed, routed & held_out.right)
+    )
+    return {
+        "target": router.precision,
+        "reached": router.threshold is not None,
+        "threshold": router.threshold,
+        "coverage": float(routed.mean()),
+        "precision": float(held_out.right[routed].mean()) if routed.any() else None,
+        "classes": [
+            {"label": name, "routed": count, "precision": hit / count if count else None}
+            for name, count, hit in zip(names, counts.tolist(), hits.tolist(), strict=True)
+        ],
+    }
+
+
+def suspect_rows(held_out: HeldOut, labels: Labels) -> list[Suspect]:
+    """Rows whose label looks wrong, worst first. A row is not suspect if its SVM saw too few rows of its class."""
+    names, classes = labels.names.tolist(), labels.classes
+    lead = held_out.confidence - held_out.probabilities[np.arange(len(classes)), classes]
+    rows = np.flatnonzero((lead >= _SUSPECT_LEAD) & (held_out.class_rows >= LEAST_ROWS_TO_JUDGE))
+    return [
+        {
+            "row": int(labels.rows[row]),
+            "suggested": names[held_out.predicted[row]],
+            "confidence": float(held_out.confidence[row]),
+            "label": names[classes[row]],
+        }
+        for row in rows[np.argsort(-lead[rows], kind="stable")]
+    ]
 
 
 def conflicting_rows(fingerprints: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
@@ -40,91 +176,3 @@ def conflicting_rows(fingerprints: np.ndarray, classes: np.ndarray) -> list[np.n
     disputed = np.unique(texts[1:][(texts[1:] == texts[:-1]) & (labels[1:] != labels[:-1])])
     spans = zip(np.searchsorted(texts, disputed), np.searchsorted(texts, disputed, "right"), strict=True)
     return sorted((np.sort(order[first:last]) for first, last in spans), key=lambda rows: rows[0])
-
-
-def describe_search(training: Training, router: Router, fit: Fit) -> dict[str, Any]:
-    tuned, tuning, backend = training.searches[0], training.tuning, training.rows.backend
-    fitter, notes = training.fitter, [*backend.notes]
-    if isinstance(fitter, ProfilesOnly):
-        notes.append(
-            f"An SVM for each of {len(router.classes):,} classes would take about {fitter.seconds_needed:,.0f} s, "
-            "which the time limit does not allow. The router is the class profiles alone, and the scores are theirs."
-        )
-    if isinstance(fitter, LinearFitter):
-        notes.append(
-            f"The distances between {router.documents:,} rows would take too much memory, so the SVM is linear."
-        )
-        if tuned.stopped != "time limit":
-            notes.append("Its C, lift and profile weight were tuned again at full size, so are those of no one trial.")
-        if fitter.least_uses > 2:
-            notes.append(f"For lack of memory, it leaves out n-grams found in under {fitter.least_uses} rows.")
-    if left_out := router.vectorizer.left_out:
-        notes.append(f"For lack of memory, these views were left out, which costs accuracy: {', '.join(left_out)}.")
-    if tuned.trials and training.search_rows < router.documents:
-        notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
-    if (largest := np.bincount(training.groups).max() / router.documents) > _DOMINANT_GROUP:
-        notes.append(
-            f"One group, or one text's copies, holds {largest:.0%} of the rows. It is scored by an SVM trained without "
-            "it, so the scores describe unrelated groups, and understate how more rows of that group would fare."
-        )
-    if not training.teachers().any():
-        notes.append("Each class lies in one group, so holding it out leaves nothing to learn from: the scores are 0.")
-    if not fit.converged:
-        notes.append("The final fit did not converge, so its decision values are approximate.")
-    cut_short = any(search.stopped == "time limit" for search in training.searches)
-    return {
-        "documents": router.documents,
-        "backend": backend.name,
-        "ran_on": {"search": tuned.place, "final fit": fit.place},
-        "seed": tuning.seed,
-        "method": fitter.method,
-        "trials": len(tuned.trials),
-        "checking_trials": sum(len(search.trials) for search in training.searches[1:]),
-        "unconverged_trials": sum(not trial.converged for trial in tuned.trials),
-        "stopped": "time limit" if cut_short else tuned.stopped,
-        "settings": router.settings | {"metric": tuning.metric},
-        "parameters": describe_parameters(tuned.parameters)
-        | {"view_weights": dict(zip(router.vectorizer.names, tuned.parameters.view_weights, strict=True))},
-        "notes": notes,
-    }
-
-
-def describe_scores(audit: Audit, router: Router) -> dict[str, Any]:
-    names = np.array([str(name) for name in router.classes], object)
-    distinct_share, unjudged = len(np.unique(audit.copies)) / len(audit.copies), set(names[~audit.judged])
-    scores = class_scores(
-        names[audit.classes],
-        names[audit.predicted],
-        distinct_share,
-        learnt=set(names[audit.classes[audit.teachers > 0]]),
-    )
-    for entry in scores["classes"]:
-        entry["too_small"] |= entry["label"] in unjudged
-    notes = stray_notes(scores)
-    if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
-        notes.append(
-            f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge"
-            f"{' or to tune for' if audit.judged.sum() >= 2 else ''}: {some(small, _NAMED_CLASSES)}."
-        )
-    return {
-        "scores": scores,
-        "coverage_curve": coverage_curve(audit.confidence, audit.right),
-        "precision_target": None if router.precision is None else _precision_target(audit, router, names),
-        "notes": notes,
-    }
-
-
-def _precision_target(audit: Audit, router: Router, names: np.ndarray) -> dict[str, Any]:
-    routed = router.reasons(audit.confidence, audit.unfamiliar) == ""
-    counts, hits = (np.bincount(audit.predicted[rows], minlength=len(names)) for rows in (routed, routed & audit.right))
-    return {
-        "target": router.precision,
-        "reached": router.threshold is not None,
-        "threshold": router.threshold,
-        "coverage": float(routed.mean()),
-        "precision": float(audit.right[routed].mean()) if routed.any() else None,
-        "classes": [
-            {"label": name, "routed": count, "precision": hit / count if count else None}
-            for name, count, hit in zip(names, counts.tolist(), hits.tolist(), strict=True)
-        ],
-    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,9 +13,8 @@ from swarmtext.routing.problem import squared_distances
 _KERNEL_ENTRIES_AT_ONCE = 2**24
 
 
-@dataclass
+@dataclass(frozen=True)
 class KernelSvm:
-    kind: ClassVar[str] = "rbf"
     support: list[Any]  # a matrix for each view; sparse ones are CSC, which is the order that products read
     gammas: np.ndarray
     multipliers: np.ndarray  # (support rows, classes)
@@ -35,11 +34,11 @@ class KernelSvm:
     def word_contributions(self, views: Sequence[Any], winners: np.ndarray, backend: Backend) -> sparse.csr_matrix:
         """For each entry of the first view, its weight times the slope of the winner's decision value."""
         influence = (backend.to_host(self._kernel(views, backend)) + 1) * self.multipliers[:, winners].T
-        pulls = views[0].copy()
+        contributions = views[0].copy()
         for row, weights in enumerate(influence):
-            entries = slice(*pulls.indptr[row : row + 2])
-            pulls.data[entries] *= weights @ self.support[0][:, pulls.indices[entries]]
-        return pulls
+            entries = slice(*contributions.indptr[row : row + 2])
+            contributions.data[entries] *= weights @ self.support[0][:, contributions.indices[entries]]
+        return contributions
 
     def _kernel(self, views: Sequence[Any], backend: Backend) -> Any:
         """The RBF kernel less one, as the solvers have it."""
@@ -52,9 +51,8 @@ class KernelSvm:
         return backend.xp.expm1(exponent, out=exponent)
 
 
-@dataclass
+@dataclass(frozen=True)
 class LinearSvm:
-    kind: ClassVar[str] = "linear"
     columns: list[np.ndarray]  # those of each view that have weights
     weights: list[np.ndarray]  # (those columns, classes) for each view
     bias: np.ndarray
@@ -65,9 +63,8 @@ class LinearSvm:
 
     def word_contributions(self, views: Sequence[Any], winners: np.ndarray, backend: Backend) -> sparse.csr_matrix:
         entries = views[0][:, self.columns[0]].tocoo()
-        pulls = entries.data * self.weights[0][entries.col, winners[entries.row]]
-        return sparse.csr_matrix((pulls, (entries.row, self.columns[0][entries.col])), views[0].shape)
+        contributions = entries.data * self.weights[0][entries.col, winners[entries.row]]
+        return sparse.csr_matrix((contributions, (entries.row, self.columns[0][entries.col])), views[0].shape)
 
 
-Machine = KernelSvm | LinearSvm
-MACHINES = {KernelSvm.kind: KernelSvm, LinearSvm.kind: LinearSvm}
+Svm = KernelSvm | LinearSvm

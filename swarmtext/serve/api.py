@@ -15,25 +15,25 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from swarmtext.backends.base import Backend
 from swarmtext.errors import InputError
+from swarmtext.jobs.models import Model
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt
-from swarmtext.routing.model import Router
-from swarmtext.serve.answers import Answerer
 from swarmtext.serve.backpressure import Backpressure
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS
+from swarmtext.serve.queue import AnswerQueue
 from swarmtext.serve.schema import Answers, Health, Question, RouterAnswer, TopicAnswer
-from swarmtext.topics.model import Topics
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _CLIENT_LEFT = 499  # a status that nobody receives
 
 
-def create_app(model: Router | Topics, token: str | None = None, host: str = "localhost") -> FastAPI:
+def create_app(model: Model, backend: Backend, token: str | None = None, host: str = "localhost") -> FastAPI:
     """Without a token, it answers only requests addressed to `host` or to a loopback name."""
     if model.takes_counts:
         raise InputError("This model was made from ARFF term counts, so it cannot be given texts to serve.")
-    answerer = Answerer(model)
+    queue = AnswerQueue(model, backend)
     page = render("try.html", package="swarmtext.serve", kind=model.kind, needs_token=token is not None)
     app = FastAPIOffline(  # the documentation page then loads nothing from other hosts
         title="swarmtext",
@@ -57,7 +57,7 @@ def create_app(model: Router | Topics, token: str | None = None, host: str = "lo
     async def predict(question: Question, request: Request) -> Response:
         """One answer for `text`, or a list named `predictions` for `texts`."""
         texts = [question.text] if question.texts is None else question.texts
-        work = asyncio.create_task(answerer.answer([text or "" for text in texts], question.top, question.explain))
+        work = asyncio.create_task(queue.answer([text or "" for text in texts], question.top, question.explain))
         departure = asyncio.ensure_future(request.receive())  # after the body, the only news is that the client left
         await asyncio.wait([work, departure], return_when=asyncio.FIRST_COMPLETED)
         departure.cancel()

@@ -8,8 +8,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from swarmtext.backends import prediction_backend
 from swarmtext.errors import InputError
-from swarmtext.jobs.applying import AppliedModel
+from swarmtext.jobs.models import load_model
 
 TOKEN_VARIABLE = "SWARMTEXT_TOKEN"
 
@@ -36,7 +37,7 @@ def serve(
     if token is None and not ipaddress.ip_address(address).is_loopback:
         raise InputError(f"Other machines could reach {host}, so a token is required: set {TOKEN_VARIABLE} or --token.")
     name = f"[{host}]" if ":" in host else host
-    app = create_app(AppliedModel(Path(model_path), backend).model, token=token, host=name)
+    app = create_app(load_model(model_path), prediction_backend(backend), token=token, host=name)
     try:
         listener = socket.create_server((address, port), family=family)
     except OSError as error:

@@ -1,14 +1,15 @@
 """A sentence encoder as a view. Nothing is imported or downloaded until one is asked for."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
+from swarmtext.backends.base import Backend
 from swarmtext.errors import InputError
-from swarmtext.text.words import Tokens
+from swarmtext.text.documents import Documents
 
 
 @cache
@@ -24,30 +25,16 @@ def _load(source: str, device: str | None) -> Any:
         raise InputError(f"The encoder {source!r} is neither a usable folder nor a model name: {reason}") from error
 
 
-class EncoderView:
-    """`source` is a model's name on the Hugging Face hub, or a folder. Unless `on_cpu`, PyTorch picks the device."""
+@dataclass(frozen=True)
+class Encoder:
+    source: str  # a model's name on the Hugging Face hub, or a folder
 
-    name = "encoder"
+    def transform(self, documents: Documents, backend: Backend) -> np.ndarray:
+        return self.encode(documents.tokens.texts, backend.name == "cpu")
 
-    def __init__(self, source: str, on_cpu: bool = True) -> None:
-        self.source = str(Path(source).resolve()) if Path(source).is_dir() else source
-        self.on_cpu = on_cpu
-
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
+    def encode(self, texts: Sequence[str], on_cpu: bool = True) -> np.ndarray:
         """Unit-length float32 rows. Identical texts are encoded once, and so get identical rows."""
         distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        model = _load(self.source, "cpu" if self.on_cpu else None)
+        model = _load(self.source, "cpu" if on_cpu else None)  # given None, PyTorch picks the device
         vectors = model.encode(list(distinct), normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(vectors, np.float32)[[distinct[text] for text in texts]]
-
-    def transform(self, documents: Tokens) -> np.ndarray:
-        return self.encode(documents.texts)
-
-    fit_transform = transform
-
-    def state(self) -> dict[str, Any]:
-        return {"name": self.name, "source": self.source}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(state["source"])

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.cpu.threads import even_blocks, in_threads
-from swarmtext.text.documents import TermCounts
 from swarmtext.text.words import HAN_RANGES, Tokens, lengths_of
 
 _ROW_BITS = np.uint64(24)
@@ -75,14 +74,6 @@ def _character_ngrams(texts: Sequence[str]) -> list[np.ndarray]:
         hashes = _extend(hashes[grows], codes[starts + last])
         packed.append(_pack(hashes, rows[starts]))
     return packed
-
-
-def named_terms(counts: TermCounts) -> KeyedCounts:
-    keys, columns = np.unique(keys_of(counts.terms), return_inverse=True)
-    entries = counts.matrix.tocoo()
-    matrix = sparse.csr_matrix((entries.data, (entries.row, columns[entries.col])), (len(counts), len(keys)), "float32")
-    matrix.eliminate_zeros()
-    return KeyedCounts(matrix, keys)
 
 
 def _extend(hashes: np.ndarray, following: np.ndarray) -> np.ndarray:

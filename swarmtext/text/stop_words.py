@@ -4,6 +4,7 @@ from functools import cache
 
 import stopwordsiso
 
+STOP_LISTS = ("function words", "stopwordsiso")
 # Function words only. The usual English lists also hold words that complaints turn on, such as "bill" and "fire".
 _ENGLISH = """
 a an the this that these those each every either neither some any all both few many much more most other others
@@ -25,6 +26,7 @@ please well
 
 
 @cache
-def built_in_stop_words(paper: bool) -> frozenset[str]:
-    english = stopwordsiso.stopwords("en") if paper else _ENGLISH.split()
+def built_in_stop_words(name: str) -> frozenset[str]:
+    """`name` is one of STOP_LISTS, which differ in their English words."""
+    english = stopwordsiso.stopwords("en") if name == "stopwordsiso" else _ENGLISH.split()
     return frozenset(english) | stopwordsiso.stopwords("zh")

@@ -1,21 +1,50 @@
-"""Views: ways to turn documents into vectors of at most unit length."""
+"""Views: the ways in which a router turns a document into vectors of at most unit length."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from swarmtext.text.counts import inverse_frequency, weigh
-from swarmtext.text.documents import TermCounts
-from swarmtext.text.ngrams import KeyedCounts, character_ngrams, content_stems, named_terms, word_ngrams
-from swarmtext.text.words import Tokens
+from swarmtext.backends import memory_budget
+from swarmtext.backends.base import Array, Backend
+from swarmtext.errors import InputError
+from swarmtext.text.documents import Documents
+from swarmtext.text.encoder import Encoder
+from swarmtext.text.ngrams import KeyedCounts, character_ngrams, word_ngrams
+from swarmtext.text.settings import TextSettings
+from swarmtext.text.weighting import TfIdf
+from swarmtext.text.words import Analyzer
 
-# The fruit fly paper cuts its vocabulary to the highest-weighted terms, but does not say to how many.
-PAPER_VOCABULARY = 5000
 # In UTF-8 this is 40 Chinese characters or some 20 English words: a subject line or a first sentence.
 OPENING_BYTES = 120
+_SAMPLE_ROWS = 300
 
 
+def _opening_ngrams(documents: Documents) -> KeyedCounts:
+    openings = (text[:OPENING_BYTES].encode()[:OPENING_BYTES] for text in documents.tokens.normalized)
+    return character_ngrams([opening.decode(errors="ignore").rstrip() for opening in openings])
+
+
+# What each view counts. Model files store these names.
+NGRAMS: dict[str, Callable[[Documents], KeyedCounts]] = {
+    "words": lambda documents: documents.keyed_counts(),
+    "characters": lambda documents: character_ngrams(documents.tokens.normalized),
+    "phrases": lambda documents: word_ngrams(documents.tokens),
+    "opening": _opening_ngrams,  # where the writer of a long text says what it is about
+}
+
+
+def choose_views(documents: Documents, settings: TextSettings) -> list[str]:
+    """The words come first. If memory is short, the last views are left out."""
+    if documents.are_counts or settings.words_only:
+        return ["words"]
+    are_long = np.median([len(text.encode()) for text in documents.tokens.normalized]) > OPENING_BYTES
+    return ["words", "characters", "opening" if are_long else "phrases"]
+
+
+@dataclass(frozen=True)
 class NgramView:
     """TF-IDF over n-grams.
 
@@ -23,80 +52,90 @@ class NgramView:
     stands as far from the training rows as a held-out row did in cross-validation, and a strange one stands further.
     """
 
-    name: ClassVar[str]
+    name: str
+    weighting: TfIdf
+    keys: np.ndarray  # one for each column, ascending
+    idf: np.ndarray
+    unseen_idf: float
 
-    def __init__(self, paper: bool = False) -> None:
-        self.paper = paper
-
-    def count(self, documents: Any) -> KeyedCounts:
-        raise NotImplementedError
-
-    def fit_transform(self, documents: Tokens | TermCounts) -> sparse.csr_matrix:
-        counts, keys = self.count(documents)
-        frequency = np.bincount(counts.indices, minlength=len(keys))
-        idf = inverse_frequency(frequency, len(documents), self.paper)
-        kept = np.flatnonzero(frequency)
-        if self.paper:
-            totals = np.asarray(weigh(counts, idf, True).sum(axis=0)).ravel()[kept]
-            kept = np.sort(kept[np.argsort(-totals, kind="stable")[:PAPER_VOCABULARY]])
-        self.keys, self.idf = keys[kept], idf[kept]
-        self.unseen_idf = 0.0 if self.paper else float(inverse_frequency(np.array(1), len(documents)))
-        return weigh(counts if len(kept) == len(keys) else counts[:, kept], self.idf, self.paper)
-
-    def transform(self, documents: Tokens | TermCounts) -> sparse.csr_matrix:
-        counts, keys = self.count(documents)
-        columns = self.columns(keys)
+    def transform(self, documents: Documents, backend: Backend) -> sparse.csr_matrix:
+        counts, keys = NGRAMS[self.name](documents)
+        columns = self._columns(keys)
         known = columns >= 0
         idf = np.full(len(keys), self.unseen_idf, np.float32)
         idf[known] = self.idf[columns[known]]
-        rows = weigh(counts, idf, self.paper)
+        rows = self.weighting.weigh(counts, idf)
         rows.data *= known[rows.indices]
         rows.eliminate_zeros()
         return sparse.csr_matrix((rows.data, columns[rows.indices], rows.indptr), (len(documents), len(self.keys)))
 
-    def columns(self, keys: np.ndarray) -> np.ndarray:
+    def _columns(self, keys: np.ndarray) -> np.ndarray:
         """The column of each key, or -1."""
         if not len(self.keys):
             return np.full(len(keys), -1)
         places = np.searchsorted(self.keys, keys)
         return np.where(self.keys.take(places, mode="clip") == keys, places, -1)
 
-    def state(self) -> dict[str, Any]:
-        return {"name": self.name, **vars(self)}
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        view = cls(state["paper"])
-        view.keys, view.idf, view.unseen_idf = state["keys"], state["idf"], state["unseen_idf"]
-        return view
+@dataclass(frozen=True)
+class Vectorizer:
+    analyzer: Analyzer
+    takes_counts: bool
+    ngrams: list[NgramView]
+    encoder: Encoder | None
 
+    @property
+    def names(self) -> list[str]:
+        return [view.name for view in self.ngrams] + ["encoder"] * bool(self.encoder)
 
-class WordView(NgramView):
-    name = "words"
+    @property
+    def finest(self) -> int:
+        """The view that best tells whether two documents are spelt alike."""
+        return self.names.index("characters") if "characters" in self.names else 0
 
-    def count(self, documents: Tokens | TermCounts) -> KeyedCounts:
-        return named_terms(documents) if isinstance(documents, TermCounts) else content_stems(documents)
-
-
-class CharacterView(NgramView):
-    name = "characters"
-
-    def count(self, documents: Tokens) -> KeyedCounts:
-        return character_ngrams(documents.normalized)
+    def transform(self, documents: Documents, backend: Backend) -> list[Array]:
+        documents = documents.analyzed(self.analyzer)
+        return [view.transform(documents, backend) for view in (*self.ngrams, self.encoder) if view]
 
 
-class PhraseView(NgramView):
-    name = "phrases"
+class Vectorized(NamedTuple):
+    vectorizer: Vectorizer
+    views: list[Array]  # the documents under each view
+    left_out: list[str]
 
-    def count(self, documents: Tokens) -> KeyedCounts:
-        return word_ngrams(documents)
+
+def fit_views(documents: Documents, settings: TextSettings, backend: Backend, most: int | None = None) -> Vectorized:
+    """Keeps at most `most` n-gram views."""
+    documents = documents.analyzed(settings.analyzer)
+    names = choose_views(documents, settings)
+    ngrams, matrices = zip(*(_fit_view(name, documents, settings) for name in names[:most]), strict=True)
+    encoded = [settings.encoder.transform(documents, backend)] if settings.encoder else []
+    if not matrices[0].nnz:
+        raise InputError("No term is left after filtering: the texts hold only stop words, numbers or punctuation.")
+    vectorizer = Vectorizer(settings.analyzer, documents.are_counts, list(ngrams), settings.encoder)
+    return Vectorized(vectorizer, [*matrices, *encoded], names[len(ngrams) :])
 
 
-class OpeningView(NgramView):
-    """The start of a long text, where people say what it is about."""
+def affordable_views(documents: Documents, settings: TextSettings, classes: int) -> int | None:
+    """How many n-gram views a training has the memory for, judged from a sample."""
+    size = int(documents.sizes().sum())
 
-    name = "opening"
+    def count_entries() -> list[float]:
+        sample = documents.take(range(0, len(documents), max(1, len(documents) // _SAMPLE_ROWS)))
+        sample, scale = sample.analyzed(settings.analyzer), size / max(1, sample.sizes().sum())
+        return [scale * NGRAMS[name](sample).matrix.nnz for name in choose_views(sample, settings)]
 
-    def count(self, documents: Tokens) -> KeyedCounts:
-        openings = (text[:OPENING_BYTES].encode()[:OPENING_BYTES] for text in documents.normalized)
-        return character_ngrams([opening.decode(errors="ignore").rstrip() for opening in openings])
+    return memory_budget.ngram_views(len(documents), classes, size, bool(settings.encoder), count_entries)
+
+
+def _fit_view(name: str, documents: Documents, settings: TextSettings) -> tuple[NgramView, sparse.csr_matrix]:
+    (counts, keys), weighting = NGRAMS[name](documents), settings.weighting
+    frequency = np.bincount(counts.indices, minlength=len(keys))
+    idf, kept = weighting.idf(frequency, len(documents)), np.flatnonzero(frequency)
+    unseen_idf = float(weighting.idf(np.array(1), len(documents)))
+    if settings.most_terms:
+        totals = np.asarray(weighting.weigh(counts, idf).sum(axis=0)).ravel()[kept]
+        kept = np.sort(kept[np.argsort(-totals, kind="stable")[: settings.most_terms]])
+        unseen_idf = 0.0  # the terms that were cut do not count towards a training row's length either
+    view = NgramView(name, weighting, keys[kept], idf[kept], unseen_idf)
+    return view, weighting.weigh(counts if len(kept) == len(keys) else counts[:, kept], view.idf)

@@ -4,18 +4,19 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import compress, count
 from operator import not_
-from typing import Any
+from typing import Self
 
 import numpy as np
 import Stemmer
 
 from swarmtext.backends.cpu.threads import even_blocks, in_threads
-from swarmtext.text.stop_words import built_in_stop_words
+from swarmtext.text.stop_words import STOP_LISTS, built_in_stop_words
 
+SEGMENTERS = ("rjieba", "jieba")
 HAN_RANGES = ((0x3400, 0x9FFF), (0x20000, 0x323AF))
 _HAN_CLASS = "".join(f"{chr(first)}-{chr(last)}" for first, last in HAN_RANGES)
 HAN = re.compile(f"[{_HAN_CLASS}]")
@@ -51,8 +52,8 @@ def stem(words: Sequence[str]) -> list[str]:
 
 
 @cache
-def _cutter(dictionary: tuple[str, ...], paper: bool) -> Callable[[str], list[str]]:
-    if paper:
+def _segmenter(name: str, dictionary: tuple[str, ...]) -> Callable[[str], list[str]]:
+    if name == "jieba":
         import jieba
 
         jieba.setLogLevel("WARNING")
@@ -65,10 +66,10 @@ def _cutter(dictionary: tuple[str, ...], paper: bool) -> Callable[[str], list[st
         segmenter = rjieba.Jieba()
     for word in dictionary:
         segmenter.add_word(word, segmenter.suggest_freq(word), "n")
-    return segmenter.lcut if paper else segmenter.cut
+    return segmenter.lcut if name == "jieba" else segmenter.cut
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tokens:
     """Documents as word ids: document i is `ids[offsets[i]:offsets[i + 1]]`, and an id indexes `words`."""
 
@@ -77,10 +78,14 @@ class Tokens:
     words: list[str]
     ids: np.ndarray
     offsets: np.ndarray
-    stop_words: frozenset[str]  # built in; the user's own are already gone
+    analyzer: "Analyzer"
 
-    def __len__(self) -> int:
-        return len(self.texts)
+    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
+        lengths = np.diff(self.offsets)[rows]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        ids = self.ids[np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])]
+        texts, normalized = ([strings[row] for row in rows] for strings in (self.texts, self.normalized))
+        return replace(self, texts=texts, normalized=normalized, ids=ids, offsets=offsets)
 
     @cached_property
     def stems(self) -> list[str]:
@@ -90,40 +95,57 @@ class Tokens:
     @cached_property
     def is_content(self) -> np.ndarray:
         """For each distinct word, whether it is neither a stop word, a number nor a lone letter."""
+        stop_words = self.analyzer.built_in_stop_words  # the user's own are already gone
         return np.array(
-            [not (w in self.stop_words or w.isdigit() or (len(w) == 1 and w.isascii())) for w in self.words], bool
+            [not (w in stop_words or w.isdigit() or (len(w) == 1 and w.isascii())) for w in self.words], bool
         )
 
     @property
     def rows(self) -> np.ndarray:
         """The document of each entry of `ids`."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
+        return np.repeat(np.arange(len(self.texts), dtype=np.int32), np.diff(self.offsets))
 
 
+@dataclass(frozen=True)
 class Analyzer:
     """Splits texts into words.
 
     `dictionary` adds Chinese words. `stop_words` are words or phrases to remove from every text; an entry with a
     leading minus, such as "-not", takes that word off the built-in list instead.
+
+    Models store these fields. A change to how texts are prepared is a new field, so that older models keep theirs.
     """
 
-    def __init__(self, dictionary: Iterable[str] = (), stop_words: Iterable[str] = (), paper: bool = False) -> None:
-        self.dictionary = list(dictionary)
-        self.stop_words = list(stop_words)
-        self.paper = paper
-        entries = {fold(entry) for entry in self.stop_words}
-        self._spared = {entry[1:] for entry in entries if entry.startswith("-")}
-        unwanted = [_RUN.findall(entry) for entry in sorted(entries) if not entry.startswith("-")]
-        self._unwanted = {runs[0] for runs in unwanted if len(runs) == 1}
-        phrases = sorted((r"[\W_]*".join(runs) for runs in unwanted if len(runs) > 1), key=len, reverse=True)
+    dictionary: list[str] = field(default_factory=list, hash=False)
+    stop_words: list[str] = field(default_factory=list, hash=False)
+    segmenter: str = SEGMENTERS[0]
+    stop_list: str = STOP_LISTS[0]
+
+    @cached_property
+    def built_in_stop_words(self) -> frozenset[str]:
+        spared = {entry[1:] for entry in map(fold, self.stop_words) if entry.startswith("-")}
+        return built_in_stop_words(self.stop_list) - spared
+
+    @cached_property
+    def _entries(self) -> list[list[str]]:
+        """The user's stop words, each as its runs of letters."""
+        return [_RUN.findall(entry) for entry in sorted(set(map(fold, self.stop_words))) if not entry.startswith("-")]
+
+    @cached_property
+    def _unwanted(self) -> set[str]:
+        return {runs[0] for runs in self._entries if len(runs) == 1}
+
+    @cached_property
+    def _phrases(self) -> re.Pattern[str] | None:
+        phrases = sorted((r"[\W_]*".join(runs) for runs in self._entries if len(runs) > 1), key=len, reverse=True)
         letter = f"[^\\W_{_HAN_CLASS}]"
-        self._phrases = re.compile(f"(?<!{letter})(?:{'|'.join(phrases)})(?!{letter})") if phrases else None
+        return re.compile(f"(?<!{letter})(?:{'|'.join(phrases)})(?!{letter})") if phrases else None
+
+    @cached_property
+    def _added(self) -> tuple[str, ...]:
         # An unwanted name can only be removed if the segmenter keeps it in one piece.
         names = {word for word in self._unwanted if len(word) > 1 and HAN.search(word)}
-        self._added = tuple(sorted(({fold(word) for word in self.dictionary} | names) - {""}))
-
-    def state(self) -> dict[str, Any]:
-        return {"dictionary": self.dictionary, "stop_words": self.stop_words, "paper": self.paper}
+        return tuple(sorted((set(map(fold, self.dictionary)) | names) - {""}))
 
     def normalize(self, text: str) -> str:
         """The folded text without the user's stop words."""
@@ -142,14 +164,13 @@ class Analyzer:
         normalized = [self.normalize(text) for text in texts]
         blocks = [normalized[rows] for rows in even_blocks(lengths_of(normalized), _CHARACTERS_A_BLOCK)]
         if len(blocks) > 1 and any(map(HAN.search, normalized)):
-            _cutter(self._added, self.paper)  # or each thread would load a dictionary of its own
+            _segmenter(self.segmenter, self._added)  # or each thread would load a dictionary of its own
         index, ids, lengths = _Numbering(), [], [np.zeros(1, np.int64)]
         for words, block_ids, block_lengths in in_threads(self._split, blocks):
             ids.append(index.of(words)[block_ids])
             lengths.append(block_lengths)
-        stop_words = built_in_stop_words(self.paper) - self._spared
         shown = normalized if self._unwanted or self._phrases else texts
-        return Tokens(shown, normalized, list(index), np.concatenate(ids), np.concatenate(lengths).cumsum(), stop_words)
+        return Tokens(shown, normalized, list(index), np.concatenate(ids), np.concatenate(lengths).cumsum(), self)
 
     def _split(self, texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The distinct words of normalised texts, every word as a place among those, and each text's number of words.
@@ -172,7 +193,7 @@ class Analyzer:
         return list(index)[len(_MARKS) :], ids[is_word] - len(_MARKS), lengths
 
     def _cut(self, text: str) -> list[str]:
-        return _cutter(self._added, self.paper)(text) if HAN.search(text) else [text]
+        return _segmenter(self.segmenter, self._added)(text) if HAN.search(text) else [text]
 
 
 class _Numbering(defaultdict[str, int]):

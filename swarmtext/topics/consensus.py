@@ -1,4 +1,4 @@
-"""From several term masks to one set of clusters."""
+"""Consensus clustering: from several term masks to one set of clusters, and to their number."""
 
 from dataclasses import dataclass, replace
 
@@ -6,9 +6,15 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend, KmeansProblem
 from swarmtext.backends.cpu.threads import in_threads
-from swarmtext.topics.algebra import one_hot, principal_components, sparse_components, unit_rows
+from swarmtext.engine.watch import Watch
+from swarmtext.topics.algebra import one_hot, principal_components, sparse_components, unit_rows, with_data
+from swarmtext.topics.gains import neighbour_gains
+from swarmtext.topics.graph import averaging, modularity, neighbour_graph
+from swarmtext.topics.selection import starting_masks
+from swarmtext.topics.settings import TopicSettings
 
 FEWEST_AXES, MOST_AXES = 2.0, 4.0  # for each cluster, from the first mask to the last
 JOINT_AXES, FINAL_AXES = 4.0, 3.0
@@ -20,14 +26,24 @@ KMEANS_STARTS = 6
 REFINEMENTS = 6
 SHRINKAGE = 0.3  # of the mean variance, added to the clusters' shared covariance
 
+GAIN_POWER, LEAST_GAIN = 0.25, 1e-4
+FLATTENING = 0.6  # a power of each weight, so that no few terms make up a document
+FIRST_MASKS, FIRST_STARTS = 3, 3
+
+K_MEASURE = "modularity of the neighbour graph"
+CANDIDATE_KS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60)
+TYPICAL_K = 16  # sizes the graph and the first views while k is unknown
+FEWEST_DOCUMENTS = 3  # for each cluster
+K_PATIENCE, K_STARTS = 4, 2
+
 
 def axes(k: int, per_cluster: float) -> int:
     return min(int(per_cluster * k) + 2, AXES_LIMIT)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Consensus:
-    """All that a vote needs besides the masks."""
+    """The documents, ready to be clustered under any masks."""
 
     weights: sparse.csr_matrix
     encoded: np.ndarray | None
@@ -92,3 +108,63 @@ def refined(points: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
         shares /= shares.sum(axis=0)
     moved = shares.argmax(axis=0)
     return moved if len(np.unique(moved)) == k else labels
+
+
+@dataclass(frozen=True)
+class FirstClustering:
+    """What is known before the search."""
+
+    consensus: Consensus
+    gains: np.ndarray
+    start: np.ndarray  # (population, terms) bool
+    k: int
+    k_scores: dict[int, float]  # empty if k was given
+    views: list[Array]
+    points: Array
+    labels: np.ndarray
+
+
+def first_clustering(
+    weights: sparse.csr_matrix, encoded: np.ndarray | None, settings: TopicSettings, watch: Watch
+) -> FirstClustering:
+    """Under masks of the terms that neighbouring documents share. `weights` has rows of unit length."""
+    k, swarm, backend, rng = settings.k, settings.swarm, settings.backend, np.random.default_rng(settings.swarm.seed)
+    memory_budget.check_population(swarm.population, weights.shape, backend)
+    watch.report("Finding neighbours", 0, 1)
+    links = neighbour_graph(weights, encoded, k or TYPICAL_K // 4, backend)
+    smoothing = averaging(links)
+    gains = neighbour_gains(weights, smoothing)
+    watch.report("Finding neighbours", 1, 1)
+
+    emphasis = (np.maximum(gains, LEAST_GAIN) ** GAIN_POWER).astype(np.float32)
+    weights = normalize(with_data(weights, (weights.data * emphasis[weights.indices]) ** FLATTENING))
+    consensus = Consensus(weights, encoded, backend.to_device(smoothing), rng, backend)
+    masks, scores = starting_masks(gains, FIRST_MASKS, rng), {}
+    if k is None:
+        watch.report("Choosing k", 0, 1)
+        scores = k_scores(consensus.points(consensus.views(masks, TYPICAL_K), TYPICAL_K), links, consensus)
+        k = best_k(scores)
+        watch.report("Choosing k", 1, 1)
+    views = consensus.views(masks, k)
+    points, start = consensus.points(views, k), starting_masks(gains, swarm.population, rng)
+    return FirstClustering(
+        consensus, gains, start, k, scores, views, points, consensus.clusters(points, k, FIRST_STARTS)
+    )
+
+
+def k_scores(points: Array, links: sparse.csr_matrix, consensus: Consensus) -> dict[int, float]:
+    """The score of each k tried, from 2 upwards until several in a row fall short of the best."""
+    candidates = [k for k in CANDIDATE_KS if k * FEWEST_DOCUMENTS <= len(points)] or [min(2, len(points))]
+    scores: dict[int, float] = {}
+    while due := candidates[len(scores) : (candidates.index(best_k(scores)) if scores else 0) + K_PATIENCE + 1]:
+        problems = [
+            own.kmeans_problem(points[:, : axes(k, FINAL_AXES)], k, K_STARTS)
+            for k, own in zip(due, consensus.split(len(due)), strict=True)
+        ]
+        found = consensus.backend.quick_kmeans(problems)
+        scores.update(zip(due, in_threads(lambda labels: modularity(links, labels), found), strict=True))
+    return scores
+
+
+def best_k(scores: dict[int, float]) -> int:
+    return max(scores, key=scores.__getitem__)

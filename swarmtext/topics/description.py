@@ -1,4 +1,4 @@
-"""What a reader wants to know of each cluster: its words, its typical documents and how firm it is."""
+"""What a reader wants to know of each cluster: its keywords, typical documents, stability and place on a map."""
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,8 @@ TYPICAL = 5
 LONE_CHARACTER_DISCOUNT = 0.3  # one Chinese character seldom names a topic
 RESAMPLED_SHARE = 0.8
 MOST_RESAMPLED = 2000
+PUSHES = 100
+GAP = 1.1  # between two islands' centres, in the sum of their radii
 
 
 def keywords(weights: sparse.csr_matrix, labels: np.ndarray, k: int, words: list[str]) -> list[list[str]]:
@@ -57,3 +59,36 @@ def stability(consensus: Consensus, views: list[Array], labels: np.ndarray, k: i
     )
     overlaps = np.array(list(map(closest_overlaps, drawn, consensus.backend.quick_kmeans(problems))))
     return overlaps.sum(axis=0) / np.maximum((overlaps > 0).sum(axis=0), 1)  # 0: none of the cluster was drawn
+
+
+def map_positions(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Shape (documents, 2). Each cluster is an island near similar ones, laid out along its own two main axes."""
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    centres = one_hot(labels, len(sizes)).T @ points / sizes[:, None]
+    radii = np.sqrt(sizes / len(labels))
+    places = _separated(_plane(centres), radii)[labels]
+    for cluster, radius in enumerate(radii):
+        members = labels == cluster
+        offsets = _plane(points[members])
+        lengths = np.hypot(*offsets.T)
+        # By rank, so that the island is evenly filled and a stray document stays on it.
+        reach = radius * np.sqrt(np.argsort(np.argsort(lengths)) / len(lengths))
+        places[members] += offsets * (reach / np.maximum(lengths, 1e-12))[:, None]
+    return places
+
+
+def _plane(points: np.ndarray) -> np.ndarray:
+    """The first two principal components, each of unit variance."""
+    left = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[0][:, :2]
+    return np.pad(left, ((0, 0), (0, 2 - left.shape[1]))).astype(np.float64) * np.sqrt(len(points))
+
+
+def _separated(places: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    turns = np.arange(len(places))
+    places = places / 2 + 1e-3 * np.column_stack([np.cos(turns), np.sin(turns)])  # no two in one spot
+    for _ in range(PUSHES):
+        apart = places[:, None] - places
+        distances = np.maximum(np.linalg.norm(apart, axis=2), 1e-9)
+        overlaps = np.maximum(GAP * (radii[:, None] + radii) - distances, 0)
+        places = places + (apart * (overlaps / distances)[:, :, None]).sum(axis=1) / 2
+    return places

@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend
 
 NEIGHBOURS = 18
 SHORTLIST = 3  # times as many as are kept
 HUB_DISCOUNT = 0.75
 ENCODER_SHARE = 2.0  # of a similarity, beside the words' 1
-BYTES_A_CELL = 128  # of a block of similarities, if all of them tie
 GROUPS = 5  # of documents, for each place on a shortlist
 
 
@@ -23,11 +23,8 @@ def neighbour_graph(
     xp, documents = backend.xp, weights.shape[0]
     wanted = int(np.clip(documents // (2 * k), 1, NEIGHBOURS))  # no more than a small cluster can supply
     listed = min(SHORTLIST * wanted, documents)
-    by_term, step = (
-        weights.tocsc(),
-        max(1, min(backend.block_cells, backend.free_memory() // BYTES_A_CELL) // documents),
-    )
-    # What all documents share makes no two of them neighbours.
+    by_term, step = weights.tocsc(), max(1, memory_budget.similarities_at_once(backend) // documents)
+    # Centred, since what all documents share says nothing about which are neighbours.
     meaning = None if encoded is None else backend.to_device(normalize(encoded - encoded.mean(axis=0)))
 
     def shortlists(first: int) -> list[np.ndarray]:

@@ -1,7 +1,7 @@
-"""A fitted set of topics: a small vocabulary, and a linear rule that gives any document its cluster."""
+"""Fitted topics, and how they are stored. Loading them and assigning need neither scikit-learn nor Numba."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,32 +9,30 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends import choose_backend
+from swarmtext.backends.base import Backend
 from swarmtext.backends.cpu.threads import even_blocks
-from swarmtext.errors import InputError
+from swarmtext.files import schema
 from swarmtext.files.model_file import write_model
-from swarmtext.text.counts import count_stems, weigh
-from swarmtext.text.documents import Documents, TermCounts, has_text, take
-from swarmtext.text.encoder import EncoderView
+from swarmtext.files.schema import ArrayOf, ListOf, OneOf, Struct, require
+from swarmtext.text.documents import NO_TEXT, Documents, TermCounts
+from swarmtext.text.encoder import Encoder
+from swarmtext.text.schema import ANALYZER, ENCODER, WEIGHTING
+from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import Analyzer
-from swarmtext.topics.spelling import spelling_scores
+from swarmtext.topics.spelling import BUCKETS, spelling_scores
 
-NO_TEXT, NO_TERM = "no text", "has none of the topics' words"
+NO_TERM = "has none of the topics' words"
 _SIZE_AT_ONCE = 2_000_000  # characters or counts
 _LEAST_SIZE = 120  # what a document costs however short it is
 
 
-@dataclass
-class Assignment:
-    cluster: np.ndarray  # -1 for a document with no text
-    review: list[str]
+@dataclass(frozen=True)
+class Assigner:
+    """A small vocabulary, and a linear rule that gives any document its cluster."""
 
-
-@dataclass
-class Topics:
-    kind: ClassVar[str] = "topics"
     analyzer: Analyzer
-    encoder: str | None
+    weighting: TfIdf
+    encoder: Encoder | None
     takes_counts: bool
     terms: list[str]
     idf: np.ndarray  # (terms,)
@@ -42,57 +40,43 @@ class Topics:
     bias: np.ndarray  # (k,)
     spelling: np.ndarray | None  # (buckets, k); an encoder needs no such fallback
     spelling_always: bool = False  # for a corpus so small that a quarter of its terms cannot tell its clusters apart
-    keywords: list[list[str]] = field(default_factory=list)
-    class_shares: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    review_rate: float = 0.0
-    documents: int = 0
-    settings: dict[str, Any] = field(default_factory=dict)
-    text_columns: list[str] = field(default_factory=list)
-    label_column: str | None = None
-    backend: str = "cpu"  # where this copy's products and encoder run; not stored
 
-    def assign(self, documents: Documents) -> Assignment:
-        clusters, bare = self.place(documents)
-        reasons = np.array(["", NO_TERM, NO_TEXT], object)
-        return Assignment(clusters, reasons[np.where(clusters < 0, 2, bare)].tolist())
-
-    def place(
-        self, documents: Documents, progress: Callable[[int], None] | None = None
+    def assign(
+        self, documents: Documents, backend: Backend, progress: Callable[[int], None] | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each document's cluster, and whether it has none of the terms. `progress` hears how many are done."""
-        if isinstance(documents, TermCounts) != self.takes_counts:
-            raise InputError(f"This model takes {'term counts (ARFF)' if self.takes_counts else 'texts'} only.")
-        clusters, bare = np.full(len(documents), -1), np.zeros(len(documents), bool)
-        filled = np.flatnonzero(has_text(documents))
+        """Each document's cluster, and whether it has none of the terms. `progress` is told how many are done."""
+        documents.check_kind(self.takes_counts)
+        clusters, termless = np.full(len(documents), -1), np.zeros(len(documents), bool)
+        filled = np.flatnonzero(documents.has_text())
         if not len(filled):
-            return clusters, bare
-        for block in even_blocks(np.maximum(sizes(documents)[filled], _LEAST_SIZE), _SIZE_AT_ONCE):
+            return clusters, termless
+        for block in even_blocks(np.maximum(documents.sizes()[filled], _LEAST_SIZE), _SIZE_AT_ONCE):
             rows = filled[block]
-            batch = take(documents, rows)
-            counts, _, encoded = read_terms(batch, self.analyzer, self.encoder, self.backend)
-            clusters[rows], bare[rows] = self.place_counted(batch, counts, encoded)
+            batch = documents.take(rows)
+            counts, _, encoded = count_terms(batch, self.analyzer, self.encoder, backend)
+            clusters[rows], termless[rows] = self.assign_counted(batch, counts, encoded, backend)
             if progress:
                 progress(block.stop)
-        return clusters, bare
+        return clusters, termless
 
-    def place_counted(
-        self, documents: Documents, counts: TermCounts, encoded: np.ndarray | None
+    def assign_counted(
+        self, documents: Documents, counts: TermCounts, encoded: np.ndarray | None, backend: Backend
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`place`, given what `read_terms` returns for documents that all have a text."""
-        rows = weigh(self._aligned(counts), self.idf, self.analyzer.paper)
-        scores = choose_backend(self.backend).linear_scores(rows, self.weights[: len(self.terms)]) + self.bias
-        bare = rows.getnnz(axis=1) == 0
+        """`assign`, given what `count_terms` returns for documents that all have a text."""
+        rows = self.weighting.weigh(self._aligned(counts), self.idf)
+        scores = backend.linear_scores(rows, self.weights[: len(self.terms)]) + self.bias
+        termless = rows.getnnz(axis=1) == 0
         if encoded is not None:
             scores += encoded @ self.weights[len(self.terms) :]
-        spelt = np.flatnonzero(bare | self.spelling_always)
+        spelt = np.flatnonzero(termless | self.spelling_always)
         if self.spelling is not None and len(spelt):
-            scores[bare] = 0
-            scores[spelt] += spelling_scores(take(documents, spelt), self.spelling, self.analyzer)
-        return scores.argmax(axis=1), bare
+            scores[termless] = 0
+            scores[spelt] += spelling_scores(documents.take(spelt), self.spelling, self.analyzer)
+        return scores.argmax(axis=1), termless
 
-    def keep_clusters(self, kept: np.ndarray) -> None:
-        self.weights, self.bias = np.ascontiguousarray(self.weights[:, kept]), self.bias[kept]
-        self.spelling = None if self.spelling is None else np.ascontiguousarray(self.spelling[:, kept])
+    def with_clusters(self, kept: np.ndarray) -> Self:
+        spelling = None if self.spelling is None else self.spelling.take(kept, axis=1)
+        return replace(self, weights=self.weights.take(kept, axis=1), bias=self.bias[kept], spelling=spelling)
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -100,41 +84,86 @@ class Topics:
 
     def _aligned(self, counts: TermCounts) -> sparse.csr_matrix:
         columns = np.array([self._columns.get(term, -1) for term in counts.terms], np.int32)
-        known = counts.matrix[:, columns >= 0]
-        rows = sparse.csr_matrix(
-            (known.data, columns[columns >= 0][known.indices], known.indptr), (len(counts), len(self.terms))
-        )
+        known, shape = counts.matrix[:, columns >= 0], (len(counts), len(self.terms))
+        rows = sparse.csr_matrix((known.data, columns[columns >= 0][known.indices], known.indptr), shape)
         rows.sum_duplicates()  # this also sorts, so a row adds up in one order whatever batch it is in
         rows.eliminate_zeros()
         return rows
 
-    def state(self) -> dict[str, Any]:
-        stored = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name != "backend"}
-        return stored | {"kind": self.kind, "analyzer": self.analyzer.state()}
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        stored = {name: value for name, value in state.items() if name not in ("kind", "analyzer")}
-        return cls(Analyzer(**state["analyzer"]), **stored)
-
-    def save(self, path: str | Path) -> None:
-        write_model(path, self.state())
-
-
-def sizes(documents: Documents) -> np.ndarray:
-    """Each document's number of characters, or of counts."""
-    if isinstance(documents, TermCounts):
-        return np.diff(documents.matrix.indptr)
-    return np.fromiter(map(len, documents), np.int64, len(documents))
-
-
-def read_terms(
-    documents: Documents, analyzer: Analyzer, encoder: str | None, backend: str
+def count_terms(
+    documents: Documents, analyzer: Analyzer, encoder: Encoder | None, backend: Backend
 ) -> tuple[TermCounts, list[str], np.ndarray | None]:
     """The documents' term counts, each term's usual spelling, and the encoder's vectors if there is one."""
-    if isinstance(documents, TermCounts):
-        if encoder:
-            raise InputError("An encoder needs texts, and this input holds term counts.")
-        return documents, documents.terms, None
-    tokens = analyzer.tokenize(documents)
-    return *count_stems(tokens), EncoderView(encoder, backend == "cpu").transform(tokens) if encoder else None
+    documents = documents.analyzed(analyzer)
+    return *documents.term_counts(), encoder.transform(documents, backend) if encoder else None
+
+
+@dataclass(frozen=True)
+class Assignment:
+    cluster: np.ndarray  # -1 for a document with no text
+    review: list[str]
+
+
+@dataclass(frozen=True)
+class Topics:
+    kind: ClassVar[str] = "topics"
+    assigner: Assigner
+    keywords: list[list[str]]
+    class_shares: np.ndarray
+    review_rate: float
+    documents: int
+    settings: dict[str, Any]
+    text_columns: list[str] = field(default_factory=list)  # these two say how `cluster` read its input
+    label_column: str | None = None
+
+    @property
+    def analyzer(self) -> Analyzer:
+        return self.assigner.analyzer
+
+    @property
+    def takes_counts(self) -> bool:
+        return self.assigner.takes_counts
+
+    def assign(self, documents: Documents, backend: Backend) -> Assignment:
+        clusters, termless = self.assigner.assign(documents, backend)
+        reasons = np.array(["", NO_TERM, NO_TEXT], object)
+        return Assignment(clusters, reasons[np.where(clusters < 0, 2, termless)].tolist())
+
+    def save(self, path: str | Path) -> None:
+        write_model(path, schema.dump(SCHEMA, self))
+
+
+SCHEMA = Struct(
+    Topics,
+    Topics.kind,
+    assigner=Struct(
+        Assigner,
+        analyzer=ANALYZER,
+        weighting=WEIGHTING,
+        encoder=ENCODER,
+        takes_counts=bool,
+        terms=ListOf(str, "terms"),
+        idf=ArrayOf("f", "terms"),
+        weights=ArrayOf("f", "features", "k"),
+        bias=ArrayOf("f", "k"),
+        spelling=OneOf(ArrayOf("f", "buckets", "k"), None),
+        spelling_always=bool,
+    ),
+    keywords=ListOf(ListOf(str), "k"),
+    class_shares=ArrayOf("f", "k"),
+    review_rate=float,
+    documents=int,
+    settings=dict,
+    text_columns=ListOf(str),
+    label_column=str | None,
+)
+
+
+def load_topics(state: dict[str, Any]) -> Topics:
+    """Also checks what the schema cannot say. An encoder's width is known only once it is loaded."""
+    sizes = {"buckets": BUCKETS}
+    topics: Topics = schema.load(SCHEMA, state, sizes)
+    encoded = sizes["features"] - sizes["terms"]
+    require(sizes["k"] > 0 and (encoded > 0 if topics.assigner.encoder else encoded == 0))
+    return topics

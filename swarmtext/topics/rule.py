@@ -13,11 +13,11 @@ PENALTY = 1.0
 def vocabulary(weights: sparse.csr_matrix, labels: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """At most a quarter of the terms: the mask's, then those that most set the clusters apart.
 
-    Among the latter, a term goes first if it is the best one of a document that the mask leaves bare.
+    Among the latter, a term goes first if it is the best one of a document that has none of the mask's.
     """
     gains, rows = cluster_gains(weights, labels), entry_rows(weights)
-    bare = (weights @ mask.astype(np.float32) == 0)[rows]
-    rows, terms = rows[bare], weights.indices[bare]
+    termless = (weights @ mask.astype(np.float32) == 0)[rows]
+    rows, terms = rows[termless], weights.indices[termless]
     order = np.lexsort((-gains[terms], rows))
     covers = np.bincount(terms[order][np.unique(rows[order], return_index=True)[1]], minlength=len(gains))
     ranking = np.lexsort((-gains, -covers, ~mask))

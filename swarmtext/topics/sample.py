@@ -6,20 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends import memory_budget
 from swarmtext.errors import InputError
-from swarmtext.estimators.swarm_settings import check_k
-from swarmtext.text.counts import inverse_frequency, weigh
-from swarmtext.text.documents import Documents, TermCounts, has_text, take
-from swarmtext.text.vectorizer import fingerprints
-from swarmtext.text.words import Analyzer
-from swarmtext.topics.model import read_terms
-from swarmtext.topics.pipeline import SAMPLE, distinct_rows
+from swarmtext.text.documents import Documents, TermCounts
+from swarmtext.topics.consensus import CANDIDATE_KS
+from swarmtext.topics.model import count_terms
+from swarmtext.topics.settings import MOST_CLUSTERS, TopicSettings, check_k
 
-LEAST_DOCUMENTS = 2  # that a term must be found in, outside the paper preset
+MOST_SAMPLED = 10_000  # the neighbour graph is quadratic in them
 REDACTION = re.compile(r"\d*x{2,}[x\d]*|redacted", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Sample:
     rows: np.ndarray  # of the input
     documents: Documents
@@ -32,42 +30,45 @@ class Sample:
 
 
 def first_copies(documents: Documents) -> np.ndarray:
-    """For each document, the row of the first one like it; -1 for one with no text."""
-    keys = fingerprints(documents).tolist() if isinstance(documents, TermCounts) else documents
+    """For each document, the row of its first exact copy; -1 for one with no text."""
     seen: dict[object, int] = {}
-    firsts = np.fromiter((seen.setdefault(key, row) for row, key in enumerate(keys)), np.intp, len(documents))
-    return np.where(has_text(documents), firsts, -1)
+    firsts = (seen.setdefault(key, row) for row, key in enumerate(documents.identities()))
+    return np.where(documents.has_text(), np.fromiter(firsts, np.intp, len(documents)), -1)
 
 
-def draw_sample(
-    documents: Documents,
-    firsts: np.ndarray,
-    k: int | None,
-    analyzer: Analyzer,
-    encoder: str | None,
-    backend: str,
-    seed: int,
-    size: int = SAMPLE,
-) -> Sample:
+def draw_sample(documents: Documents, firsts: np.ndarray, settings: TopicSettings) -> Sample:
+    text, backend, largest_k = settings.text, settings.backend, min(settings.k or max(CANDIDATE_KS), MOST_CLUSTERS)
+    size = memory_budget.sample_size(MOST_SAMPLED, len(documents), documents.sizes().sum(), largest_k, backend)
     distinct, copies = np.unique(firsts[firsts >= 0], return_counts=True)
     if not len(distinct):
         raise InputError("No document has any text, so there is nothing to cluster.")
-    check_k(k, len(distinct))
-    drawn = np.sort(np.random.default_rng(seed).permutation(len(distinct))[:size])
-    sampled = take(documents, distinct[drawn])
-    counts, words, encoded = read_terms(sampled, analyzer, encoder, backend)
+    check_k(settings.k, len(distinct))
+    drawn = np.sort(np.random.default_rng(settings.swarm.seed).permutation(len(distinct))[:size])
+    sampled = documents.take(distinct[drawn])
+    counts, words, encoded = count_terms(sampled, text.analyzer, text.encoder, backend)
 
     present = sparse.csr_matrix(counts.matrix != 0)
-    common = np.flatnonzero(present.T @ copies[drawn] >= (1 if analyzer.paper else LEAST_DOCUMENTS)).tolist()
+    common = np.flatnonzero(present.T @ copies[drawn] >= text.least_documents).tolist()
     kept = [term for term in common if not REDACTION.fullmatch(words[term])]
     if not kept:
         raise InputError(
             "No term is left after filtering: every word is a stop word, a number, or found in only one document."
         )
     counts = TermCounts(counts.matrix[:, kept], [counts.terms[term] for term in kept])
-    idf = inverse_frequency(present.getnnz(axis=0)[kept], len(drawn), analyzer.paper)
-    weights = weigh(counts.matrix, idf, analyzer.paper)
+    idf = text.weighting.idf(present.getnnz(axis=0)[kept], len(drawn))
+    weights = text.weighting.weigh(counts.matrix, idf)
     weights.eliminate_zeros()
     fitted = distinct_rows(weights, encoded)
-    check_k(k, len(fitted), ", once stop words and rare terms are dropped,")
+    check_k(settings.k, len(fitted), ", once stop words and rare terms are dropped,")
+    memory_budget.check_topics(len(kept), largest_k)
     return Sample(distinct[drawn], sampled, counts, [words[term] for term in kept], idf, weights, encoded, fitted)
+
+
+def distinct_rows(weights: sparse.csr_matrix, encoded: np.ndarray | None = None) -> np.ndarray:
+    """One row for each vector other than zero. Copies would be each other's only neighbours."""
+    rng = np.random.default_rng(0)
+    keys = weights @ (1 + rng.random(weights.shape[1]))
+    if encoded is not None:
+        keys += (encoded * rng.random(encoded.shape[1])).sum(axis=1)
+    firsts = np.unique(keys, return_index=True)[1]
+    return np.sort(firsts[keys[firsts] != 0])

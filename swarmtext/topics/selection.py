@@ -1,53 +1,22 @@
 """The search for term masks: where it starts, how it keeps their size, and which of them vote."""
 
-from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.base import Array, Backend
-from swarmtext.engine.optimizers.base import Optimizer
+from swarmtext.backends.base import Array
 from swarmtext.engine.resuming import resumable
 from swarmtext.engine.search import SearchResult, search
 from swarmtext.engine.watch import Watch
-from swarmtext.errors import InputError
 from swarmtext.topics.fitness import ClusterContrast
+from swarmtext.topics.settings import TopicSettings
 
-POPULATION = 20
-ITERATIONS = 60
 MASK_SHARE = 0.15
 RANK_NOISE = 0.7  # on the logarithm of a term's rank by gain
 RANK_OFFSET = 0.02  # of the terms: even the best are missing from some masks
 VOTERS = 4
-BYTES_A_BIT = 48  # masks, velocities, random draws and their temporaries
-BYTES_A_SCORE = 24  # of a document, under a fly's mask and under a young one's
 STAGE = "Selecting terms"
-
-
-@dataclass
-class Swarm:
-    """The settings of a search. None stands for the preset's own number."""
-
-    optimizer: type[Optimizer]
-    population: int | None = None
-    iterations: int | None = None
-    seed: int = 0
-
-    def launch(self, terms: int, population: int, iterations: int, backend: Backend, **settings: Any) -> Optimizer:
-        optimizer = self.optimizer(terms, population, iterations, seed=self.seed, xp=backend.xp, **settings)
-        optimizer.fused = backend.fused
-        return optimizer
-
-
-def check_room(population: int, terms: int, backend: Backend, documents: int = 0) -> None:
-    needed, free = population * (BYTES_A_BIT * terms + BYTES_A_SCORE * documents), backend.free_memory()
-    if needed > free:
-        raise InputError(
-            f"A population of {population:,} on {terms:,} terms needs about {needed / 1e9:.1f} GB, "
-            f"and {free / 1e9:.1f} GB is free. Choose a smaller population."
-        )
 
 
 def starting_masks(gains: np.ndarray, masks: int, rng: np.random.Generator) -> np.ndarray:
@@ -72,12 +41,11 @@ def search_masks(
     gains: np.ndarray,
     labels: np.ndarray,
     start: np.ndarray,
-    swarm: Swarm,
-    backend: Backend,
+    settings: TopicSettings,
     watch: Watch,
 ) -> tuple[np.ndarray, SearchResult]:
     """Masks that set these clusters apart: the leaders of generations spread over the search, the best last."""
-    xp, size = backend.xp, int(start[0].sum())
+    swarm, backend, xp, size = settings.swarm, settings.backend, settings.backend.xp, int(start[0].sum())
     by_gain = np.argsort(-gains, kind="stable")
     pool = by_gain[start[:, by_gain].any(axis=0)]
     leaders: list[Array] = []
@@ -89,11 +57,10 @@ def search_masks(
         leaders.append(masks[scores.argmax()].copy())
         return scores
 
-    iterations = swarm.iterations or ITERATIONS
-    optimizer = swarm.launch(len(pool), len(start), iterations, backend, start=backend.to_device(start[:, pool]))
-    # As many candidates as the mayfly proposes, with its young, whichever optimiser runs.
+    optimizer = swarm.launch(len(pool), backend, backend.to_device(start[:, pool]))
+    evaluations = swarm.population * (2 * swarm.iterations - 1)  # the mayfly's with its young, for every optimiser
     with resumable(ClusterContrast(weights[:, pool], labels, backend), watch, backend) as contrast:
-        result = search(optimizer, fitness, evaluations=len(start) * (2 * iterations - 1), watch=watch, stage=STAGE)
+        result = search(optimizer, fitness, evaluations=evaluations, watch=watch, stage=STAGE)
     spread = [leaders[len(leaders) * turn // VOTERS] for turn in range(1, VOTERS)]
     voters = np.zeros((VOTERS, len(gains)), bool)
     voters[:, pool] = backend.to_host(xp.stack([*spread, resized(xp, result.best[None], size)[0]]))

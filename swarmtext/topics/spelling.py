@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from swarmtext.text.counts import inverse_frequency, weigh
-from swarmtext.text.documents import Documents, TermCounts
+from swarmtext.text.documents import Documents
 from swarmtext.text.ngrams import character_ngrams
+from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import Analyzer
 from swarmtext.topics.algebra import one_hot
 
@@ -20,27 +20,16 @@ TRAINING_CHARACTERS = 150_000
 def spelling_centres(documents: Documents, labels: np.ndarray, k: int, analyzer: Analyzer) -> np.ndarray:
     """Shape (buckets, k), with the inverse frequency of each bucket folded in."""
     length = int(np.clip(TRAINING_CHARACTERS // len(documents), SHORTEST_OPENING, OPENING))
-    counts = _bucket_counts(_openings(documents, analyzer, length))
-    idf = inverse_frequency(counts.getnnz(axis=0), len(documents))
-    centres = weigh(counts, idf).T @ one_hot(labels, k)
+    counts = _bucket_counts(documents.openings(analyzer, length))
+    idf = TfIdf().idf(counts.getnnz(axis=0), len(documents))
+    centres = TfIdf().weigh(counts, idf).T @ one_hot(labels, k)
     centres = np.sqrt(centres)  # or else the commonest n-grams decide
     return (centres * idf[:, None] / np.maximum(np.linalg.norm(centres, axis=0), 1e-9)).astype(np.float16)
 
 
 def spelling_scores(documents: Documents, centres: np.ndarray, analyzer: Analyzer) -> np.ndarray:
-    rows = weigh(_bucket_counts(_openings(documents, analyzer, OPENING)), np.ones(BUCKETS, np.float32))
+    rows = TfIdf().weigh(_bucket_counts(documents.openings(analyzer, OPENING)), np.ones(BUCKETS, np.float32))
     return rows @ centres.astype(np.float32)
-
-
-def _openings(documents: Documents, analyzer: Analyzer, length: int) -> list[str]:
-    if isinstance(documents, TermCounts):
-        matrix = documents.matrix
-        rows = np.split(matrix.indices, matrix.indptr[1:-1])
-        return [" ".join(sorted(documents.terms[term] for term in row.tolist()))[:length] for row in rows]
-    # Folding comes before the last cut, so that texts that differ only in spacing or case open alike.
-    return [
-        analyzer.normalize(" ".join(text.split(maxsplit=length)[:length])[: 2 * length])[:length] for text in documents
-    ]
 
 
 def _bucket_counts(texts: Sequence[str]) -> sparse.csr_matrix:

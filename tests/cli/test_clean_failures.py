@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from swarmtext.backends import memory_budget
 from swarmtext.files.model_file import read_model, write_model
-from swarmtext.routing import sizing
 
 TITLE = "\x1b]0;owned\x07\x9b2J\u202e"
 
@@ -49,8 +49,8 @@ def replaced(state, path, value):
 
 @pytest.fixture
 def linear_router(desk, tickets, tmp_path, monkeypatch):
-    monkeypatch.setattr(sizing, "MOST_KERNEL_ROWS", 10)
-    monkeypatch.setattr(sizing, "SEARCH_ROWS", 90)
+    monkeypatch.setattr(memory_budget, "MOST_KERNEL_ROWS", 10)
+    monkeypatch.setattr(memory_budget, "search_rows", lambda *sizes: 90)
     options = "--text", "Body", "--label", "Team", "--out", tmp_path / "linear", "--json"
     assert desk.fit("train", tickets, *options).summary["method"] == "linear"
     return tmp_path / "linear"

@@ -17,9 +17,8 @@ import pytest
 from distributed import Client, LocalCluster, get_worker
 from waiting import until
 
-from swarmtext import InputError, SwarmClassifier, SwarmSVC, connect
+from swarmtext import InputError, SwarmClassifier, SwarmSVC, Watch, connect
 from swarmtext.backends.gpu.probe import gpu_problem
-from swarmtext.engine.watch import Watch
 from swarmtext.errors import WorkersLost
 from swarmtext.files.readers import batches
 from swarmtext.remote import client, connection, workers

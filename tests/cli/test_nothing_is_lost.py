@@ -9,8 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from swarmtext import MayflySelector, SwarmClassifier, SwarmClusterer, SwarmSVC
-from swarmtext.engine.watch import Watch
+from swarmtext import MayflySelector, SwarmClassifier, SwarmClusterer, SwarmSVC, Watch
 from swarmtext.files.guard import RECORD_NAME
 from swarmtext.files.writers import tables as output
 from swarmtext.jobs.run_folder import RunFolder

@@ -48,9 +48,7 @@ def test_a_day_with_only_a_header_gives_an_empty_result(desk, request, tmp_path,
 def test_a_file_is_routed_in_batches_and_its_drift_is_reported(desk, router, tmp_path, monkeypatch):
     sizes, route = [], Router.route
     monkeypatch.setattr(batches, "BATCH_ROWS", 25)
-    monkeypatch.setattr(
-        Router, "route", lambda self, texts, **how: sizes.append(len(texts)) or route(self, texts, **how)
-    )
+    monkeypatch.setattr(Router, "route", lambda self, texts, *how: sizes.append(len(texts)) or route(self, texts, *how))
     path = desk.write(tmp_path / "outage.csv", ("Body", "Team"), desk.complaints(60, seed=1, labels=["network"]))
     result = desk.run("predict", router, path)
     assert sizes == [25, 25, 10] and [row["predicted"] for row in result.rows] == ["network"] * 60

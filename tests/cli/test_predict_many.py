@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtext import InputError
+from swarmtext import InputError, backends
 from swarmtext.backends import choose_backend
 from swarmtext.files import limits
 from swarmtext.files.readers import batches
 from swarmtext.jobs.result_paths import results_in
-from swarmtext.models import placement
 
 
 @pytest.fixture
@@ -114,15 +113,15 @@ def test_memory_does_not_grow_with_the_inputs(desk, topics, inbox):
 
 
 def test_a_large_input_asks_for_the_gpu_before_its_first_row(desk, router, inbox, monkeypatch):
-    assert placement.GPU_WORTHWHILE_ROWS < batches.BATCH_ROWS
-    assert placement.GPU_WORTHWHILE_CHARACTERS < batches.BATCH_CHARACTERS
+    assert backends.GPU_WORTHWHILE_ROWS < batches.BATCH_ROWS
+    assert backends.GPU_WORTHWHILE_CHARACTERS < batches.BATCH_CHARACTERS
 
     def refuse(name):
         if name != "cpu":
             raise InputError(f"asked for {name}")
         return choose_backend(name)
 
-    monkeypatch.setattr(placement, "choose_backend", refuse)
-    monkeypatch.setattr(placement, "GPU_WORTHWHILE_ROWS", 10)
+    monkeypatch.setattr(backends, "choose_backend", refuse)
+    monkeypatch.setattr(backends, "GPU_WORTHWHILE_ROWS", 10)
     assert len(desk.run("predict", router, inbox("small.csv", 10)).rows) == 10
     assert "asked for auto" in desk.run("predict", router, inbox("large.csv", 11)).refusal()

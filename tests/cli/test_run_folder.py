@@ -8,12 +8,15 @@ import signal
 import numpy as np
 import pytest
 
+from swarmtext import Watch
 from swarmtext.backends import choose_backend
-from swarmtext.engine.watch import Watch
+from swarmtext.engine.optimizers.ifoa import ImprovedFruitFly
+from swarmtext.engine.settings import Swarm
 from swarmtext.files.checkpoints import FolderCheckpoints
 from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.settings import Tuning
 from swarmtext.routing.space import Space
-from swarmtext.routing.tuning import Tuning, tune
+from swarmtext.routing.tuning import tune
 
 JOBS = {"train": ("--text", "Body", "--label", "Team"), "cluster": ("--text", "Body", "-k", 3)}
 
@@ -82,10 +85,11 @@ def test_a_time_limit_still_gives_a_model(desk, tickets, tmp_path, job):
 
 def test_a_search_resumed_on_fewer_rows_takes_none_of_the_old_trials():
     points = np.random.default_rng(0).normal(size=(60, 3)).astype(np.float32)
-    rows, stored = TrainingSet([points], (points[:, 0] > 0).astype(np.int32), 2, choose_backend("cpu")), {}
+    rows, stored = TrainingSet.of_matrix(points, (points[:, 0] > 0).astype(np.int32), 2, choose_backend("cpu")), {}
 
     def trials(count, checkpoints):
-        tuning = Tuning(Space(spread=rows.spread), population=3, iterations=2, watch=Watch(checkpoints=checkpoints))
-        return [trial.score for trial in tune(rows, np.arange(60), tuning, chosen=np.arange(count)).trials]
+        tuning = Tuning(Space(typical_distance=rows.typical_distance), Swarm(ImprovedFruitFly, 3, 2))
+        watch = Watch(checkpoints=checkpoints)
+        return [trial.score for trial in tune(rows, np.arange(60), tuning, watch, chosen=np.arange(count)).trials]
 
     assert trials(60, stored) != trials(40, stored) == trials(40, {})

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtext.files.corpus import read_corpus
+from swarmtext import read_corpus
 from swarmtext.files.writers.tables import write_table
 from swarmtext.jobs.corrections import merge_inputs
 

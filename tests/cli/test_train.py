@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from swarmtext import SwarmClassifier
+from swarmtext.engine.optimizers.particle_swarm import ParticleSwarm
+from swarmtext.jobs import train
+from swarmtext.routing.recipe import fit_router
 
 COLUMNS = ("--text", "Body", "--label", "Team")
 
@@ -65,14 +67,9 @@ def test_the_latest_period_is_scored_by_a_router_that_never_saw_it(desk, tmp_pat
     assert "since 2024-06-01" in result.out and "Precision 80%" in result.out
 
 
-def test_options_reach_the_estimator(desk, tmp_path, monkeypatch):
-    calls, fit = [], SwarmClassifier.fit
-
-    def spy(self, X, y, groups=None, watch=None):
-        calls.append((self.get_params(), groups))
-        return fit(self, X, y, groups=groups, watch=watch)
-
-    monkeypatch.setattr(SwarmClassifier, "fit", spy)
+def test_options_reach_the_recipe(desk, tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr(train, "fit_router", lambda *given: calls.append(given) or fit_router(*given))
     rows = [(*row, "" if number < 2 else f"case {number // 2}") for number, row in enumerate(desk.complaints(60))]
     path = desk.write(tmp_path / "a.csv", ("text", "label", "Case"), rows)
     (tmp_path / "words.txt").write_text("蓝鲸鲸\n", encoding="utf-8")
@@ -80,10 +77,12 @@ def test_options_reach_the_estimator(desk, tmp_path, monkeypatch):
     lists = ("--dictionary", tmp_path / "words.txt", "--stop-words", tmp_path / "stop.txt")
     options = ("--metric", "accuracy", "--solver", "library", "--optimizer", "pso", "--seed", 7, "--group", "Case")
     assert desk.fit("train", path, *lists, *options, "--out", tmp_path / "run").status == 0
-    ((settings, groups),) = calls
-    wanted = {"metric": "accuracy", "solver": "library", "optimizer": "pso", "random_state": 7, "population": 4}
-    assert settings == settings | wanted | {"dictionary": ["蓝鲸鲸"], "stop_words": ["angry"]}
-    assert groups[:6] == [0, 1, 2, 2, 3, 3]
+    ((_, _, grouped, settings, _),) = calls
+    tuning, swarm, analyzer = settings.tuning, settings.tuning.swarm, settings.text.analyzer
+    assert (tuning.metric, tuning.solver, tuning.final_solver) == ("accuracy", "library", "library")
+    assert (swarm.optimizer, swarm.seed, swarm.population) == (ParticleSwarm, 7, 4)
+    assert (analyzer.dictionary, analyzer.stop_words) == (["蓝鲸鲸"], ["angry"])
+    assert grouped[1, :6].tolist() == [0, 1, 2, 2, 4, 4]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from swarmtext import read_corpus
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import read_corpus
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.drift import mix_drift, review_drift
 from swarmtext.text.words import Analyzer

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from swarmtext.compare.statistics import holm, mean_interval, paired_p_value
+from swarmtext.compare.analysis import holm, mean_interval, paired_p_value
 
 DIFFERENCES = [0.01, 0.03, 0.02, 0.05, -0.01]
 

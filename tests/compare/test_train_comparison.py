@@ -8,17 +8,18 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from swarmtext import SwarmClassifier
+from swarmtext.backends import choose_backend
 from swarmtext.compare import routing
-from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Method, Settings
-from swarmtext.compare.datasets import read_datasets
+from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Method, StudySettings, read_datasets
 from swarmtext.compare.splits import split
-from swarmtext.jobs.request import Source
+from swarmtext.files.options import ReadOptions
 from swarmtext.routing.problem import Parameters
 from swarmtext.routing.tuning import CrossValidation
-from swarmtext.text.views import WordView
-from swarmtext.text.words import Analyzer
+from swarmtext.text.documents import Texts
+from swarmtext.text.settings import TEXT_PRESETS
+from swarmtext.text.views import fit_views
 
-SETTINGS = Settings("paper", "cpu", 6, 3, 18, None)
+SETTINGS = StudySettings("paper", "cpu", 6, 3, 18, None)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +32,7 @@ def study(bench, tmp_path_factory):
 
 @pytest.fixture
 def dataset(corpus):
-    return read_datasets(Source([corpus]))[0][0]
+    return read_datasets([corpus], ReadOptions())[0][0]
 
 
 def test_every_tuner_has_the_same_budget_and_bounds(bench, study):
@@ -66,13 +67,15 @@ def test_labels_stay_text(bench, study):
 def test_folds_cover_the_rows_and_fit_the_vocabulary_on_training_rows(dataset):
     folds = [split(dataset, SETTINGS, 0, fold) for fold in range(5)]
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(45))
-    training = [text for row, text in enumerate(dataset.documents) if row not in folds[0].test]
-    alone = WordView(paper=True).fit_transform(Analyzer(paper=True).tokenize(training))
+    training = [text for row, text in enumerate(dataset.documents.texts) if row not in folds[0].test]
+    (alone,) = fit_views(Texts(training), TEXT_PRESETS["paper"], choose_backend("cpu")).views
     assert folds[0].training.views[0].toarray() == pytest.approx(alone.toarray())
 
 
 def test_copies_of_a_text_stay_in_one_fold(dataset):
-    doubled = replace(dataset, digest="twice", documents=dataset.documents * 2, labels=np.tile(dataset.labels, 2))
+    doubled = replace(
+        dataset, digest="twice", documents=Texts(dataset.documents.texts * 2), labels=np.tile(dataset.labels, 2)
+    )
     assert set(Counter(split(doubled, SETTINGS, 0, 0).test % 45).values()) == {2}
 
 
@@ -81,8 +84,8 @@ def test_a_nested_search_never_sees_the_test_rows(dataset, preset):
     settings = replace(SETTINGS, preset=preset)
     cell = Cell(dataset, settings, Method("ifoa", True), NESTED, 0, 0)
     test = split(dataset, settings, 0, 0).test
-    texts = [f"other{row} parcel" if row in test else text for row, text in enumerate(dataset.documents)]
-    changed = replace(cell, dataset=replace(dataset, digest="changed", documents=texts))
+    texts = [f"other{row} parcel" if row in test else text for row, text in enumerate(dataset.documents.texts)]
+    changed = replace(cell, dataset=replace(dataset, digest="changed", documents=Texts(texts)))
     assert (split(changed.dataset, settings, 0, 0).test == test).all()
     assert routing.run(changed).trials["fitness"] == pytest.approx(routing.run(cell).trials["fitness"])
 
@@ -106,7 +109,7 @@ def test_the_default_preset_predicts_as_trains_model_does(dataset, protocol, mon
     weights = tuple(found[f"{view}_weight"] for view in ("words", "characters", "phrases"))
     best = Parameters(**{name: found.get(name, weights) for name in Parameters._fields})
     monkeypatch.setattr(CrossValidation, "best", lambda self: (best, 0.0))
-    texts, known = np.array(noisy.documents), np.setdiff1d(range(45), test)
+    texts, known = np.array(noisy.documents.texts), np.setdiff1d(range(45), test)
     router = SwarmClassifier(population=2, iterations=1, backend="cpu").fit(texts[known], noisy.labels[known])
     assert outcome.predicted.tolist() == router.predict(texts[test]).tolist()
 

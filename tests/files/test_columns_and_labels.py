@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from swarmtext import read_corpus
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import read_corpus
 from swarmtext.files.lists import read_label_map, read_word_list
 
 

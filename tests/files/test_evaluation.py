@@ -4,41 +4,43 @@ import numpy as np
 import pytest
 
 from swarmtext.errors import InputError
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers import batches
 from swarmtext.files.writers.tables import write_table
-from swarmtext.jobs.evaluate import evaluate_model
-from swarmtext.jobs.request import Source
+from swarmtext.jobs.evaluate import run_evaluate
 from swarmtext.routing.metrics import class_scores
+from swarmtext.routing.model import Router
 
 
-class EchoRouter:
+class EchoRouter(Router):
     """Answers with a text's first word, and has it reviewed if the text ends in a question mark."""
 
     kind, takes_counts, classes, settings = "router", False, ["Billing", "Post"], {}
     label_map, text_columns, label_column = {"mail": "Post"}, ["text"], "label"
 
     def __init__(self):
-        self.batch_sizes = []
+        vars(self)["batch_sizes"] = []
 
-    def route(self, texts):
+    def route(self, documents, backend):
+        texts = documents.texts
         self.batch_sizes.append(len(texts))
         reviews = ["unsure" if text.endswith("?") else "" for text in texts]
         return SimpleNamespace(predicted=[text.split()[0] for text in texts], review=reviews)
 
-    def seen(self, texts):
-        return np.array(["old" in text for text in texts])
+    def seen(self, documents):
+        return np.array(["old" in text for text in documents.texts])
 
 
 @pytest.fixture
 def router(monkeypatch):
     router = EchoRouter()
-    monkeypatch.setattr("swarmtext.jobs.applying.load_model", lambda path: router)
+    monkeypatch.setattr("swarmtext.jobs.models.load_model", lambda path: router)
     return router
 
 
 def evaluate(tmp_path, rows):
     write_table(tmp_path / "a.csv", ["text", "label"], rows)
-    return evaluate_model(tmp_path, Source([tmp_path / "a.csv"]), backend="cpu") | {"seconds": 0}
+    return run_evaluate(tmp_path, tmp_path / "a.csv", ReadOptions(), backend="cpu") | {"seconds": 0}
 
 
 def test_batches_give_the_scores_of_the_whole_file(tmp_path, monkeypatch, router):

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from swarmtext.errors import InputError
-from swarmtext.files import room
 from swarmtext.files.corpus import read_corpus, stream_corpus
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers import batches
 from swarmtext.files.writers import parquet
 from swarmtext.files.writers.tables import write_table
@@ -64,10 +64,10 @@ def test_an_input_is_refused_only_where_it_would_not_fit(tmp_path, monkeypatch, 
     corpus = read_corpus(path)
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    set_free_memory(monkeypatch, 0.8 * held / room.FREE_SHARE)
+    set_free_memory(monkeypatch, 0.8 * held / 0.5)
     with pytest.raises(InputError, match=f"{name} is too large for the free memory"):
         read_corpus(path)
-    set_free_memory(monkeypatch, 5 * held / room.FREE_SHARE)
+    set_free_memory(monkeypatch, 5 * held / 0.5)
     assert len(read_corpus(path)) == len(corpus) == expected
 
 
@@ -76,7 +76,7 @@ def test_the_refusal_does_not_wait_for_the_end_and_streaming_still_works(tmp_pat
     monkeypatch.setattr(batches, "BATCH_ROWS", 100)
     path = saved(tmp_path, name, make_rows(3000))
     set_free_memory(monkeypatch, 2**20)
-    assert sum(map(len, stream_corpus(path))) == 3000
+    assert sum(map(len, stream_corpus(path, ReadOptions()))) == 3000
     lines = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(b"".join([*lines[:1000], b'"never" reached\n', *lines[1000:]]))
     with pytest.raises(InputError, match="too large for the free memory"):

@@ -1,8 +1,8 @@
 import openpyxl
 import pytest
 
+from swarmtext import read_corpus
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import read_corpus
 
 
 @pytest.fixture

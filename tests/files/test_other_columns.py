@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmtext.files.corpus import read_corpus, stream_corpus
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.writers import parquet
 from swarmtext.files.writers import workbook as workbook_output
 from swarmtext.files.writers.tables import holds_types, write_table
@@ -41,7 +42,7 @@ CELLS = {
 
 def passed_on(source, name):
     out = source.with_name(name)
-    batches = list(stream_corpus(source, labels="ignored", typed=holds_types(out)))
+    batches = list(stream_corpus(source, ReadOptions(labels="ignored", typed=holds_types(out))))
     write_table(out, batches[0].columns, (row for batch in batches for row in batch.rows))
     return out
 

@@ -15,6 +15,7 @@ import pytest
 from swarmtext.errors import InputError
 from swarmtext.files import limits
 from swarmtext.files.corpus import read_corpus, stream_corpus
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers import batches
 
 ENGLISH = ["Charged twice, please refund; thanks", 'The café said "no"\nand I don’t know why']
@@ -364,9 +365,9 @@ def test_streaming_gives_every_record_in_constant_memory(save, monkeypatch, name
     for size in (8_000, 32_000):
         texts = [f"{number} the parcel is late" * 5 for number in range(size)]
         path, expected = save(name, STREAMED[name](texts)), iter(texts)
-        next(stream_corpus(path))  # loads the libraries
+        next(stream_corpus(path, ReadOptions()))  # loads the libraries
         tracemalloc.start()
-        assert all(text == next(expected) for batch in stream_corpus(path) for text in batch.texts)
+        assert all(text == next(expected) for batch in stream_corpus(path, ReadOptions()) for text in batch.texts)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert next(expected, None) is None
@@ -374,7 +375,7 @@ def test_streaming_gives_every_record_in_constant_memory(save, monkeypatch, name
 
 
 def test_streaming_a_header_alone_gives_its_columns(save):
-    [batch] = stream_corpus(save("a.csv", "id,text\n"))
+    [batch] = stream_corpus(save("a.csv", "id,text\n"), ReadOptions())
     assert (batch.columns, batch.rows) == (["id", "text"], [])
 
 

@@ -55,9 +55,9 @@ def test_damage_anywhere_is_refused_or_harmless(tmp_path):
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(model_file, "FORMAT_VERSION", 2)
+        future.setattr(model_file, "FORMAT_VERSION", 3)
         write_model(tmp_path / "model.npz", STATE)
-    with pytest.raises(InputError, match="newer format 2.*Upgrade"):
+    with pytest.raises(InputError, match="newer format 3.*Upgrade"):
         read_model(tmp_path)
 
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from swarmtext import read_corpus
 from swarmtext.errors import InputError
 from swarmtext.files.atomic import atomic_path
-from swarmtext.files.corpus import read_corpus
 from swarmtext.files.escaping import escape_formula, unescape_formula
 from swarmtext.files.names import added_columns
 from swarmtext.files.writers import parquet

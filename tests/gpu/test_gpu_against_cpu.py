@@ -21,9 +21,10 @@ from swarmtext import backends
 from swarmtext.backends import choose_backend
 from swarmtext.backends.base import KmeansProblem, SvmSolution
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
-from swarmtext.models.loading import load_model
+from swarmtext.jobs.models import load_model
 from swarmtext.sample import SAMPLE
-from swarmtext.topics import choice, gains, vote
+from swarmtext.text.documents import Texts
+from swarmtext.topics import consensus, gains
 
 with SAMPLE.open(encoding="utf-8", newline="") as file:
     TEXTS, LABELS = map(list, zip(*list(csv.reader(file))[1:], strict=True))
@@ -75,10 +76,7 @@ def test_a_router_matches_the_cpu_and_predicts_the_same_without_a_gpu(machine, s
 
     on_gpu.save(tmp_path / "model.npz")
     router = load_model(tmp_path / "model.npz")
-    router.backend = "cpu"
-    expected = router.route(TEXTS, explain=True)
-    router.backend = "gpu"
-    routed = router.route(TEXTS, explain=True)
+    expected, routed = (router.route(Texts(TEXTS), choose_backend(name), explain=True) for name in ("cpu", "gpu"))
     assert routed.predicted == expected.predicted
     np.testing.assert_allclose(routed.confidence, expected.confidence, atol=1e-3)
 
@@ -89,8 +87,8 @@ def test_topics_are_assigned_the_same_without_a_gpu(machine, k, preset, tmp_path
     assert clusterer.summary_["backend"] == "gpu"
     clusterer.save(tmp_path / "model.npz")
     topics = load_model(tmp_path / "model.npz")
-    for topics.backend in ("cpu", "gpu"):
-        np.testing.assert_array_equal(topics.assign(TEXTS).cluster, clusterer.labels_)
+    for name in ("cpu", "gpu"):
+        np.testing.assert_array_equal(topics.assign(Texts(TEXTS), choose_backend(name)).cluster, clusterer.labels_)
 
 
 def test_clear_topics_are_found_on_both_backends(machine):
@@ -131,8 +129,8 @@ def test_work_on_the_host_is_shared_among_the_cores(machine, monkeypatch):
     for place in [
         (gains, "column_sums"),
         (backends.cpu.backend, "sampled_kmeans"),
-        (choice, "modularity"),
-        (vote, "normalize"),
+        (consensus, "modularity"),
+        (consensus, "normalize"),
     ]:
         watch(*place)
     swarmtext.SwarmClusterer(backend="gpu", **QUICK).fit(TEXTS)

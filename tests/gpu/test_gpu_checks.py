@@ -18,7 +18,7 @@ from swarmtext.backends.gpu.checks import CUML_CHECKS, CUPY_CHECKS, CheckFailed
 from swarmtext.backends.gpu.verdict import gpu_verdict
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
-from swarmtext.topics.selection import Swarm
+from swarmtext.engine.settings import Swarm
 
 CHECKS = CUPY_CHECKS | CUML_CHECKS
 
@@ -42,7 +42,7 @@ def test_auto_takes_a_real_gpu(real_gpu):
 
 def test_the_checks_run_every_kernel_and_every_fused_step_of_a_search(emulated_gpu, monkeypatch):
     monkeypatch.setattr(cupy_stand_in, "vectorized", {})
-    search(Swarm(Mayfly).launch(8, 4, 2, emulated_gpu, paper=True), lambda masks: masks.sum(axis=1))
+    search(Swarm(Mayfly, 4, 2, paper=True).launch(8, emulated_gpu), lambda masks: masks.sum(axis=1))
     in_a_search = dict(cupy_stand_in.vectorized)
     cupy_stand_in.vectorized.clear()
     for check in CUPY_CHECKS.values():

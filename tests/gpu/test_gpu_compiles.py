@@ -15,7 +15,7 @@ from svm_cases import Case, trial
 
 from swarmtext.engine.optimizers.mayfly import Mayfly
 from swarmtext.engine.search import search
-from swarmtext.topics.selection import Swarm
+from swarmtext.engine.settings import Swarm
 
 cupy = pytest.importorskip("cupy")
 pytestmark = pytest.mark.skipif(shutil.which("nvcc") is None, reason="nvcc is not installed")
@@ -80,7 +80,7 @@ def test_the_mayflys_fused_steps_compile_without_doubles(emulated_gpu, monkeypat
     from cupy_stand_in import vectorized
     from cupyx.jit._cuda_types import Scalar
 
-    search(Swarm(Mayfly).launch(8, 4, 2, emulated_gpu, paper=True), lambda masks: masks.sum(axis=1))
+    search(Swarm(Mayfly, 4, 2, paper=True).launch(8, emulated_gpu), lambda masks: masks.sum(axis=1))
     monkeypatch.undo()
     assert len(vectorized) == 4
     steps = [(function, "__device__", list(map(Scalar, types))) for function, types in vectorized.items()]

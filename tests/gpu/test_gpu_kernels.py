@@ -9,7 +9,7 @@ from svm_cases import Case, trial
 from swarmtext import backends
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.mayfly import Mayfly
-from swarmtext.topics.selection import Swarm
+from swarmtext.engine.settings import Swarm
 
 
 def solver_launches():
@@ -142,7 +142,7 @@ def test_the_mayfly_takes_the_same_steps_as_on_the_cpu(gpu, paper):
     start, worth = np.random.default_rng(0).random((2, 10, 300))
     batches = []
     for backend in (gpu, choose_backend("cpu")):
-        swarm = Swarm(Mayfly).launch(300, 10, 5, backend, start=backend.to_device(start < 0.3), paper=paper)
+        swarm = Swarm(Mayfly, 10, 5, paper=paper).launch(300, backend, backend.to_device(start < 0.3))
         for _ in range(5):
             masks = backend.to_host(swarm.ask())
             swarm.tell(backend.to_device(masks @ worth[0]))

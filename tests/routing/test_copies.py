@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from swarmtext import SwarmClassifier
-from swarmtext.routing.folds import join
+from swarmtext.routing.folds import connected_groups
 from swarmtext.text.signatures import signed_copies
 
 STYLES = [
@@ -25,7 +25,7 @@ def word(draw):
 
 
 def groups(texts):
-    return join(len(texts), signed_copies(texts)).tolist()
+    return connected_groups(len(texts), signed_copies(texts)).tolist()
 
 
 @pytest.mark.parametrize("style", STYLES)

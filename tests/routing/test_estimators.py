@@ -14,11 +14,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from swarmtext import InputError, SwarmClassifier, SwarmSVC, load
-from swarmtext.files.corpus import read_corpus
-from swarmtext.routing.model import LOW_CONFIDENCE, NO_TEXT, OUT_OF_REACH, UNFAMILIAR
+from swarmtext import InputError, SwarmClassifier, SwarmSVC, load, read_corpus
+from swarmtext.routing.model import LOW_CONFIDENCE, OUT_OF_REACH, UNFAMILIAR
 from swarmtext.sample import SAMPLE
-from swarmtext.text.documents import TermCounts
+from swarmtext.text.documents import NO_TEXT, TermCounts
 
 QUICK = {"population": 3, "iterations": 2}
 with SAMPLE.open(encoding="utf-8", newline="") as file:
@@ -117,7 +116,7 @@ def test_wrong_labels_and_conflicts_are_listed_and_small_classes_are_named():
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("most_rows", [100, 1000])
 def test_both_kinds_of_machine_explain_and_store_themselves(monkeypatch, tmp_path, most_rows, classes):
-    monkeypatch.setattr("swarmtext.routing.sizing.MOST_KERNEL_ROWS", most_rows)
+    monkeypatch.setattr("swarmtext.backends.memory_budget.MOST_KERNEL_ROWS", most_rows)
     model = SwarmClassifier(**QUICK).fit(*topical(300, classes=classes))
     assert model.summary_["method"] == ("linear" if most_rows < 300 else "rbf")
     texts, labels = topical(300, seed=1, classes=classes)
@@ -132,8 +131,9 @@ def test_a_stored_model_predicts_without_a_compiler_or_gpu_packages(backend, tmp
     model.save(tmp_path / "model.npz")
     program = (
         "import sys; sys.modules.update(dict.fromkeys(['cupy', 'cuml', 'numba', 'sklearn']));"
-        "from swarmtext.models.loading import load_model;"
-        "print(load_model(sys.argv[1]).route(['I was charged twice']).confidence[0])"
+        "from swarmtext.jobs.models import load_model;"
+        "from swarmtext.backends import choose_backend; from swarmtext.text.documents import Texts;"
+        "print(load_model(sys.argv[1]).route(Texts(['I was charged twice']), choose_backend('cpu')).confidence[0])"
     )
     printed = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, check=True).stdout
     assert float(printed) == pytest.approx(model.predict_proba(["I was charged twice"]).max(), abs=1e-4)

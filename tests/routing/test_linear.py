@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from swarmtext import SwarmSVC
 from swarmtext.backends.cpu.linear import solve_linear
-from swarmtext.routing.linear import LinearFitter
+from swarmtext.routing.fitters import LinearFitter
 from swarmtext.routing.problem import Parameters, TrainingSet
 
 
@@ -40,14 +40,16 @@ def test_the_solver_says_when_it_has_not_converged():
 def test_a_class_that_a_fold_never_saw_cannot_win(backend):
     rows, classes = noisy_counts(0)
     fold = np.where(classes == 2, 0, 1)
-    values = LinearFitter(TrainingSet([rows], classes, 3, backend)).held_out(Parameters(32, 2**-5), fold, np.array([0]))
+    values = LinearFitter(TrainingSet.of_matrix(rows, classes, 3, backend)).held_out(
+        Parameters(32, 2**-5), fold, np.array([0])
+    )
     assert (values[:, 2] == -np.inf).all()
     assert np.isfinite(values[:, :2]).all()
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1e3])
 def test_dense_rows_of_any_scale_are_learnt_as_well_as_liblinear_learns_them(monkeypatch, scale):
-    monkeypatch.setattr("swarmtext.routing.sizing.MOST_KERNEL_ROWS", 200)
+    monkeypatch.setattr("swarmtext.backends.memory_budget.MOST_KERNEL_ROWS", 200)
     points, classes = make_classification(1500, n_informative=6, n_classes=3, n_clusters_per_class=1, random_state=0)
     model = SwarmSVC(population=4, iterations=2).fit(points[:1000] * scale, classes[:1000])
     peer = LinearSVC().fit(points[:1000], classes[:1000]).score(points[1000:], classes[1000:])
@@ -56,6 +58,6 @@ def test_dense_rows_of_any_scale_are_learnt_as_well_as_liblinear_learns_them(mon
 
 
 def test_the_search_for_a_linear_model_converges_on_dense_rows(monkeypatch):
-    monkeypatch.setattr("swarmtext.routing.sizing.MOST_KERNEL_ROWS", 200)
+    monkeypatch.setattr("swarmtext.backends.memory_budget.MOST_KERNEL_ROWS", 200)
     model = SwarmSVC(population=4, iterations=2).fit(*make_classification(600, n_informative=8, random_state=0))
     assert all(trial.converged for trial in model.trials_)

@@ -10,7 +10,7 @@ POINTS, CLASSES = normalize(COUNTS).astype(np.float32), np.arange(60) % 3
 
 
 def test_profiles_are_smoothed_naive_bayes_plus_centroids(backend):
-    fitter = ProfileFitter(TrainingSet([sparse.csr_matrix(POINTS)], CLASSES, 3, backend))
+    fitter = ProfileFitter(TrainingSet.of_texts([sparse.csr_matrix(POINTS)], CLASSES, 3, backend))
     totals = POINTS.T @ np.eye(3)[CLASSES]
     overall = totals.sum(axis=1, keepdims=True)
     smoothed = totals + overall / 3
@@ -22,10 +22,10 @@ def test_profiles_are_smoothed_naive_bayes_plus_centroids(backend):
 
 def test_held_out_values_are_those_of_profiles_that_never_saw_the_fold(backend):
     points, fold = sparse.csr_matrix(POINTS), np.arange(60) % 4
-    fitter = ProfileFitter(TrainingSet([points], CLASSES, 3, backend))
+    fitter = ProfileFitter(TrainingSet.of_texts([points], CLASSES, 3, backend))
     values = fitter.held_out(fold)
     for held in range(4):
-        apart = ProfileFitter(TrainingSet([points[fold != held]], CLASSES[fold != held], 3, backend))
+        apart = ProfileFitter(TrainingSet.of_texts([points[fold != held]], CLASSES[fold != held], 3, backend))
         apart.scales = fitter.scales
         assert np.allclose(values[fold == held], apart.fit(1.0).values([points[fold == held]], backend), atol=1e-5)
     assert np.mean(values.argmax(axis=1) == CLASSES) > 0.9

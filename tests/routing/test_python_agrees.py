@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from swarmtext import InputError, SwarmClassifier, SwarmClusterer, SwarmSVC, load
+from swarmtext import InputError, SwarmClassifier, SwarmClusterer, SwarmSVC, backends, load, read_corpus
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.genetic import Genetic
 from swarmtext.engine.optimizers.random_search import RandomMasks, RandomPoints
-from swarmtext.files.corpus import read_corpus
-from swarmtext.models import placement
 from swarmtext.sample import SAMPLE
 
 CORPUS = read_corpus(SAMPLE)
@@ -49,8 +47,8 @@ def test_an_invisible_label_is_no_class():
 
 def test_the_backend_can_be_changed_after_fit_or_load(fitted, loaded, monkeypatch):
     asked = []
-    monkeypatch.setattr(placement, "choose_backend", lambda name: asked.append(name) or choose_backend("cpu"))
-    monkeypatch.setattr(placement, "GPU_WORTHWHILE_ROWS", 2)
+    monkeypatch.setattr(backends, "choose_backend", lambda name: asked.append(name) or choose_backend("cpu"))
+    monkeypatch.setattr(backends, "GPU_WORTHWHILE_ROWS", 2)
     for rows in (2, 3):
         loaded.predict(TEXTS[:rows])
     monkeypatch.setattr(fitted, "backend", "gpu")

@@ -7,11 +7,10 @@ from scipy import sparse
 from test_estimators import QUICK, topical
 
 from swarmtext import InputError, SwarmClassifier
-from swarmtext.backends import choose_backend
+from swarmtext.backends import choose_backend, memory_budget
 from swarmtext.backends.cpu.memory import free_host_memory
-from swarmtext.routing.linear import LinearFitter
+from swarmtext.routing.fitters import LinearFitter
 from swarmtext.routing.problem import TrainingSet
-from swarmtext.routing.sizing import search_rows
 
 MIB = 2**20
 
@@ -62,7 +61,7 @@ def test_distances_that_do_not_fit_give_a_linear_model(monkeypatch):
 
 
 def test_views_that_do_not_fit_are_left_out_and_named(monkeypatch):
-    monkeypatch.setattr("swarmtext.estimators.classifier.memory_for_views", lambda rows, classes: MIB)
+    monkeypatch.setattr(memory_budget, "free_on_host", lambda: 201 * MIB + 400 * 644)
     model = SwarmClassifier(**QUICK).fit(*topical(400))
     assert list(model.summary_["parameters"]["view_weights"]) == ["words"]
     assert "left out, which costs accuracy: characters, phrases" in " ".join(model.summary_["notes"])
@@ -70,33 +69,32 @@ def test_views_that_do_not_fit_are_left_out_and_named(monkeypatch):
 
 
 def test_texts_that_cannot_fit_are_refused(monkeypatch):
-    monkeypatch.setattr("swarmtext.routing.sizing.free_host_memory", lambda: MIB)
-    with pytest.raises(InputError, match="400 rows needs about .* MiB more memory than is free"):
+    monkeypatch.setattr(memory_budget, "free_on_host", lambda: MIB)
+    with pytest.raises(InputError, match="400 rows needs about .* MiB of memory, and 1 MiB is free"):
         SwarmClassifier(**QUICK).fit(*topical(400))
 
 
 def test_a_linear_model_keeps_the_commonest_columns_that_fit(monkeypatch):
     staircase = sparse.csr_matrix(np.triu(np.ones((10, 10), np.float32)))  # column j is in j + 1 rows
-    rows = TrainingSet([staircase], np.arange(10) % 2, 2, choose_backend("cpu"))
+    rows = TrainingSet.of_matrix(staircase, np.arange(10) % 2, 2, choose_backend("cpu"))
     assert LinearFitter(rows).columns[0].tolist() == list(range(1, 10))
-    monkeypatch.setattr("swarmtext.routing.linear.linear_columns", lambda rows: 3)
+    monkeypatch.setattr(memory_budget, "linear_columns", lambda classes: 3)
     assert LinearFitter(rows).columns[0].tolist() == [7, 8, 9]
 
 
 def test_more_classes_or_flies_shrink_the_search(monkeypatch):
     backend = choose_backend("cpu")
     monkeypatch.setattr(backend, "free_memory", lambda: 2**31)
-    few, many = (TrainingSet([None], np.zeros(10_000), classes, backend) for classes in (10, 500))
-    assert search_rows(few, 8, paper=False) == 3000
-    assert search_rows(few, 1000, paper=False) < 3000
-    assert search_rows(many, 8, paper=False) < 3000
+    assert memory_budget.search_rows(1, 10, 8, backend) > 3000
+    assert memory_budget.search_rows(1, 10, 1000, backend) < 3000
+    assert memory_budget.search_rows(1, 500, 8, backend) < 3000
 
 
 @pytest.mark.parametrize("unit_length", [False, True])
 def test_distances_in_bands_equal_those_of_any_subset(monkeypatch, backend, unit_length):
     view, classes = sparse.random(50, 30, 0.2, "csr", np.float32, random_state=0) / 3, np.zeros(50, int)
     chosen = np.arange(49, 0, -3)
-    expected = backend.to_host(TrainingSet([view[chosen]], classes[chosen], 1, backend, unit_length).distances)
+    expected = backend.to_host(TrainingSet([view[chosen]], classes[chosen], [17], backend, unit_length).distances)
     monkeypatch.setattr("swarmtext.routing.problem._ROWS_A_BAND", 7)
-    whole = backend.to_host(TrainingSet([view], classes, 1, backend, unit_length).distances)
+    whole = backend.to_host(TrainingSet([view], classes, [50], backend, unit_length).distances)
     assert np.array_equal(whole[:, chosen[:, None], chosen], expected)

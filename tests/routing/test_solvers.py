@@ -1,5 +1,7 @@
 """The batched solver against scikit-learn, and the ways in which a warm-started float32 solver can go wrong."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,10 +12,12 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from swarmtext.backends import choose_backend
+from swarmtext.engine.watch import Watch
 from swarmtext.routing.problem import Parameters, TrainingSet
+from swarmtext.routing.settings import Tuning
 from swarmtext.routing.solvers import TOLERANCE, BatchedSolver, LibrarySolver, Start
 from swarmtext.routing.space import LEAST_PRODUCT, Space
-from swarmtext.routing.tuning import CrossValidation, Tuning
+from swarmtext.routing.tuning import cross_validation
 
 # The tolerance bounds the gaps in the optimality conditions; decision values follow it to within a small factor.
 AGREEMENT = 3 * TOLERANCE
@@ -26,14 +30,14 @@ def documents(backend, count=150, seed=0):
     classes = rng.choice(3, count, p=[0.6, 0.3, 0.1]).astype(np.int32)
     counts = rng.poisson(0.1 + 0.3 * (np.arange(120) % 3 == classes[:, None]))
     counts[:12], classes[:8] = counts[12:24], classes[12:20]
-    return TrainingSet([sparse.csr_matrix(normalize(counts), dtype=np.float32)], classes, 3, backend)
+    return TrainingSet.of_matrix(sparse.csr_matrix(normalize(counts), dtype=np.float32), classes, 3, backend)
 
 
 def low_rank(backend, count=200):
     rng = np.random.default_rng(1)
     points = normalize(rng.normal(size=(count, 3))).astype(np.float32)
-    return TrainingSet(
-        [points], (points + rng.normal(0, 0.4, points.shape)).argmax(axis=1).astype(np.int32), 3, backend
+    return TrainingSet.of_matrix(
+        points, (points + rng.normal(0, 0.4, points.shape)).argmax(axis=1).astype(np.int32), 3, backend
     )
 
 
@@ -78,7 +82,8 @@ def test_agrees_with_scikit_learn_cold_and_warm(backend, c, gamma, exponent):
 def test_agrees_after_any_jump_in_the_search_range(coordinates, seed):
     rows = documents(choose_backend("auto"), 80, seed)
     rows.classes[:9] = np.arange(9) // 3
-    rows.views = [rows.views[0], documents(rows.backend, 80, seed + 1).views[0]]
+    views = [rows.views[0], documents(rows.backend, 80, seed + 1).views[0]]
+    rows = replace(rows, views=views, sizes=np.bincount(rows.classes))
     before, after = map(Space(2).parameters, np.reshape(coordinates, (2, 5)))
     solver = BatchedSolver(rows, folds(rows))
     (solution,) = solver.solve([after], [Start(before, solver.solve([before])[0].multipliers)])
@@ -146,7 +151,7 @@ def test_dense_low_rank_rows_at_large_c(backend):
 
 def test_a_trial_that_did_not_converge_is_recorded_and_cannot_win(backend):
     rows = low_rank(backend)
-    objective = CrossValidation(rows, np.arange(len(rows)), Tuning(Space(paper=True)))
+    objective = cross_validation(rows, np.arange(len(rows)), Tuning(Space(only_kernel=True)), Watch())
     objective.solver.steps_per_row = 1
     assert objective(np.array([[1.0, 1.0]]))[0] == -np.inf
     assert [trial.converged for trial in objective.trials.values()] == [False]
@@ -154,7 +159,10 @@ def test_a_trial_that_did_not_converge_is_recorded_and_cannot_win(backend):
 
 def test_ties_go_to_the_largest_class(backend):
     classes = np.repeat([0, 1, 2], [10, 30, 20]).astype(np.int32)
-    rows, trial = TrainingSet([sparse.csr_matrix((60, 4), dtype=np.float32)], classes, 3, backend), Parameters(8, 0.25)
+    rows, trial = (
+        TrainingSet.of_matrix(sparse.csr_matrix((60, 4), dtype=np.float32), classes, 3, backend),
+        Parameters(8, 0.25),
+    )
     (solution,) = BatchedSolver(rows, np.ones((1, 60), bool)).solve([trial])
     assert set((backend.to_host(solution.values)[:, 0].T + trial.offsets(rows.sizes)).argmax(axis=1)) == {1}
 

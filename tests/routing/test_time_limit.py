@@ -6,11 +6,11 @@ import time
 import numpy as np
 import pytest
 
-from swarmtext import SwarmClassifier, load
+from swarmtext import SwarmClassifier, Watch, load
+from swarmtext.backends import memory_budget
 from swarmtext.backends.cpu import linear as cpu_linear
-from swarmtext.engine.watch import Watch
-from swarmtext.routing import sizing, training
-from swarmtext.routing.linear import LinearFitter
+from swarmtext.routing import training
+from swarmtext.routing.fitters import LinearFitter
 
 CLASSES = 12
 
@@ -27,7 +27,7 @@ def rows(seed):
 def solved(monkeypatch):
     """A linear router, and the list of the problems that it has solved."""
     problems, descend = [], cpu_linear._descend
-    monkeypatch.setattr(sizing, "MOST_KERNEL_ROWS", 50)
+    monkeypatch.setattr(memory_budget, "MOST_KERNEL_ROWS", 50)
     monkeypatch.setattr(cpu_linear, "_descend", lambda *given: problems.append(1) or descend(*given))
     return problems
 

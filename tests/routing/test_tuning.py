@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,27 +7,36 @@ from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 from sklearn.metrics import f1_score, precision_score
 
+from swarmtext import Watch
+from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.ifoa import PAPER_RADII, ImprovedFruitFly, reflect, search_radii
-from swarmtext.engine.watch import Watch
 from swarmtext.routing.confidence import fit_inverse_temperature, precision_threshold, probabilities
 from swarmtext.routing.fitness import Fitness, judged_classes
-from swarmtext.routing.folds import assign_folds, join, near_identical_pairs, sample
+from swarmtext.routing.folds import assign_folds, connected_groups, near_identical_pairs, stratified_sample
 from swarmtext.routing.metrics import class_scores
 from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.settings import RouterOptions, router_settings
 from swarmtext.routing.space import Space
-from swarmtext.routing.tuning import CrossValidation, Tuning, tune
-from swarmtext.text.vectorizer import Vectorizer
-from swarmtext.text.words import Analyzer
+from swarmtext.routing.tuning import cross_validation, tune
+from swarmtext.text.documents import Texts
+from swarmtext.text.settings import TextSettings
+from swarmtext.text.views import fit_views
 
 
 @pytest.fixture
 def rows(backend):
     points, classes = make_classification(150, 30, n_informative=10, n_classes=3, class_sep=2, random_state=0)
-    return TrainingSet([points.astype(np.float32)], classes.astype(np.int32), 3, backend)
+    return TrainingSet.of_matrix(points.astype(np.float32), classes.astype(np.int32), 3, backend)
 
 
-def tuned(rows, **settings):
-    return tune(rows, np.arange(len(rows)), Tuning(Space(spread=rows.spread), **settings))
+def tuning_for(rows, **options):
+    return replace(
+        router_settings(RouterOptions(**options)).tuning, space=Space(typical_distance=rows.typical_distance)
+    )
+
+
+def tuned(rows, watch=None, **options):
+    return tune(rows, np.arange(len(rows)), tuning_for(rows, **options), watch or Watch())
 
 
 def test_the_fruit_fly_radii_follow_equation_4():
@@ -41,7 +52,7 @@ def test_flies_near_the_best_search_close_to_it_and_the_others_widely():
 
 
 def test_no_trial_is_solved_twice_and_starts_come_from_earlier_generations(rows):
-    objective, calls = CrossValidation(rows, np.arange(len(rows)), Tuning(Space(spread=rows.spread))), []
+    objective, calls = cross_validation(rows, np.arange(len(rows)), tuning_for(rows), Watch()), []
     solve = objective.solver.solve
     objective.solver.solve = lambda trials, starts, tolerance: calls.append((trials, starts)) or solve(trials, starts)
     low, high = np.full(4, 0.5), np.full(4, 0.75)
@@ -98,18 +109,17 @@ def test_folds_keep_groups_whole_and_classes_even(pairs, seed):
 
 def test_a_sample_keeps_the_class_mix():
     classes = np.repeat([0, 1], [900, 100])
-    assert np.bincount(classes[sample(classes, 200, 0)]).tolist() == [180, 20]
+    assert np.bincount(classes[stratified_sample(classes, 200, 0)]).tolist() == [180, 20]
 
 
 def test_near_identical_texts_are_grouped():
     letter = "I was charged twice for the same order last week and nobody at the branch will return my calls or letters"
     texts = [letter, "The parcel never arrived", letter.upper(), letter + " ok", "水管漏水三天了没有人来修", ""]
-    vectorizer = Vectorizer(Analyzer())
-    views = vectorizer.fit_transform(texts)
-    assert join(6, near_identical_pairs(views[vectorizer.finest])).tolist() == [0, 1, 0, 0, 2, 3]
+    vectorizer, views, _ = fit_views(Texts(texts), TextSettings(), choose_backend("cpu"))
+    assert connected_groups(6, near_identical_pairs(views[vectorizer.finest])).tolist() == [0, 1, 0, 0, 2, 3]
 
 
-def test_calibration_recovers_the_true_sharpness():
+def test_calibration_recovers_the_true_temperature():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(8000, 4))
     classes = (probabilities(values, 3).cumsum(axis=1) > rng.random((8000, 1))).argmax(axis=1)

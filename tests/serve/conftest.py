@@ -1,7 +1,6 @@
 import pytest
 
-from swarmtext import SwarmClassifier, SwarmClusterer
-from swarmtext.files.corpus import read_corpus
+from swarmtext import SwarmClassifier, SwarmClusterer, read_corpus
 from swarmtext.sample import SAMPLE
 
 

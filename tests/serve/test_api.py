@@ -5,16 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 
+from swarmtext.backends import choose_backend
 from swarmtext.errors import InputError
 from swarmtext.serve.api import create_app
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_MARKS, MOST_TEXTS
 from swarmtext.serve.schema import RouterAnswer, TopicAnswer
+from swarmtext.text.documents import Texts
 
 JSON = {"Content-Type": "application/json"}
 
 
 def connect(model, **options):
-    return TestClient(create_app(model, **options), base_url="http://127.0.0.1:8000")
+    return TestClient(create_app(model, choose_backend("cpu"), **options), base_url="http://127.0.0.1:8000")
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def client(router):
 
 def test_one_text_and_many_get_the_model_s_answers(client, router, sample):
     texts = [*sample.texts, *sample.texts, " "]  # more than one turn of the queue
-    routing = router.route(texts)
+    routing = router.route(Texts(texts), choose_backend("cpu"))
     answers = client.post("/predict", json={"texts": [*texts, None]}).json()["predictions"]
     assert [answer["predicted"] for answer in answers] == [*routing.predicted, ""]
     assert [answer["confidence"] for answer in answers[:-2]] == pytest.approx(routing.confidence[:-1], abs=1e-4)
@@ -37,14 +39,17 @@ def test_top_and_explain(client, router, sample):
     answer = client.post("/predict", json={"text": sample.texts[0], "top": 100, "explain": True}).json()
     assert answer["ranked"][0] == {"label": answer["predicted"], "confidence": answer["confidence"]}
     assert {entry["label"] for entry in answer["ranked"]} == set(router.classes)
-    assert answer["words"] == router.route(sample.texts[:1], explain=True).words[0]
+    assert answer["words"] == router.route(Texts(sample.texts[:1]), choose_backend("cpu"), explain=True).words[0]
     assert RouterAnswer.model_validate(answer, strict=True).model_dump() == answer
 
 
 def test_topics_are_served_too(topics, sample):
     client = connect(topics)
     answers = client.post("/predict", json={"texts": [*sample.texts, ""]}).json()["predictions"]
-    assert [answer["cluster"] for answer in answers] == [*topics.assign(sample.texts).cluster, None]
+    assert [answer["cluster"] for answer in answers] == [
+        *topics.assign(Texts(sample.texts), choose_backend("cpu")).cluster,
+        None,
+    ]
     assert answers[0]["keywords"] == topics.keywords[answers[0]["cluster"]]
     assert all(TopicAnswer.model_validate(answer, strict=True).model_dump() == answer for answer in answers)
     assert client.get("/health").json() == {"status": "ok", "kind": "topics"}
@@ -141,7 +146,7 @@ def test_the_documentation_needs_no_other_host(client):
 
 
 def test_a_failure_keeps_the_text_out_of_the_log(client, router, monkeypatch, caplog):
-    monkeypatch.setattr(type(router), "route", lambda self, texts, **options: {}[texts[0]])
+    monkeypatch.setattr(type(router), "route", lambda self, documents, *options: {}[documents.texts[0]])
     response = client.post("/predict", json={"text": "card 4111"})
     assert response.status_code == 500
     assert "KeyError" in caplog.text and "4111" not in caplog.text + response.text
@@ -149,13 +154,13 @@ def test_a_failure_keeps_the_text_out_of_the_log(client, router, monkeypatch, ca
 
 def test_the_model_never_runs_in_two_threads_at_once(client, router, sample, monkeypatch):
     route, running, overlaps = type(router).route, [], []
-    expected = router.route(sample.texts[:32]).predicted
+    expected = router.route(Texts(sample.texts[:32]), choose_backend("cpu")).predicted
 
-    def watched(self, texts, **options):
+    def watched(self, texts, *options):
         running.append(texts)
         time.sleep(0.002)
         overlaps.append(len(running))
-        routing = route(self, texts, **options)
+        routing = route(self, texts, *options)
         running.pop()
         return routing
 
@@ -169,4 +174,4 @@ def test_the_model_never_runs_in_two_threads_at_once(client, router, sample, mon
 def test_a_model_of_term_counts_is_refused(router, monkeypatch):
     monkeypatch.setattr(type(router), "takes_counts", property(lambda self: True), raising=False)
     with pytest.raises(InputError, match="ARFF"):
-        create_app(router)
+        create_app(router, choose_backend("cpu"))

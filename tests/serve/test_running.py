@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from swarmtext.backends import choose_backend
 from swarmtext.errors import InputError
 from swarmtext.sample import SAMPLE
 from swarmtext.serve.app import serve
+from swarmtext.text.documents import Texts
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +72,9 @@ def test_the_default_service_needs_no_token_logs_no_text_and_stops_cleanly(model
                 assert [ask("GET", path)[0] for path in ("/", "/health", "/docs", "/openapi.json")] == [200] * 4
                 texts = ["My parcel is late.", "", "话费被多扣了"]
                 answers = json.loads(ask("POST", "/predict", {"texts": texts})[1])["predictions"]
-                assert [answer["predicted"] for answer in answers] == router.route(texts).predicted
+                assert [answer["predicted"] for answer in answers] == router.route(
+                    Texts(texts), choose_backend("cpu")
+                ).predicted
                 assert ask("POST", "/predict", {"body": texts[0]})[0] == 422
         finally:
             process.terminate()

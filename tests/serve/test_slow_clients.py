@@ -15,10 +15,12 @@ import pytest
 import uvicorn
 from waiting import until
 
+from swarmtext.backends import choose_backend
 from swarmtext.serve import backpressure
-from swarmtext.serve.answers import TURN_CHARACTERS, TURN_TEXTS
 from swarmtext.serve.api import create_app
+from swarmtext.serve.queue import TURN_CHARACTERS, TURN_TEXTS
 from swarmtext.serve.server import Server
+from swarmtext.text.documents import Texts
 
 SHORT = json.dumps({"text": "late"}).encode()
 MANY = json.dumps({"texts": ["late"] * 300}).encode()
@@ -59,7 +61,7 @@ def start():
 
         def start(model):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            server = Server(uvicorn.Config(create_app(model), log_config=None, lifespan="off"))
+            server = Server(uvicorn.Config(create_app(model, choose_backend("cpu")), log_config=None, lifespan="off"))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)
@@ -75,10 +77,10 @@ def gated(start, router, monkeypatch):
     port, requests = start(router)
     route, turns, gate = type(router).route, [], threading.Event()
 
-    def noted(self, texts, **options):
-        turns.append(texts)
+    def noted(self, documents, *options):
+        turns.append(documents.texts)
         gate.wait(60)
-        return route(self, texts, **options)
+        return route(self, documents, *options)
 
     monkeypatch.setattr(type(router), "route", noted)
     yield port, requests, turns, gate
@@ -184,7 +186,7 @@ def test_the_service_answers_what_it_has_and_stops_whoever_stalls(wordy, send, t
             process.send_signal(signals[0])
             until(lambda: is_closed(port))
             under_way.sendall(SHORT[-1:])
-            assert reply(under_way)[1]["predicted"] == wordy.route(["late"]).predicted[0]
+            assert reply(under_way)[1]["predicted"] == wordy.route(Texts(["late"]), choose_backend("cpu")).predicted[0]
             for again in signals[1:]:
                 process.send_signal(again)
             assert process.communicate(timeout=20) == ("", "") and process.returncode == 0

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend, KmeansProblem, Result, SvmSolution, SvmTrial, Task
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.backends.cpu.threads import in_threads
@@ -32,9 +33,7 @@ class CpuBackend(Backend):
     to_host = to_library = to_device
 
     def free_memory(self) -> int:
-        from swarmtext.backends.cpu.memory import free_host_memory  # prediction does without psutil
-
-        return free_host_memory()
+        return memory_budget.free_on_host()
 
     def products(self, left: Array, right: Array) -> Array:
         if isinstance(left, np.ndarray):

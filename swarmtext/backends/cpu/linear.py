@@ -12,8 +12,8 @@ import numpy as np
 from numpy import float32, uint32, uint64
 from scipy import sparse
 
+from swarmtext.backends.base import squared_lengths
 from swarmtext.backends.cpu.threads import in_threads
-from swarmtext.text.counts import squared_lengths
 
 TOLERANCE = 0.1  # LIBLINEAR's own, on the spread of the projected gradient
 _MOST_PASSES = 1000  # counted in visits to a row, so passes over the few active ones cost little

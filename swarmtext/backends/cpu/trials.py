@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 import numba
 import numpy as np
 
+from swarmtext.backends import memory_budget
 from swarmtext.backends.base import SvmSolution, SvmTrial
-from swarmtext.backends.cpu.memory import free_host_memory
 from swarmtext.backends.cpu.svm import solve
 from swarmtext.backends.cpu.threads import THREADS, in_threads, row_blocks
 
 _LOG2_E, _LN_2 = np.float32(1 / np.log(2)), np.float32(np.log(2))
 _SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1))
 _LEAST_EXPONENT = np.float32(-80)
-_MOST_KERNEL_BYTES = 2**29
 _MANY_CLASSES, _PROBLEMS_A_SHARE = 40, 10
 
 
@@ -85,7 +84,6 @@ def solve_trials(
 
     # A thread that has a trial to itself reads its kernel once a sweep. Trials left over, or too large for a kernel
     # in every thread, are shared out by problem.
-    roomy = 8 * rows**2 * THREADS <= min(free_host_memory(), _MOST_KERNEL_BYTES * THREADS)
-    whole = len(trials) - len(trials) % THREADS if roomy else 0
+    whole = len(trials) - len(trials) % THREADS if memory_budget.fits_a_kernel_in_each_thread(rows, THREADS) else 0
     solutions = in_threads(lambda trial: run(trial, map, 1), trials[:whole])
     return solutions + [run(trial, in_threads, THREADS) for trial in trials[whole:]]

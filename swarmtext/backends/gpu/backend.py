@@ -125,7 +125,7 @@ class GpuBackend(Backend):
         tolerance: float,
         steps_per_row: int,
     ) -> list[SvmSolution]:
-        return solve_trials(distances, classes, training, trials, tolerance, steps_per_row, self.free_memory())
+        return solve_trials(distances, classes, training, trials, tolerance, steps_per_row, self)
 
 
 @cache

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import cupy as cp
 import numpy as np
 
-from swarmtext.backends.base import Array, SvmSolution, SvmTrial
+from swarmtext.backends import memory_budget
+from swarmtext.backends.base import Array, Backend, SvmSolution, SvmTrial
 from swarmtext.backends.gpu.jit import THREADS
 from swarmtext.backends.gpu.smo import SHARED_ROWS, fill_kernels, padded_rows, smo_kernel
 
-_MEMORY_SHARE = 0.7
 _STATE_BYTES = 40  # a row of a problem: multiplier, gradient, flag, results and their temporaries
 _FLOAT64_ENTRIES = 2**24  # of a kernel matrix, widened at a time
 _DRIFT_SHARE = 0.1  # of the tolerance, that rounding in the gradient may take
@@ -22,14 +22,14 @@ def solve_trials(
     trials: Sequence[SvmTrial],
     tolerance: float,
     steps_per_row: int,
-    free_memory: int,
+    backend: Backend,
 ) -> list[SvmSolution]:
     if not trials:
         return []
     folds, rows = training.shape
     state_bytes = _STATE_BYTES * len(trials[0].costs) * folds * padded_rows(rows)
-    room = _MEMORY_SHARE * free_memory - 8 * min(rows * rows, _FLOAT64_ENTRIES) - len(trials) * state_bytes
-    at_once = max(1, int(room // (4 * rows * rows)))
+    reserved = 8 * min(rows * rows, _FLOAT64_ENTRIES) + len(trials) * state_bytes
+    at_once = memory_budget.kernels_at_once(rows, reserved, backend)
     solutions, shared = [], padded_rows(rows) <= SHARED_ROWS
     for first in range(0, len(trials), at_once):
         batch = trials[first : first + at_once]

@@ -11,11 +11,11 @@ import arff
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from swarmtext.backends.memory_budget import ReadingForecast, bytes_held
 from swarmtext.errors import InputError
 from swarmtext.files.cells import cell_text
 from swarmtext.files.names import find_name, shorten
 from swarmtext.files.readers.input_file import InputFile
-from swarmtext.files.room import Forecast, bytes_held
 from swarmtext.files.table import Table
 
 KEYWORD = re.compile(r"\s*(@\w+)\s+")
@@ -56,7 +56,7 @@ def _is_sparse(source: InputFile) -> bool:
 
 
 def _texts(source: InputFile, names: Sequence[str], omitted: list[Any], records: Iterable[dict[int, Any]]) -> Table:
-    forecast, rows = Forecast(source.name, source.share_read), []
+    forecast, rows = ReadingForecast(source.name, source.share_read), []
     for record in records:
         rows.append(tuple(cell_text(record.get(*absent)) for absent in enumerate(omitted)))
         forecast.add(bytes_held(rows[-1:]))
@@ -70,7 +70,7 @@ def _term_counts(
     records: Iterable[dict[int, Any]],
     label_names: Sequence[str],
 ) -> Table:
-    name, forecast = source.name, Forecast(source.name, source.share_read)
+    name, forecast = source.name, ReadingForecast(source.name, source.share_read)
     nominal = [position for position, value in enumerate(omitted) if isinstance(value, str)]
     numeric = [position for position, value in enumerate(omitted) if not isinstance(value, str)]
     if not numeric:

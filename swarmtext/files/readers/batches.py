@@ -3,9 +3,9 @@
 from array import array
 from collections.abc import Iterator, Sequence
 
+from swarmtext.backends.memory_budget import ReadingForecast, bytes_held
 from swarmtext.files import limits
 from swarmtext.files.readers.stray_quotes import check_quotes
-from swarmtext.files.room import Forecast, bytes_held
 from swarmtext.files.table import Row, Table, is_blank
 
 BATCH_ROWS, BATCH_CHARACTERS = 10_000, 2**22
@@ -44,7 +44,7 @@ def batches(table: Table) -> Iterator[tuple[list[Row], Sequence[int]]]:
 def all_rows(table: Table, text_at: Sequence[int]) -> tuple[list[Row], Sequence[int]]:
     rows: list[Row] = []
     numbers = array("q")
-    forecast = Forecast(table.name, lambda: table.share_read(numbers[-1] - table.first_row + 1))
+    forecast = ReadingForecast(table.name, lambda: table.share_read(numbers[-1] - table.first_row + 1))
     for batch, batch_numbers in batches(table):
         rows += batch
         numbers.extend(batch_numbers)

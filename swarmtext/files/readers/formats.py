@@ -8,15 +8,15 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from swarmtext.backends.memory_budget import check_reading
 from swarmtext.errors import InputError
 from swarmtext.files import limits
-from swarmtext.files.options import Request
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers.delimited import Layout, find_layout, read_delimited
 from swarmtext.files.readers.folders import TABLE_SUFFIXES, Member, folder_members, read_members, zip_entries
 from swarmtext.files.readers.input_file import InputFile, check_encoding, open_input, reading
 from swarmtext.files.readers.records import read_json_lines, read_plain_text
 from swarmtext.files.readers.workbook_size import XLS_GROWTH, XLS_MAGIC, check_workbook_size
-from swarmtext.files.room import check_room
 from swarmtext.files.table import Table, is_blank
 
 ZIP_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"PAR1\x15"
@@ -25,25 +25,25 @@ JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 @contextmanager
-def open_table(path: str | Path, request: Request) -> Iterator[Table]:
-    check_encoding(request.encoding)
+def open_table(path: str | Path, options: ReadOptions) -> Iterator[Table]:
+    check_encoding(options.encoding)
     if str(path) != "-" and Path(path).is_dir():
         with reading(str(path)):
             members = folder_members(Path(path))
-            if request.whole:
+            if not options.streamed:
                 limits.check_limit(str(path), sum(member.size for member in members), limits.MAX_BYTES, "bytes")
-            yield read_members(str(path), members, request.encoding)
+            yield read_members(str(path), members, options.encoding)
     else:
-        with open_input(path, request.encoding) as source:
-            if request.whole:
+        with open_input(path, options.encoding) as source:
+            if not options.streamed:
                 limits.check_limit(source.name, source.size, limits.MAX_BYTES, "bytes")
-            yield _read_source(source, request)
+            yield _read_source(source, options)
 
 
 def is_workbook(source: InputFile) -> bool:
     """Also refuses a zip that unpacks to too much, and a workbook that the memory cannot hold."""
     if source.magic.startswith(XLS_MAGIC):
-        check_room(source.name, XLS_GROWTH * source.size)
+        check_reading(source.name, XLS_GROWTH * source.size)
         return True
     if not source.magic.startswith(ZIP_MAGIC):
         return False
@@ -57,32 +57,32 @@ def is_workbook(source: InputFile) -> bool:
     return True
 
 
-def _read_source(source: InputFile, request: Request, may_unzip: bool = True) -> Table:
+def _read_source(source: InputFile, options: ReadOptions, may_unzip: bool = True) -> Table:
     if is_workbook(source):
         from swarmtext.files.readers.workbook import read_workbook
 
-        return read_workbook(source, request)
+        return read_workbook(source, options)
     if source.magic.startswith(ZIP_MAGIC) and may_unzip:
-        return _read_zip(source, request)
+        return _read_zip(source, options)
     if source.magic.startswith(PARQUET_MAGIC) or source.suffix == ".parquet":
         from swarmtext.files.readers.parquet import read_parquet
 
-        return read_parquet(source, request.typed)
-    table = _read_text(source, request)
+        return read_parquet(source, options.typed)
+    table = _read_text(source, options)
     table.share_read = lambda rows: source.share_read()
-    if request.encoding is None and not source.encoding.startswith(("ascii", "utf")):  # a few words can mislead
+    if options.encoding is None and not source.encoding.startswith(("ascii", "utf")):  # a few words can mislead
         table.notes.append(f"{source.name} was read as {source.encoding}. If its text looks wrong, give --encoding.")
     return table
 
 
-def _read_zip(source: InputFile, request: Request) -> Table:
+def _read_zip(source: InputFile, options: ReadOptions) -> Table:
     archive = zipfile.ZipFile(source.binary())
     entries = zip_entries(source.name, archive)
     members = [Member(parts, entry.file_size, partial(_unzip, archive, entry)) for parts, entry in entries.items()]
     if len(members) == 1 and members[0].suffix in (*TABLE_SUFFIXES, ".json"):
         packed = archive.open(entries[members[0].parts])
-        return _read_source(source.unpacked(packed, members[0].parts[-1]), request, may_unzip=False)
-    return read_members(source.name, members, request.encoding)
+        return _read_source(source.unpacked(packed, members[0].parts[-1]), options, may_unzip=False)
+    return read_members(source.name, members, options.encoding)
 
 
 def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
@@ -90,7 +90,7 @@ def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         return file.read(entry.file_size)  # with a size, zipfile never inflates more than the entry declares
 
 
-def _read_text(source: InputFile, request: Request) -> Table:
+def _read_text(source: InputFile, options: ReadOptions) -> Table:
     opening = list(islice((line for line in source.lines() if not is_blank(line)), 200))
     if not opening:
         raise InputError(f"{source.name} is empty.")
@@ -98,14 +98,14 @@ def _read_text(source: InputFile, request: Request) -> Table:
     if source.suffix == ".arff" or declaration.lower().split()[:1] == ["@relation"]:
         from swarmtext.files.readers.arff import read_arff
 
-        return read_arff(source, request.label_names)
+        return read_arff(source, options.label_names)
     if source.suffix in (".jsonl", ".ndjson", ".json") or JSON_START.match("".join(opening[:3])):
-        return read_json_lines(source, request.whole, request.typed)
+        return read_json_lines(source, not options.streamed, options.typed)
     if source.suffix in (".xls", ".xlsx") and opening[0].lstrip().startswith("<"):
         raise InputError(f"{source.name} is a web page or XML under a workbook's name. Save it from Excel as xlsx.")
-    layout = find_layout(source, request.wanted)
+    layout = find_layout(source, options.wanted)
     if source.suffix in TABLE_SUFFIXES or _looks_like_table(source, layout, opening):
-        return read_delimited(source, layout, request.wanted)
+        return read_delimited(source, layout, options.wanted)
     return read_plain_text(source)
 
 

@@ -10,13 +10,13 @@ from decimal import Decimal, InvalidOperation
 from itertools import chain, groupby
 from typing import Any
 
+from swarmtext.backends.memory_budget import ReadingForecast
 from swarmtext.errors import InputError
 from swarmtext.files import limits
 from swarmtext.files.cells import ABSENT, NULL, JsonCell, cell_text, json_text
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.readers.header import distinct_names
 from swarmtext.files.readers.input_file import InputFile
-from swarmtext.files.room import Forecast
 from swarmtext.files.table import Table, is_blank
 
 HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")  # left by a program that cut a text in the middle of an emoji
@@ -62,7 +62,7 @@ def _cell(value: Any, typed: bool) -> str:
 
 def _if_they_fit(source: InputFile, records: Iterable[Record]) -> Iterator[Record]:
     """Spares a file that is far too large the first of its two readings."""
-    forecast = Forecast(source.name, source.share_read)
+    forecast = ReadingForecast(source.name, source.share_read)
     for record in records:
         forecast.add(sum(map(sys.getsizeof, record.values())))
         yield record
@@ -106,7 +106,7 @@ def _json_records(source: InputFile) -> Iterator[Record]:
 
 
 def _array_text(source: InputFile, lines: Iterable[str]) -> str:
-    forecast, kept = Forecast(source.name, source.share_read), []
+    forecast, kept = ReadingForecast(source.name, source.share_read), []
     for line in lines:
         forecast.add(2 * sys.getsizeof(line) + JSON_VALUE_BYTES * line.count('":'))
         kept.append(line)

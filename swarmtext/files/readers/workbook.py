@@ -12,7 +12,7 @@ import python_calamine as calamine
 
 from swarmtext.errors import InputError
 from swarmtext.files.names import find_name
-from swarmtext.files.options import Request
+from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers.header import find_header, names_found, read_head, table_from_grid
 from swarmtext.files.readers.input_file import InputFile
 from swarmtext.files.readers.sheet import sheet_links, sheet_rows, with_merged_cells
@@ -28,15 +28,15 @@ class _Candidate(NamedTuple):
     has_records: bool
 
 
-def read_workbook(source: InputFile, request: Request) -> Table:
-    archive, sheets = _load(source, request.sheet, request.typed, request.is_later)
-    candidates = [found for sheet in sheets if (found := _candidate(sheet, request))]
+def read_workbook(source: InputFile, options: ReadOptions) -> Table:
+    archive, sheets = _load(source, options.sheet, options.typed, options.is_later)
+    candidates = [found for sheet in sheets if (found := _candidate(sheet, options))]
     if not candidates:
         raise InputError(f"{source.name} is empty.")
-    sheet, header_row, *_ = _choose(source.name, candidates, request)
-    name = source.name if request.sheet is None and len(sheets) == 1 else f"{source.name} (sheet '{sheet.name}')"
-    rows = _reader(source, archive, sheet, request.typed)
-    table = table_from_grid(name, lambda: with_merged_cells(sheet, rows(), header_row), request.wanted)
+    sheet, header_row, *_ = _choose(source.name, candidates, options)
+    name = source.name if options.sheet is None and len(sheets) == 1 else f"{source.name} (sheet '{sheet.name}')"
+    rows = _reader(source, archive, sheet, options.typed)
+    table = table_from_grid(name, lambda: with_merged_cells(sheet, rows(), header_row), options.wanted)
     table.share_read = lambda rows: rows / sheet.height
     if others := ", ".join(f"'{other.name}'" for other in sheets if other is not sheet):
         table.notes.append(f"Only the sheet '{sheet.name}' of {source.name} was read. --sheet chooses from {others}.")
@@ -48,16 +48,16 @@ def first_sheet_rows(source: InputFile) -> Iterator[Row]:
     return _reader(source, archive, sheets[0], typed=False)()
 
 
-def _candidate(sheet: Any, request: Request) -> _Candidate | None:
+def _candidate(sheet: Any, options: ReadOptions) -> _Candidate | None:
     if not (head := read_head(sheet_rows(sheet))):
         return None
-    row, header = find_header(head, request.wanted)
+    row, header = find_header(head, options.wanted)
     return _Candidate(sheet, row, header, head[-1][0] > row)
 
 
-def _choose(name: str, candidates: list[_Candidate], request: Request) -> _Candidate:
+def _choose(name: str, candidates: list[_Candidate], options: ReadOptions) -> _Candidate:
     """The one sheet with records under the needed columns. Failing that, the nearest, for the message to describe."""
-    fitting = [candidate for candidate in candidates if candidate.has_records and request.fits(candidate.header)]
+    fitting = [candidate for candidate in candidates if candidate.has_records and options.fits(candidate.header)]
     if len(fitting) > 1:
         names = [candidate.sheet.name for candidate in fitting]
         raise InputError(
@@ -66,7 +66,7 @@ def _choose(name: str, candidates: list[_Candidate], request: Request) -> _Candi
         )
     return max(
         fitting or candidates,
-        key=lambda found: (names_found(found.header, request.wanted), found.sheet.height * found.sheet.width),
+        key=lambda found: (names_found(found.header, options.wanted), found.sheet.height * found.sheet.width),
     )
 
 

@@ -4,9 +4,9 @@ import re
 import zipfile
 from functools import partial
 
+from swarmtext.backends.memory_budget import check_reading
 from swarmtext.files import limits
 from swarmtext.files.readers.input_file import InputFile
-from swarmtext.files.room import check_room
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
@@ -24,7 +24,7 @@ def check_workbook_size(source: InputFile, archive: zipfile.ZipFile) -> None:
             area = _sheet_area(archive, entry)
             limits.check_limit(source.name, area, limits.MAX_SHEET_CELLS, "cells between A1 and a sheet's last value")
             needed += CELL_BYTES * area
-    check_room(source.name, needed)
+    check_reading(source.name, needed)
 
 
 def _sheet_area(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> int:

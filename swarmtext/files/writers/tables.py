@@ -18,8 +18,6 @@ from swarmtext.files.escaping import escape_controls, escape_formula
 Value = str | int | float | None
 ValueRows = Iterator[Sequence[Value]]
 
-CONFIDENCE_DIGITS = 4
-
 
 def write_table(path: str | Path | None, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """The extension chooses the format; None is CSV on standard output. Cells are strings, numbers or None."""
@@ -44,11 +42,6 @@ def check_table_path(path: str | Path) -> None:
 
 def holds_types(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() not in (".csv", ".tsv")
-
-
-def shown_confidence(confidence: float | None) -> float | None:
-    """Files and the service give the same digits."""
-    return None if confidence is None else round(confidence, CONFIDENCE_DIGITS)
 
 
 def _plain(cell: Any) -> Value:

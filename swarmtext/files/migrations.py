@@ -1,0 +1,36 @@
+"""Brings the state of an earlier model format to the current one. Every value here is what that release did."""
+
+from typing import Any
+
+State = dict[str, Any]
+
+
+def from_format_1(state: State) -> State:
+    """Releases 0.1.0 and 0.2.0. Their one flag, `paper`, stood for each choice in preparing a text."""
+    if state["kind"] == "topics":
+        analyzer, encoder = state["analyzer"], state["encoder"] and {"source": state["encoder"]}
+        preparation = {"analyzer": _analyzer(analyzer), "weighting": _weighting(analyzer["paper"]), "encoder": encoder}
+        return state | {"assigner": state | preparation}
+    vectorizer, novelty = state["vectorizer"], state["familiarity"]
+    views = {view["name"]: view for view in vectorizer["views"]}
+    encoder = views.pop("encoder", None)
+    return state | {
+        "vectorizer": {
+            "analyzer": _analyzer(vectorizer["analyzer"]),
+            "takes_counts": vectorizer["takes_counts"],
+            "ngrams": [view | {"weighting": _weighting(view["paper"])} for view in views.values()],
+            "encoder": encoder,
+        },
+        "svm": {"kind": state["machine"]["method"], **state["machine"]["arrays"]},
+        "inverse_temperature": state["sharpness"],
+        "novelty": {"reference": novelty["reference"], "least_similarity": novelty["least"]},
+    }
+
+
+def _analyzer(analyzer: State) -> State:
+    segmenter, stop_list = ("jieba", "stopwordsiso") if analyzer["paper"] else ("rjieba", "function words")
+    return analyzer | {"segmenter": segmenter, "stop_list": stop_list}
+
+
+def _weighting(paper: bool) -> State:
+    return {"sublinear": not paper, "smooth": not paper}

@@ -1,0 +1,48 @@
+"""Opens a stored model of either kind."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from swarmtext.backends import prediction_backend
+from swarmtext.errors import InputError
+from swarmtext.files.model_file import model_path, read_model
+from swarmtext.routing.model import Router, load_router
+from swarmtext.text.documents import Documents
+from swarmtext.topics.model import Topics, load_topics
+
+if TYPE_CHECKING:
+    from swarmtext.routing.estimators import SwarmClassifier
+    from swarmtext.topics.estimators import SwarmClusterer
+
+Model = Router | Topics
+
+
+def load_model(path: str | Path) -> Model:
+    state = read_model(path)
+    try:
+        return load_router(state) if state["kind"] == Router.kind else load_topics(state)
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{model_path(path)} is damaged: part of the model is missing or malformed.") from error
+
+
+def load(path: str | Path) -> "SwarmClassifier | SwarmClusterer":
+    """A fitted estimator, from a model file or from the folder of a `train` or `cluster` run."""
+    from swarmtext.routing.estimators import SwarmClassifier
+    from swarmtext.topics.estimators import SwarmClusterer
+
+    model = load_model(path)
+    return SwarmClassifier.from_model(model) if isinstance(model, Router) else SwarmClusterer.from_model(model)
+
+
+class Predictor:
+    """A model and its backend. Under `auto`, that becomes a GPU once enough has been read."""
+
+    def __init__(self, path: Path, backend: str) -> None:
+        self.model, self.backend = load_model(path), prediction_backend(backend)
+        self._asked, self._rows, self._characters = backend, 0, 0
+
+    def prepare_for(self, documents: Documents) -> None:
+        documents.check_kind(self.model.takes_counts)
+        self._rows += len(documents)
+        self._characters += int(documents.sizes().sum())
+        self.backend = prediction_backend(self._asked, self._rows, self._characters)

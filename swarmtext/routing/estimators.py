@@ -1,0 +1,116 @@
+"""The scikit-learn estimators for labelled rows. They check their input and call the recipe."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from swarmtext.backends import choose_backend
+from swarmtext.engine.settings import given_options
+from swarmtext.engine.watch import Watch
+from swarmtext.routing.labels import check_one_kind, document_labels, encode_labels, group_pairs
+from swarmtext.routing.model import Routing
+from swarmtext.routing.recipe import fit_router, fit_svm
+from swarmtext.routing.settings import RouterOptions, TuningOptions, router_settings
+from swarmtext.text.documents import as_documents
+from swarmtext.text.estimator import TextEstimator
+
+
+class SwarmClassifier(ClassifierMixin, TextEstimator, RouterOptions):
+    """Routes Chinese, English or mixed texts with an RBF SVM that a swarm tunes.
+
+    metric: "macro_f1" (the default), "accuracy", "macro_precision" (the paper preset's default) or "macro_recall".
+    precision: if given, rows below the confidence that reaches this precision are marked for review.
+    optimizer: a name, or a subclass of `Optimizer`.
+    population, iterations: the swarm's size and length. By default the search stops when it has levelled off.
+    solver: "auto", "batched" or "library".
+    preset: "default", or "paper" for the paper's own pipeline and settings.
+    encoder: a sentence encoder's name or folder, as one more view.
+    dictionary, stop_words: lists of Chinese words to keep whole, and of words or phrases to ignore.
+    backend: "auto", "cpu" or "gpu".
+
+    After `fit`: `classes_`, `model_`, `summary_` (with scores from rows that neither tuning nor training saw),
+    `history_`, `trials_`, `suspects_` (rows whose label looks wrong, worst first), `conflicts_` (sets of rows with
+    one text and several labels) and `copies_` (a number for each row, equal for copies of one text).
+    Rows with a blank text or label are left out, and counted in the summary's notes.
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
+        """`X` holds a text for each row. Copies of a text, and rows that share a group, stay in one fold."""
+        settings, documents = router_settings(self), as_documents(X)
+        labels = document_labels(documents, column_or_1d(np.asarray(y, dtype=object), warn=True).tolist())
+        fit = fit_router(documents, labels, group_pairs(groups, len(documents)), settings, watch or Watch())
+        self.model_, self.summary_ = fit.model, dict(vars(fit.summary))
+        self.history_, self.trials_ = fit.search.history, fit.search.trials
+        self.suspects_, self.conflicts_, self.copies_ = fit.suspects, fit.conflicts, fit.copies
+        return self
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.model_.classes)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A class for every text, even a blank one. `route` leaves those out, and says which rows to review."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities, shape (rows, classes)."""
+        documents, backend = self._to_predict(X)
+        return self.model_.classify(documents, backend)[0]
+
+    def route(self, X: Any, top: int = 1, explain: bool = False) -> Routing:
+        """What `swarmtext predict` gives: classes, confidence, reasons for review and, if asked, the words."""
+        documents, backend = self._to_predict(X)
+        return self.model_.route(documents, backend, top, explain)
+
+
+class SwarmSVC(ClassifierMixin, BaseEstimator, TuningOptions):
+    """A one-against-the-rest RBF SVM whose C, gamma and class weights a swarm tunes by cross-validation.
+
+    The settings are those of `SwarmClassifier`. Gamma's range follows the spread of the data, but the features should
+    share a scale. After `fit`: `classes_`, `best_params_`, `history_`, `trials_`, and `method_`, which is "rbf", or
+    "linear" where the distances did not fit in memory.
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
+        """`X` is (rows, features), dense or sparse. Equal rows, and rows that share a group, stay in one fold."""
+        settings = router_settings(RouterOptions(**given_options(self, TuningOptions)))
+        check_one_kind(np.asarray(y, dtype=object).ravel())
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        labels = encode_labels(np.arange(len(y)), y)
+        # Distances are taken in float32, where a large common offset would swamp them.
+        self._centre = None if sparse.issparse(X) else X.mean(axis=0)
+        fit = fit_svm(self._as_view(X), labels, group_pairs(groups, len(y)), settings, watch or Watch())
+        self._svm, self.classes_, self.method_ = fit.svm, labels.names, fit.method
+        self.history_, self.trials_ = fit.search.history, fit.search.trials
+        self.best_params_ = fit.search.parameters.scalars()
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Shape (rows, classes), or (rows,) for two classes, where a positive value favours the second."""
+        values = self._values(X)
+        return (values[:, 1] - values[:, 0]) / 2 if len(self.classes_) == 2 else values
+
+    def predict(self, X: Any) -> np.ndarray:
+        winners = self._values(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def _values(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=False)
+        return self._svm.values([self._as_view(X)], choose_backend(self.backend))
+
+    def _as_view(self, X: Any) -> Any:
+        if self._centre is None:
+            return sparse.csr_matrix(X, dtype=np.float32)
+        return ((X.toarray() if sparse.issparse(X) else X) - self._centre).astype(np.float32)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,214 @@
+"""Fits an SVM with given settings: with an RBF kernel while the distances fit in memory, and otherwise linear."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from swarmtext.backends import memory_budget
+from swarmtext.backends.cpu.threads import THREADS
+from swarmtext.engine.watch import Watch
+from swarmtext.routing.problem import Parameters, TrainingSet
+from swarmtext.routing.solvers import SEARCH_TOLERANCE, SOLVERS
+from swarmtext.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT, Space
+from swarmtext.routing.svm import KernelSvm, LinearSvm, Svm
+
+_FEW_ROWS = 4000
+# With gamma this small the RBF kernel is all but linear, so the same search tunes the linear model.
+_LOG_GAMMA = -5
+_COSTS = (0.15, 0.5, 1.5, 5.0, 15.0)  # for rows of unit length
+_TIMED_A_THREAD = 4
+
+Stop = Callable[[], bool] | None
+
+
+class Fit(NamedTuple):
+    svm: Svm
+    converged: bool
+    ran_on: str  # where it was solved, in words
+
+
+class KernelFitter:
+    method = "rbf"
+
+    def __init__(self, rows: TrainingSet, solver: str, final_solver: str) -> None:
+        self.rows, self.solver, self.final_solver = rows, solver, final_solver
+        # A held-out score understates a model of all rows, most of all when they are few.
+        self.outer_folds = 20 if len(rows) <= _FEW_ROWS else 10
+
+    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        """Decision values of the rows in the ascending `folds`, each from a fit on all other folds."""
+        solver = SOLVERS[self.solver](self.rows, fold != folds[:, None])
+        (solution,) = solver.solve([parameters], tolerance=SEARCH_TOLERANCE)
+        rows = np.flatnonzero(np.isin(fold, folds))
+        values = self.rows.backend.to_host(solution.values)[:, np.searchsorted(folds, fold[rows]), rows].T
+        return values + parameters.offsets(self.rows.sizes)
+
+    def fit(self, parameters: Parameters) -> Fit:
+        rows, to_host = self.rows, self.rows.backend.to_host
+        solver = SOLVERS[self.final_solver](rows, np.ones((1, len(rows)), bool))
+        (solution,) = solver.solve([parameters])
+        multipliers = to_host(solution.multipliers)[:, 0].T
+        used = np.flatnonzero(multipliers.any(axis=1))
+        support = [view[used].tocsc() if sparse.issparse(view) else view[used] for view in rows.views]
+        bias = to_host(solution.bias)[:, 0] + parameters.offsets(rows.sizes)
+        svm = KernelSvm(support, parameters.gammas, multipliers[used], bias, rows.unit_length)
+        return Fit(svm, solution.converged, solver.ran_on)
+
+    def notes(self, stopped: str) -> list[str]:
+        return []
+
+
+def nearly_linear(space: Space) -> Space:
+    # `refine` chooses C. A large one would only slow the search, and on dense rows stop it from converging.
+    return replace(space, gamma_range=(_LOG_GAMMA, _LOG_GAMMA), c_range=(-_LOG_GAMMA, -_LOG_GAMMA))
+
+
+class LinearFitter:
+    """It runs on the host, whatever the backend."""
+
+    method = "linear"
+    outer_folds = 4  # a set this large loses little by it
+
+    def __init__(self, rows: TrainingSet) -> None:
+        self.rows = rows
+        uses = [
+            np.bincount(view.indices) if sparse.issparse(view) else np.full(view.shape[1], len(rows))
+            for view in rows.views
+        ]
+        # A term of one document gets next to no weight, and such terms are most of the columns.
+        commonest_left_out = np.sort(np.concatenate(uses))[::-1][memory_budget.linear_columns(rows.class_count) :][:1]
+        self.least_uses = min(1 + int(commonest_left_out.max(initial=1)), len(rows))
+        self.columns = [np.flatnonzero(counts >= self.least_uses) for counts in uses]
+        parts = [sparse.csr_matrix(view[:, kept]) for view, kept in zip(rows.views, self.columns, strict=True)]
+        self.joined = sparse.hstack(parts, "csr", np.float32)
+
+    def refine(
+        self,
+        parameters: Parameters,
+        training: np.ndarray,
+        scored: np.ndarray,
+        score: Callable[[np.ndarray], float],
+        profile_values: np.ndarray | None,
+        watch: Watch,
+    ) -> Parameters | None:
+        """Retunes what depends on the number of rows, which a search on a sample cannot see. C rises while it gains.
+
+        `score` takes the decision values of the `scored` rows, and `profile_values` are those rows' too. The result
+        is None if the time runs out first.
+        """
+        blends = [(parameters.rare_class_lift, 0.0)]
+        if profile_values is not None:
+            blends = list(
+                product(np.linspace(0, MOST_LIFT, 4).tolist(), np.linspace(0, MOST_PROFILE_WEIGHT, 7).tolist())
+            )
+        best, best_score, sizes = parameters, -np.inf, self.rows.sizes
+        for cost in _COSTS:
+            at_cost = parameters._replace(C=cost / 2**_LOG_GAMMA)
+            if watch.out_of_time():
+                return None
+            values, gained = self._values(at_cost, training, scored, watch.out_of_time) - at_cost.offsets(sizes), False
+            for lift, weight in blends:
+                if watch.out_of_time():
+                    return None
+                trial = at_cost._replace(rare_class_lift=lift, profile_weight=weight)
+                profiles = 0 if profile_values is None else weight * profile_values
+                if (trial_score := score(values + trial.offsets(sizes) + profiles)) > best_score:
+                    best, best_score, gained = trial, trial_score, True
+            if not gained:
+                break
+        return best
+
+    def seconds_a_fit(self, parameters: Parameters) -> float:
+        """Scaled up from a few classes. A first class, which loads the compiler, is not timed."""
+        from swarmtext.backends.cpu.linear import solve_linear
+
+        rows, costs = self.rows, parameters.costs(self.rows.sizes) * 2**_LOG_GAMMA
+        solve = partial(solve_linear, self._scaled(parameters)[0], rows.classes, np.ones(len(rows), bool))
+        solve(costs[:1])
+        began, timed = time.monotonic(), costs[: _TIMED_A_THREAD * THREADS]
+        solve(timed)
+        return (time.monotonic() - began) * len(costs) / len(timed)
+
+    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        values = np.empty((len(self.rows), self.rows.class_count))
+        for held in folds:
+            values[fold == held] = self._values(parameters, fold != held, fold == held)
+        return values[np.isin(fold, folds)]
+
+    def fit(self, parameters: Parameters) -> Fit:
+        weights, bias, converged = self._solve(parameters, np.ones(len(self.rows), bool))
+        by_view = np.split(weights, np.cumsum([len(columns) for columns in self.columns])[:-1])
+        return Fit(LinearSvm(self.columns, by_view, bias), converged, "the linear solver on the CPU")
+
+    def notes(self, stopped: str) -> list[str]:
+        notes = [f"The distances between {len(self.rows):,} rows would take too much memory, so the SVM is linear."]
+        if stopped != "time limit":
+            notes.append("Its C, lift and profile weight were tuned again at full size, so are those of no one trial.")
+        if self.least_uses > 2:
+            notes.append(f"For lack of memory, it leaves out n-grams found in under {self.least_uses} rows.")
+        return notes
+
+    def _values(
+        self, parameters: Parameters, training: np.ndarray, scored: np.ndarray, stop: Stop = None
+    ) -> np.ndarray:
+        weights, bias, _ = self._solve(parameters, training, stop)
+        return self.joined[scored] @ weights + bias
+
+    def _solve(
+        self, parameters: Parameters, training: np.ndarray, stop: Stop = None
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
+        from swarmtext.backends.cpu.linear import solve_linear
+
+        rows, (scaled, scales) = self.rows, self._scaled(parameters)
+        weights, bias, converged = solve_linear(
+            scaled, rows.classes, training, parameters.costs(rows.sizes) * 2**_LOG_GAMMA, stop=stop
+        )
+        bias[np.bincount(rows.classes[training], minlength=rows.class_count) == 0] = -np.inf
+        return np.multiply(weights, scales[:, None], order="C"), bias + parameters.offsets(rows.sizes), converged
+
+    def _scaled(self, parameters: Parameters) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """The solver wants rows of about unit length. The rest of gamma goes into C, half of which suits its loss."""
+        joined = self.joined
+        lengths = np.sqrt(np.array(parameters.view_weights) * 2 / self.rows.typical_distance).astype(np.float32)
+        scales = np.repeat(lengths, [len(columns) for columns in self.columns])
+        return sparse.csr_matrix(
+            (joined.data * scales[joined.indices], joined.indices, joined.indptr), joined.shape
+        ), scales
+
+
+class ProfilesOnly:
+    """No SVM, where a time limit is too short to fit one for each of many classes."""
+
+    method = "profiles"
+    outer_folds = LinearFitter.outer_folds
+
+    def __init__(self, rows: TrainingSet, seconds_needed: float) -> None:
+        self.rows, self.seconds_needed = rows, seconds_needed
+
+    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        rows = self.rows
+        is_trained = np.stack(
+            [np.bincount(rows.classes[fold != held], minlength=rows.class_count) > 0 for held in folds]
+        )
+        biases = np.where(is_trained, parameters.offsets(rows.sizes), -np.inf)
+        return biases[np.searchsorted(folds, fold[np.isin(fold, folds)])]
+
+    def fit(self, parameters: Parameters) -> Fit:
+        views, none = len(self.rows.views), np.zeros((0, self.rows.class_count), np.float32)
+        svm = LinearSvm([np.zeros(0, np.intp)] * views, [none] * views, parameters.offsets(self.rows.sizes))
+        return Fit(svm, True, "the class profiles on the CPU")
+
+    def notes(self, stopped: str) -> list[str]:
+        return [
+            f"An SVM for each of {self.rows.class_count:,} classes would take about {self.seconds_needed:,.0f} s, "
+            "which the time limit does not allow. The router is the class profiles alone, and the scores are theirs."
+        ]
+
+
+Fitter = KernelFitter | LinearFitter | ProfilesOnly

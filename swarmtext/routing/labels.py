@@ -1,0 +1,63 @@
+"""Checks the labels and groups that a caller gives, and numbers them."""
+
+from collections.abc import Iterable
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmtext.errors import InputError
+from swarmtext.files.table import is_blank
+from swarmtext.routing.folds import equal_pairs
+from swarmtext.text.documents import Documents, as_texts, is_missing
+
+_KINDS: dict[str, Any] = {"text": str, "truth values": (bool, np.bool_), "numbers": Number}
+
+
+class Labels(NamedTuple):
+    rows: np.ndarray  # those that have both a text and a label
+    classes: np.ndarray  # for each of those rows, a place in `names`
+    names: np.ndarray
+
+
+def document_labels(documents: Documents, cells: list[Any]) -> Labels:
+    if len(cells) != len(documents):
+        raise InputError(f"There are {len(documents)} texts but {len(cells)} labels.")
+    labelled = np.array([not is_missing(cell) and not is_blank(str(cell)) for cell in cells], bool)
+    rows = np.flatnonzero(documents.has_text() & labelled)
+    if not len(rows):
+        raise InputError("No row has both a text and a label, so there is nothing to train on.")
+    check_one_kind(cells[row] for row in rows)
+    labels = np.array([cells[row] for row in rows])
+    if labels.dtype.kind not in "Ubiu" and not (labels.dtype.kind == "f" and (labels % 1 == 0).all()):
+        raise InputError(f"Labels must be text or whole numbers; got values such as {labels.tolist()[-1]!r}.")
+    return encode_labels(rows, labels)
+
+
+def encode_labels(rows: np.ndarray, labels: np.ndarray) -> Labels:
+    names, classes = np.unique(labels, return_inverse=True)
+    if len(names) < 2:
+        raise InputError(f"The labels hold only one class, {names.tolist()[0]!r}. Training needs at least two.")
+    return Labels(rows, classes.astype(np.int32), names)
+
+
+def check_one_kind(labels: Iterable[Any]) -> None:
+    """NumPy would turn 1 beside "a" into "1", and True beside 2 into 1."""
+    examples = {_kind(kind): label for kind, label in {type(label): label for label in labels}.items()}
+    if len(examples) > 1:
+        mixed = " and ".join(f"{kind}, such as {label!r}," for kind, label in examples.items()).rstrip(",")
+        raise InputError(f"The labels mix {mixed}. Make them all of one type.")
+
+
+def _kind(kind: type) -> str:
+    return next((name for name, types in _KINDS.items() if issubclass(kind, types)), kind.__name__)
+
+
+def group_pairs(groups: Any, count: int) -> np.ndarray:
+    """Pairs, shape (2, pairs), that link the rows of each group. A blank group links nothing."""
+    if groups is None:
+        return np.empty((2, 0), np.intp)
+    names = np.array(as_texts(groups))
+    if len(names) != count:
+        raise InputError(f"There are {count} rows but {len(names)} groups.")
+    return equal_pairs(names)[:, names != ""]

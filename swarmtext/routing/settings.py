@@ -1,0 +1,93 @@
+"""A router's options as a user gives them, and the frozen settings that they resolve to. The presets live here."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from swarmtext.backends import choose_backend
+from swarmtext.backends.base import Backend
+from swarmtext.engine.optimizers.ifoa import ImprovedFruitFly
+from swarmtext.engine.settings import Swarm, SwarmOptions, recorded_options, resolve_swarm
+from swarmtext.errors import InputError, check_choice
+from swarmtext.routing.fitness import METRICS
+from swarmtext.routing.solvers import SOLVERS
+from swarmtext.routing.space import Space
+from swarmtext.text.settings import TextOptions, TextSettings, resolve_text
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TuningOptions(SwarmOptions):
+    optimizer: Any = "ifoa"
+    metric: str | None = None
+    solver: str = "auto"
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RouterOptions(TextOptions, TuningOptions):
+    precision: float | None = None
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How an SVM is tuned. The defaults are the default preset."""
+
+    space: Space = Space(profiles=True)
+    swarm: Swarm = Swarm(ImprovedFruitFly, population=8, iterations=12)
+    patience: int | None = 4  # generations without a gain, after which the search stops
+    evaluations: int | None = None  # an exact budget, in place of the iterations
+    starts_from_guess: bool = True
+    # The best settings hardly move past this many rows, while a trial's cost grows with their square.
+    most_rows: int | None = 3000
+    metric: str = "macro_f1"
+    soft_votes: bool = True
+    solver: str = "batched"
+    final_solver: str = "batched"
+
+
+PRESETS = {
+    "default": Tuning(),
+    "paper": Tuning(
+        Space(only_kernel=True),
+        Swarm(ImprovedFruitFly, population=20, iterations=200, paper=True),
+        patience=None,
+        starts_from_guess=False,
+        most_rows=None,
+        metric="macro_precision",
+        soft_votes=False,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class RouterSettings:
+    text: TextSettings
+    tuning: Tuning
+    precision: float | None
+    backend: Backend
+    options: dict[str, Any]
+
+    @property
+    def identity(self) -> list[Any]:
+        """Tells the checkpoints of one fit from another's."""
+        return [self.options, self.text.analyzer]
+
+
+def router_settings(options: RouterOptions) -> RouterSettings:
+    check_choice("preset", options.preset, PRESETS)
+    preset = PRESETS[options.preset]
+    metric = preset.metric if options.metric is None else options.metric
+    check_choice("metric", metric, METRICS)
+    check_choice("solver", options.solver, ("auto", *SOLVERS))
+    if options.precision is not None and not 0 < options.precision < 1:
+        raise InputError(f"precision must lie between 0 and 1, as in 0.95; got {options.precision!r}.")
+    swarm, text = resolve_swarm(options, preset.swarm), resolve_text(options, options.preset)
+    backend, solver = choose_backend(options.backend), "batched" if options.solver == "auto" else options.solver
+    tuning = replace(
+        preset,
+        swarm=swarm,
+        patience=None if options.iterations else preset.patience,
+        metric=metric,
+        solver=solver,
+        final_solver="library" if options.solver == "auto" and backend.library == "cuML" else solver,
+    )
+    precision = None if options.precision is None else float(options.precision)
+    return RouterSettings(text, tuning, precision, backend, recorded_options(options, swarm))

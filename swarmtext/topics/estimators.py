@@ -1,0 +1,77 @@
+"""The scikit-learn estimators for unlabelled rows. They check their input and call the recipe."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from swarmtext.engine.settings import given_options
+from swarmtext.engine.watch import Watch
+from swarmtext.text.documents import as_documents
+from swarmtext.text.estimator import TextEstimator
+from swarmtext.topics.model import Assignment
+from swarmtext.topics.recipe import fit_topics, select_columns
+from swarmtext.topics.settings import SelectionOptions, TopicOptions, topic_settings
+
+
+class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
+    """Finds the topics of Chinese, English or mixed texts, on terms that a swarm selects.
+
+    n_clusters: k. By default it is chosen, and the summary holds the evidence.
+    optimizer: a name, or a subclass of `Optimizer` that searches masks.
+    population, iterations: the swarm's size and length.
+    preset: "default", or "paper" for the paper's own pipeline and settings.
+    encoder: a sentence encoder's name or folder, as one more view.
+    dictionary, stop_words: lists of Chinese words to keep whole, and of words or phrases to ignore.
+    backend: "auto", "cpu" or "gpu".
+
+    After `fit`: `labels_` (-1 for a blank text), `model_`, `summary_` (with each cluster's keywords, size, typical rows
+    and stability), `history_`, and `map_`: some rows, and their positions (rows, 2).
+    """
+
+    def fit(self, X: Any, y: Any = None, watch: Watch | None = None) -> Self:
+        settings = topic_settings(self)
+        fit = fit_topics(as_documents(X), settings, watch or Watch())
+        self.model_, self.summary_ = fit.model, dict(vars(fit.summary))
+        self.labels_, self.history_, self.map_ = fit.labels, fit.search.history, fit.map
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each text's cluster, or -1 for a blank one. The texts of `fit` get their `labels_`."""
+        return self.assign(X).cluster
+
+    def assign(self, X: Any) -> Assignment:
+        """What `swarmtext predict` gives: the clusters, and reasons for review."""
+        documents, backend = self._to_predict(X)
+        return self.model_.assign(documents, backend)
+
+
+class MayflySelector(SelectorMixin, BaseEstimator, SelectionOptions):
+    """Selects, without labels, the columns of a document-term matrix that set its topics apart.
+
+    `X` holds term weights such as TF-IDF, dense or sparse. By default a quarter of the columns is kept. With
+    `preset="paper"` the search maximises MAD from random masks, and keeps as many as it ends with.
+    `n_clusters` is the number of topics to expect; the other settings are those of `SwarmClusterer`.
+
+    After `fit`: `support_` (columns,), `fitness_` and `history_`.
+    """
+
+    def fit(self, X: Any, y: Any = None, watch: Watch | None = None) -> Self:
+        settings = topic_settings(TopicOptions(**given_options(self, SelectionOptions)))
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, ensure_min_samples=2, ensure_min_features=2)
+        check_non_negative(X, type(self).__name__)
+        self.support_, search = select_columns(X, settings, watch or Watch())
+        self.fitness_, self.history_ = search.score, search.history
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse, tags.input_tags.positive_only = True, True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,92 @@
+"""What a clustering reports."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+
+from swarmtext.topics.consensus import K_MEASURE, FirstClustering
+from swarmtext.topics.description import typical_documents
+from swarmtext.topics.model import Topics
+from swarmtext.topics.sample import MOST_SAMPLED, Sample
+from swarmtext.topics.settings import TopicSettings
+
+
+class Topic(TypedDict):
+    cluster: int
+    size: int
+    keywords: list[str]
+    typical: list[int]  # rows
+    stability: float
+
+
+@dataclass(frozen=True)
+class TopicSummary:
+    """Its fields are the keys of `summary_` and of summary.json."""
+
+    documents: int
+    backend: str
+    ran_on: dict[str, str]
+    seed: int
+    k: int
+    terms_total: int
+    terms_kept: int
+    stopped: str
+    settings: dict[str, Any]
+    k_evidence: list[dict[str, float]] | None
+    k_evidence_measure: str
+    clusters: list[Topic]
+    notes: list[str]
+    seconds: float
+
+
+def summarize(
+    model: Topics,
+    sample: Sample,
+    first: FirstClustering,
+    firsts: np.ndarray,
+    labels: np.ndarray,
+    stability: np.ndarray,
+    termless: np.ndarray,
+    stopped: str,
+    kmeans_library: str,
+    settings: TopicSettings,
+    began: float,
+) -> TopicSummary:
+    backend, k, sizes = settings.backend, len(model.keywords), np.bincount(labels[labels >= 0]).tolist()
+    notes, typical = [*backend.notes], typical_documents(sample.weights, labels[sample.rows], k)
+    if len(sample.rows) < (firsts == np.arange(len(firsts))).sum():
+        notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
+        if len(sample.rows) < MOST_SAMPLED:
+            notes.append(f"With more free memory, the sample would hold up to {MOST_SAMPLED:,} documents.")
+    if k < first.k:
+        notes.append(f"The documents are too few or too alike for {first.k} clusters, and form {k}.")
+    if termless.any():
+        means = "the encoder" if model.assigner.encoder else "their spelling"
+        notes.append(f"Documents with none of the selected terms, placed by {means}: {termless.sum():,}.")
+    return TopicSummary(
+        documents=model.documents,
+        backend=backend.name,
+        ran_on={"search": f"the {backend.name.upper()}", "K-means++": kmeans_library},
+        seed=settings.swarm.seed,
+        k=k,
+        terms_total=len(sample.words),
+        terms_kept=len(model.assigner.terms),
+        stopped=stopped,
+        settings=dict(model.settings),
+        k_evidence=[{"k": tried, "score": score} for tried, score in first.k_scores.items()] or None,
+        k_evidence_measure=K_MEASURE,
+        clusters=[
+            {
+                "cluster": cluster,
+                "size": sizes[cluster],
+                "keywords": list(model.keywords[cluster]),
+                "typical": sample.rows[typical[cluster]].tolist(),
+                "stability": round(float(stability[cluster]), 3),
+            }
+            for cluster in range(k)
+        ],
+        notes=notes,
+        seconds=round(time.monotonic() - began, 2),
+    )
