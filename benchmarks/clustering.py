@@ -25,7 +25,7 @@ from swarmtext.text.encoder import Encoder
 from swarmtext.topics import selection
 from swarmtext.topics.consensus import first_clustering
 from swarmtext.topics.fitness import ClusterContrast
-from swarmtext.topics.sample import draw_sample, first_copies
+from swarmtext.topics.sample import draw_sample
 from swarmtext.topics.settings import TopicOptions, topic_settings
 
 DEVELOPMENT = ["tr11", "wap", "cstr", "complaints-zh", "dmoz-health"]
@@ -61,7 +61,7 @@ def ablation(name, seed):
     """Each way of finding masks follows the same first vote, and is scored by the second vote that it leads to."""
     documents, labels, k = corpus(name)
     settings, rng = topic_settings(TopicOptions(k, backend="cpu", random_state=seed)), np.random.default_rng([seed, 1])
-    sample = draw_sample(as_documents(documents), first_copies(as_documents(documents)), settings)
+    sample = draw_sample(as_documents(documents), settings)
     first = first_clustering(sample.weights[sample.fitted], None, settings, Watch())
     consensus = first.consensus
     found, result = selection.search_masks(consensus.weights, first.gains, first.labels, first.start, settings, Watch())

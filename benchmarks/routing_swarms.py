@@ -13,14 +13,12 @@ from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.registry import find_optimizer
 from swarmtext.engine.settings import Swarm
 from swarmtext.engine.watch import Watch
-from swarmtext.routing.folds import connected_groups, copy_pairs
-from swarmtext.routing.problem import TrainingSet
+from swarmtext.routing.preparation import encode_labels, group_pairs, prepare
 from swarmtext.routing.settings import Tuning
 from swarmtext.routing.space import Space
 from swarmtext.routing.training import plan_training
 from swarmtext.text.documents import Texts
 from swarmtext.text.settings import TextSettings
-from swarmtext.text.views import fit_views
 
 CANDIDATES, POPULATION = 64, Tuning().swarm.population
 SEARCHES = {"ifoa": CANDIDATES, "random": CANDIDATES, "tpe": CANDIDATES, "the first guess alone": 1}
@@ -29,18 +27,17 @@ SEARCHES = {"ifoa": CANDIDATES, "random": CANDIDATES, "tpe": CANDIDATES, "the fi
 def run(name, seed):
     """For each search: its best fitness, and macro-F1 and accuracy on unseen rows."""
     train, labels, test, truth = split(name, seed)
-    documents, backend, (names, classes) = Texts(train), choose_backend(), np.unique(labels, return_inverse=True)
-    vectorizer, views, _ = fit_views(documents, TextSettings(), backend)
-    unseen, rows = vectorizer.transform(Texts(test), backend), TrainingSet.of_texts(views, classes, len(names), backend)
-    groups = connected_groups(len(rows), copy_pairs(documents, documents.fingerprints(), views[vectorizer.finest]))
+    backend, labels = choose_backend(), encode_labels(np.arange(len(train)), labels)
+    prepared = prepare(Texts(train), labels, group_pairs(None, 0), TextSettings(), backend)
+    rows, groups, unseen = prepared.rows, prepared.groups, prepared.vectorizer.transform(Texts(test), backend)
     for search, candidates in SEARCHES.items():
         optimizer = find_optimizer(search if candidates > 1 else "random", binary=False)
         swarm = Swarm(optimizer, POPULATION, -(-candidates // POPULATION), seed)
-        tuning = Tuning(Space(len(views), profiles=True), swarm, patience=None, evaluations=candidates)
+        tuning = Tuning(Space(len(rows.views), profiles=True), swarm, patience=None, evaluations=candidates)
         training = plan_training(rows, groups, tuning, Watch())
         tuned = training.tune()
         parts = training.fit(tuned.parameters).svm, training.fit_profiles(tuned.parameters)
-        predicted = names[sum(part.values(unseen, backend) for part in parts).argmax(axis=1)]
+        predicted = labels.names[sum(part.values(unseen, backend) for part in parts).argmax(axis=1)]
         yield tuned.score, f1_score(truth, predicted, average="macro"), np.mean(predicted == truth)
 
 

@@ -8,12 +8,14 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TypeVar
 
 import typer
 
+import swarmtext
 from swarmtext import cli_options as shared
 from swarmtext.cli_options import option
 from swarmtext.errors import InputError, WorkersLost, is_mistake
@@ -22,6 +24,7 @@ from swarmtext.files.options import ReadOptions
 
 _MISTAKE, _FAILURE = 2, 1
 _TYPER_INTERRUPTED = 130
+Options = TypeVar("Options")
 
 app = typer.Typer(
     add_completion=False,
@@ -60,11 +63,15 @@ def loading() -> Iterator[None]:
         gc.enable()
 
 
+def _built(kind: type[Options], arguments: dict[str, Any]) -> Options:
+    """Each field takes the command's argument of its name, unless that was not given."""
+    given = {field.name: arguments.get(field.name) for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in given.items() if value is not None})
+
+
 def _show_version(is_asked: bool) -> None:
     if is_asked:
-        from importlib.metadata import version
-
-        typer.echo(f"swarmtext {version('swarmtext')}")
+        typer.echo(f"swarmtext {swarmtext.__version__}")
         raise typer.Exit
 
 
@@ -81,7 +88,7 @@ def _options(
 def cluster(
     path: shared.Input,
     out: shared.Out,
-    k: Annotated[int | None, option("-k", "N", "The number of topics. Chosen from the data if not given.")] = None,
+    n_clusters: shared.K = None,
     text: shared.Text = None,
     label: Annotated[str | None, option("--label", "COLUMN", "Known classes, used only to score the topics.")] = None,
     label_map: shared.LabelMap = None,
@@ -93,15 +100,15 @@ def cluster(
         list[str] | None,
         option("--ignore-words-from", "COLUMN", "Ignores this column's values, such as brands, in the text."),
     ] = None,
-    dictionary: shared.Dictionary = None,
-    stop_words: shared.StopWords = None,
+    dictionary_file: shared.Dictionary = None,
+    stop_words_file: shared.StopWords = None,
     encoder: shared.Encoder = None,
     optimizer: Annotated[str, option("--optimizer", "NAME", "mayfly, genetic, pso or random.")] = "mayfly",
     population: shared.Population = None,
     iterations: shared.Iterations = None,
     preset: shared.Preset = "default",
     backend: shared.Backend = "auto",
-    seed: shared.Seed = 0,
+    random_state: shared.Seed = 0,
     time_limit: shared.TimeLimit = None,
     resume: shared.Resume = False,
     force: shared.Force = False,
@@ -122,23 +129,11 @@ def cluster(
         from swarmtext.report import terminal
         from swarmtext.topics.settings import TopicOptions
 
-    swarm: dict[str, Any] = {
-        "optimizer": optimizer,
-        "population": population,
-        "iterations": iterations,
-        "random_state": seed,
-    }
+    given = locals()
+    reading, options, lists = _built(ReadOptions, given), _built(TopicOptions, given), _built(WordLists, given)
     with terminal.progress_bars() as progress:
-        summary = run_cluster(
-            path,
-            ReadOptions(text or (), label, label_map, sheet, encoding),
-            Destination(out, force, resume, time_limit, progress),
-            TopicOptions(k, encoder=encoder, preset=preset, backend=backend, **swarm),
-            WordLists(dictionary, stop_words),
-            date_column=date,
-            date_format=date_format,
-            ignore_words_from=ignore_words_from or (),
-        )
+        destination = Destination(out, force, resume, time_limit, progress)
+        summary = run_cluster(path, reading, destination, options, lists, date, date_format, ignore_words_from or ())
     terminal.show(summary, as_json)
 
 
@@ -166,8 +161,8 @@ def train(
             "What to tune for: macro_f1 (default), accuracy, macro_precision (paper preset) or macro_recall.",
         ),
     ] = None,
-    dictionary: shared.Dictionary = None,
-    stop_words: shared.StopWords = None,
+    dictionary_file: shared.Dictionary = None,
+    stop_words_file: shared.StopWords = None,
     encoder: shared.Encoder = None,
     optimizer: Annotated[str, option("--optimizer", "NAME", "ifoa, foa, pso, beetle, random or tpe.")] = "ifoa",
     population: shared.Population = None,
@@ -178,7 +173,7 @@ def train(
     preset: shared.Preset = "default",
     backend: shared.Backend = "auto",
     scheduler: shared.Scheduler = None,
-    seed: shared.Seed = 0,
+    random_state: shared.Seed = 0,
     time_limit: shared.TimeLimit = None,
     resume: shared.Resume = False,
     force: shared.Force = False,
@@ -199,31 +194,11 @@ def train(
         from swarmtext.report import terminal
         from swarmtext.routing.settings import RouterOptions
 
-    swarm: dict[str, Any] = {
-        "optimizer": optimizer,
-        "population": population,
-        "iterations": iterations,
-        "random_state": seed,
-    }
+    given = locals()
+    reading, options, lists = _built(ReadOptions, given), _built(RouterOptions, given), _built(WordLists, given)
     with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
-        summary = run_train(
-            paths,
-            ReadOptions(text or (), label, label_map, sheet, encoding),
-            Destination(out, force, resume, time_limit, progress, workers),
-            RouterOptions(
-                precision=precision,
-                metric=metric,
-                solver=solver,
-                encoder=encoder,
-                preset=preset,
-                backend=backend,
-                **swarm,
-            ),
-            WordLists(dictionary, stop_words),
-            date_column=date,
-            date_format=date_format,
-            group=group,
-        )
+        destination = Destination(out, force, resume, time_limit, progress, workers)
+        summary = run_train(paths, reading, destination, options, lists, date, date_format, group)
     terminal.show(summary, as_json)
 
 
@@ -338,7 +313,7 @@ def demo(
     iterations: shared.Iterations = None,
     preset: shared.Preset = "default",
     backend: shared.Backend = "auto",
-    seed: shared.Seed = 0,
+    random_state: shared.Seed = 0,
     force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -352,18 +327,12 @@ def demo(
     with loading():
         from swarmtext.jobs.demo import run_demo
         from swarmtext.report import terminal
+        from swarmtext.routing.settings import RouterOptions
+        from swarmtext.topics.settings import TopicOptions
 
+    given = locals()
     with terminal.progress_bars() as progress:
-        summary = run_demo(
-            out,
-            force=force,
-            progress=progress,
-            population=population,
-            iterations=iterations,
-            preset=preset,
-            backend=backend,
-            random_state=seed,
-        )
+        summary = run_demo(out, _built(TopicOptions, given), _built(RouterOptions, given), force, progress)
     terminal.show(summary, as_json)
 
 
@@ -418,7 +387,7 @@ def _compare_command(module: str) -> Callable[..., None]:
         out: shared.Out,
         seeds: Annotated[int, option("--seeds", "N", "How many seeds to run, counting up from --seed.")] = 3,
         evaluations: Annotated[int | None, option("--evaluations", "N", _EVALUATIONS_HELP)] = None,
-        optimizer: Annotated[list[str] | None, option("--optimizer", "NAME", _OPTIMIZER_HELP)] = None,
+        optimizers: Annotated[list[str] | None, option("--optimizer", "NAME", _OPTIMIZER_HELP)] = None,
         fitness: Annotated[str | None, option("--fitness", "FILE:NAME", "Your own, as file.py:function.")] = None,
         text: shared.Text = None,
         label: shared.Label = None,
@@ -439,14 +408,11 @@ def _compare_command(module: str) -> Callable[..., None]:
         from swarmtext.jobs.run_folder import Destination
         from swarmtext.report import terminal
 
+        given = locals()
         with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
-            summary = run_study(
-                import_module(module).JOB,
-                paths,
-                ReadOptions(text or (), label, label_map, sheet, encoding),
-                Destination(out, force, resume, progress=progress, workers=workers),
-                Plan(optimizer or (), fitness, seed, seeds, evaluations, population, iterations, preset, backend),
-            )
+            destination = Destination(out, force, resume, progress=progress, workers=workers)
+            reading, plan = _built(ReadOptions, given), _built(Plan, given)
+            summary = run_study(import_module(module).JOB, paths, reading, destination, plan)
         terminal.show(summary, as_json)
 
     return compare

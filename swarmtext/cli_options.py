@@ -27,6 +27,7 @@ Dictionary = Annotated[Path | None, option("--dictionary", "FILE", "Chinese word
 StopWords = Annotated[Path | None, option("--stop-words", "FILE", "Words to ignore, one a line.")]
 Encoder = Annotated[str | None, option("--encoder", "NAME", "A sentence encoder's name or folder, as one more view.")]
 
+K = Annotated[int | None, option("-k", "N", "The number of topics. Chosen from the data if not given.")]
 Backend = Annotated[str, option("--backend", "auto|cpu|gpu", "auto uses a working GPU, and otherwise the CPU.")]
 Seed = Annotated[int, option("--seed", "N", "Seeds every random choice.", min=0, max=2**32 - 1)]
 Preset = Annotated[str, option("--preset", "default|paper", "paper runs the paper's own pipeline and settings.")]

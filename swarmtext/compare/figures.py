@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from swarmtext.compare.analysis import ALL_CORPORA, Record
+from swarmtext.compare.analysis import ALL_CORPORA
 from swarmtext.compare.cells import OPTIMISTIC, Job, Results
 from swarmtext.engine.search import Generation
 from swarmtext.report.charts import bar_chart, line_chart
-from swarmtext.report.comparison import Figure, measure_title
+from swarmtext.report.comparison import Figure, Record, measure_title
 
 _CURVE_POINTS = 200
 _MOST_CLASSES = 20  # the rarest, which are the ones that the fruit fly paper makes claims for

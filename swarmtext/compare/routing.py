@@ -1,8 +1,8 @@
 """The fruit fly paper's comparison: each optimiser tunes an RBF SVM, beside classifiers at their default settings."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,19 +17,70 @@ from swarmtext.backends import choose_backend, memory_budget
 from swarmtext.backends.base import Array, Backend
 from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Dataset, Job, Outcome, StudySettings
 from swarmtext.compare.recording import Recorder, Stopwatch
-from swarmtext.compare.splits import Split, forget, prepare, split
 from swarmtext.engine.search import Objective
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.routing.fitness import Fitness, judged_classes, large_classes
 from swarmtext.routing.fitters import KernelFitter
+from swarmtext.routing.folds import assign_folds
 from swarmtext.routing.metrics import class_scores
-from swarmtext.routing.problem import Parameters
+from swarmtext.routing.preparation import Labels, encode_labels, group_pairs, prepare
+from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.profiles import ProfileFitter
 from swarmtext.routing.settings import PRESETS, Tuning
 from swarmtext.routing.solvers import SOLVERS
 from swarmtext.routing.space import Space
 from swarmtext.routing.tuning import FOLDS, CrossValidation, cross_validation
+from swarmtext.text.documents import Documents
+from swarmtext.text.settings import TEXT_PRESETS
+from swarmtext.text.views import fit_views
+
+SCORES = ("macro_precision", "macro_recall", "macro_f1", "accuracy")
+
+
+@dataclass
+class Split:
+    """An outer fold, whose vocabulary is fitted on its training rows alone.
+
+    `everything` has the training rows, whose `groups` are given, and then the dataset's `test` rows.
+    """
+
+    everything: TrainingSet
+    training: TrainingSet
+    groups: np.ndarray
+    test: np.ndarray
+    names: np.ndarray
+    view_names: list[str]
+
+
+@lru_cache(maxsize=1)
+def prepare_corpus(dataset: Dataset, preset: str) -> tuple[Documents, Labels, np.ndarray, int]:
+    """What no fold changes: the words, the classes, the groups of copies and the number of views."""
+    documents, text = dataset.documents.analyzed(TEXT_PRESETS[preset].analyzer), TEXT_PRESETS[preset]
+    labels = encode_labels(np.arange(len(documents)), dataset.labels)
+    prepared = prepare(documents, labels, group_pairs(None, 0), text, choose_backend("cpu"))
+    return documents, labels, prepared.groups, len(prepared.rows.views)
+
+
+@lru_cache(maxsize=1)
+def split(dataset: Dataset, settings: StudySettings, seed: int, fold: int) -> Split:
+    documents, (_, classes, names), groups, _ = prepare_corpus(dataset, settings.preset)
+    held, backend = assign_folds(classes, groups, FOLDS, seed) == fold, choose_backend(settings.backend)
+    train, test = np.flatnonzero(~held), np.flatnonzero(held)
+    vectorizer, seen, _ = fit_views(documents.take(train), TEXT_PRESETS[settings.preset], backend)
+    unseen = vectorizer.transform(documents.take(test), backend)
+    views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
+    # Class weights and ties must not know the test rows' labels, and no method is timed with the distances.
+    sizes = np.bincount(classes[train], minlength=len(names))
+    everything = TrainingSet(views, classes[np.concatenate([train, test])], sizes, backend).with_distances()
+    training = everything.subset(np.arange(len(train)))
+    return Split(everything, training, groups[train], test, names, vectorizer.names)
+
+
+def forget() -> None:
+    prepare_corpus.cache_clear()
+    split.cache_clear()
+
 
 BASELINES: dict[str, Callable[[int], Any]] = {
     "default SVM": lambda seed: SVC(),
@@ -38,18 +89,17 @@ BASELINES: dict[str, Callable[[int], Any]] = {
     "naive Bayes": lambda seed: MultinomialNB(),
     "random forest": lambda seed: RandomForestClassifier(random_state=seed),
 }
-SCORES = ("macro_precision", "macro_recall", "macro_f1", "accuracy")
 
 
 def check(dataset: Dataset, settings: StudySettings) -> None:
-    corpus = prepare(dataset, settings.preset)
-    large = large_classes(corpus.classes, corpus.groups, len(corpus.names))
-    if large.sum() < 2 or len(np.unique(corpus.groups)) < 2 * FOLDS:
+    _, (_, classes, names), groups, views = prepare_corpus(dataset, settings.preset)
+    large = large_classes(classes, groups, len(names))
+    if large.sum() < 2 or len(np.unique(groups)) < 2 * FOLDS:
         raise InputError(
             f"Nested cross-validation needs two classes with {FOLDS} different documents each, which {dataset.name} "
             "lacks."
         )
-    memory_budget.check_all_distances(dataset.name, len(corpus.classes), corpus.views, choose_backend(settings.backend))
+    memory_budget.check_all_distances(dataset.name, len(classes), views, choose_backend(settings.backend))
 
 
 def run(cell: Cell) -> Outcome:

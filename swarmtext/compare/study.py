@@ -1,27 +1,27 @@
-"""The `compare` job: plan the cells, run those that are not finished, and write the results."""
+"""The `compare` job: plan the cells, run those that are not finished, here or on workers, and write the results."""
 
 import inspect
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from swarmtext.backends import choose_backend, name_backends
 from swarmtext.compare import analysis
-from swarmtext.compare.cells import Cell, Dataset, Job, Method, Results, StudySettings, read_datasets
+from swarmtext.compare.cells import Cell, Dataset, Job, Method, Outcome, Results, StudySettings, read_datasets
 from swarmtext.compare.figures import draw_figures
 from swarmtext.compare.folder import StudyFolder, history_table, record_table, result_table, trial_table
 from swarmtext.compare.plugins import Plugin, is_plugin
-from swarmtext.compare.running import run_cells
 from swarmtext.engine.optimizers.base import Optimizer
-from swarmtext.engine.watch import Watch
+from swarmtext.engine.watch import Arrays, Checkpoints, Watch
 from swarmtext.errors import InputError, check_choice, check_count
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import locked
 from swarmtext.jobs.run_folder import Destination
-from swarmtext.remote.connection import with_workers
+from swarmtext.remote.connection import WorkerContext, Workers, with_workers
 from swarmtext.report.comparison import html_report, markdown_report
 
 SEED_LIMIT = 2**32  # scikit-learn's
@@ -44,40 +44,40 @@ def run_study(
     job: Job, paths: Sequence[Path], reading: ReadOptions, destination: Destination, plan: Plan
 ) -> dict[str, Any]:
     with locked(destination.folder):
-        return _run_study(job, paths, reading, destination, plan)
+        began = time.monotonic()
+        settings, methods = _settings(job, plan), _methods(job, plan.optimizers)
+        seeds = [(plan.seed + offset) % SEED_LIMIT for offset in range(plan.seeds)]
+        datasets, notes = read_datasets(paths, reading)
+        for dataset in datasets:
+            job.check(dataset, settings)
+        folder = StudyFolder(
+            destination, [*paths, reading.label_file], _identity(job, settings, datasets, methods, seeds)
+        )
+        cells = plan_cells(job, settings, datasets, methods, seeds)
+        results, reused = run_cells(job, cells, folder.cells, Watch(destination.progress, workers=destination.workers))
+        notes += choose_backend(plan.backend).notes
+        backends = {outcome.values.get("backend", settings.backend) for _, outcome in results}
+        if len(backends) > 1:
+            notes.append("Some cells ran on a GPU and some on a CPU, so their seconds cannot be compared.")
 
-
-def _run_study(
-    job: Job, paths: Sequence[Path], reading: ReadOptions, destination: Destination, plan: Plan
-) -> dict[str, Any]:
-    began = time.monotonic()
-    settings, methods = _settings(job, plan), _methods(job, plan.optimizers)
-    seeds = [(plan.seed + offset) % SEED_LIMIT for offset in range(plan.seeds)]
-    datasets, notes = read_datasets(paths, reading)
-    for dataset in datasets:
-        job.check(dataset, settings)
-    folder = StudyFolder(destination, [*paths, reading.label_file], _identity(job, settings, datasets, methods, seeds))
-    cells = plan_cells(job, settings, datasets, methods, seeds)
-    results, reused = run_cells(job, cells, folder.cells, Watch(destination.progress, workers=destination.workers))
-    notes += choose_backend(plan.backend).notes
-    backends = {outcome.values.get("backend", settings.backend) for _, outcome in results}
-    if len(backends) > 1:
-        notes.append("Some cells ran on a GPU and some on a CPU, so their seconds cannot be compared.")
-
-    samples = analysis.gather(job, results)
-    summary = (
-        {"job": "compare", "compared": job.name, "inputs": [dataset.name for dataset in datasets]}
-        | {"documents": sum(len(dataset.labels) for dataset in datasets), **asdict(settings), "fitness": plan.fitness}
-        | {"seed": plan.seed, "seeds": plan.seeds, "methods": [method.name for method in methods]}
-        | {"backend": name_backends(backends)}
-        | {"cells": len(cells), "cells_reused": reused, "notes": notes + _search_notes(results)}
-        | {"means": analysis.means(job, samples), "tests": analysis.paired_tests(job, samples, methods[0].name)}
-        | {"classes": [] if job.binary else analysis.by_class(results)}
-        | {"out": str(destination.folder), "seconds": round(time.monotonic() - began, 2)}
-    )
-    summary = with_workers(summary, destination.workers)
-    _write(job, folder, results, summary)
-    return summary
+        samples = analysis.gather(job, results)
+        summary = (
+            {"job": "compare", "compared": job.name, "inputs": [dataset.name for dataset in datasets]}
+            | {
+                "documents": sum(len(dataset.labels) for dataset in datasets),
+                **asdict(settings),
+                "fitness": plan.fitness,
+            }
+            | {"seed": plan.seed, "seeds": plan.seeds, "methods": [method.name for method in methods]}
+            | {"backend": name_backends(backends)}
+            | {"cells": len(cells), "cells_reused": reused, "notes": notes + _search_notes(results)}
+            | {"means": analysis.means(job, samples), "tests": analysis.paired_tests(job, samples, methods[0].name)}
+            | {"classes": [] if job.binary else analysis.by_class(results)}
+            | {"out": str(destination.folder), "seconds": round(time.monotonic() - began, 2)}
+        )
+        summary = with_workers(summary, destination.workers)
+        _write(job, folder, results, summary)
+        return summary
 
 
 def plan_cells(
@@ -159,3 +159,47 @@ def _write(job: Job, folder: StudyFolder, results: Results, summary: dict[str, A
     exports["trials.csv"] = trial_table(results)
     pages = {"report.md": markdown_report(summary, figures), "report.html": html_report(summary, figures)}
     folder.write(exports, {figure.path: figure.svg for figure in figures}, pages, summary)
+
+
+def run_cells(job: Job, cells: Sequence[Cell], kept: Checkpoints, watch: Watch) -> tuple[Results, int]:
+    """The cells with their outcomes, and how many of them were already finished."""
+    done = {cell.key: arrays for cell in cells if (arrays := kept.get(cell.key)) is not None}
+    left = [cell for cell in cells if cell.key not in done]
+
+    def begun() -> Iterator[Cell]:
+        for cell in left:
+            watch.report(f"Comparing on {cell.dataset.name}, seed {cell.seed}", len(done), len(cells))
+            yield cell
+
+    outcomes: Iterator[tuple[int, Arrays]] = enumerate(_run(job, cell) for cell in begun())
+    if watch.workers is not None:
+        outcomes = _on_workers(job, {cell.dataset.digest: cell.dataset for cell in left}, begun(), watch.workers)
+    for position, arrays in outcomes:
+        done[left[position].key] = kept[left[position].key] = arrays
+    return [(cell, Outcome.from_arrays(done[cell.key])) for cell in cells], len(cells) - len(left)
+
+
+def _run(job: Job, cell: Cell) -> Arrays:
+    outcome = job.run(cell)
+    outcome.values["backend"] = cell.settings.backend
+    return outcome.to_arrays()
+
+
+def _on_workers(
+    job: Job, datasets: dict[str, Dataset], cells: Iterator[Cell], workers: Workers
+) -> Iterator[tuple[int, Arrays]]:
+    tasks = (vars(cell) | {"dataset": cell.dataset.digest} for cell in cells)
+    return ((finished.position, finished.result) for finished in workers.map(_run_on_worker, (job, datasets), tasks))
+
+
+def _run_on_worker(context: WorkerContext, fields: dict[str, Any]) -> Arrays:
+    job, datasets = context.shared
+    settings = replace(fields["settings"], backend=context.backend.name)
+    cell = Cell(**fields | {"dataset": datasets[fields["dataset"]], "settings": settings})
+
+    def begin_dataset() -> None:
+        weakref.finalize(context, job.forget)  # a worker outlives the run
+        job.check(cell.dataset, settings)  # against this worker's memory
+
+    context.keep(cell.dataset.digest, begin_dataset)
+    return _run(job, cell)

@@ -31,12 +31,11 @@ def run_cluster(
     destination: Destination,
     options: TopicOptions,
     lists: WordLists,
-    *,
     date_column: str | None = None,
     date_format: str | None = None,
     ignore_words_from: Sequence[str] = (),
 ) -> dict[str, Any]:
-    with open_run("cluster", destination, [path, reading.label_file, lists.dictionary, lists.stop_words]) as run:
+    with open_run("cluster", destination, [path, reading.label_file, *vars(lists).values()]) as run:
         words = lists.read()
         run.report("Reading")
         corpus = read_inputs([path], reading)
@@ -50,7 +49,7 @@ def run_cluster(
             words["stop_words"] = [*words.get("stop_words", ()), *names_in_texts(corpus, column)]
         settings, documents = topic_settings(replace(options, **words)), documents_of(corpus)
 
-        with run.watching(settings.identity, documents) as watch:
+        with run.watching(settings, documents) as watch:
             fit = fit_topics(documents, settings, watch)
             run.report("Writing")
             summary = run.finish(_summary(corpus, fit, dates, ignore_words_from))

@@ -22,14 +22,13 @@ _NEW_TEXTS = ("My parcel still has not arrived after two weeks.", "同一笔订�
 
 
 def run_demo(
-    out: Path | None, *, force: bool = False, progress: Progress | None = None, **options: Any
+    out: Path | None, topic_options: TopicOptions, router_options: RouterOptions, force: bool, progress: Progress
 ) -> dict[str, Any]:
-    """`options` are those that both jobs take."""
     out = out or _unused_folder()
     topics_folder, router_folder = (Destination(out / name, force, progress=progress) for name in ("topics", "router"))
     RunFolder("train", router_folder, [SAMPLE])  # refuses before the first job, not after it
-    topics = run_cluster(SAMPLE, ReadOptions(), topics_folder, TopicOptions(**options), WordLists())
-    router = run_train([SAMPLE], ReadOptions(), router_folder, RouterOptions(**options), WordLists())
+    topics = run_cluster(SAMPLE, ReadOptions(), topics_folder, topic_options, WordLists())
+    router = run_train([SAMPLE], ReadOptions(), router_folder, router_options, WordLists())
     routing = load_router(read_model(router_folder.folder)).route(Texts(_NEW_TEXTS), choose_backend("cpu"))
     return {
         "job": "demo",

@@ -10,8 +10,8 @@ from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.evaluate import routed_scores
 from swarmtext.jobs.reading import documents_of, labels_of
-from swarmtext.routing.labels import document_labels, group_pairs
 from swarmtext.routing.metrics import class_scores
+from swarmtext.routing.preparation import document_labels, group_pairs
 from swarmtext.routing.recipe import fit_router
 from swarmtext.routing.settings import RouterSettings
 

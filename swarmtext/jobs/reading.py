@@ -16,12 +16,12 @@ from swarmtext.text.documents import Documents, TermCounts, Texts
 
 @dataclass(frozen=True)
 class WordLists:
-    dictionary: Path | None = None
-    stop_words: Path | None = None
+    dictionary_file: Path | None = None
+    stop_words_file: Path | None = None
 
     def read(self) -> dict[str, Any]:
-        """The options of the same names, where given."""
-        return {name: read_word_list(path) for name, path in vars(self).items() if path}
+        """The options `dictionary` and `stop_words`, where given."""
+        return {name.removesuffix("_file"): read_word_list(path) for name, path in vars(self).items() if path}
 
 
 def for_model(options: ReadOptions, model: Model) -> ReadOptions:

@@ -20,7 +20,7 @@ from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labe
 from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.report.page import router_report
-from swarmtext.routing.labels import document_labels, group_pairs
+from swarmtext.routing.preparation import document_labels, group_pairs
 from swarmtext.routing.recipe import fit_router
 from swarmtext.routing.settings import RouterOptions, router_settings
 
@@ -34,12 +34,11 @@ def run_train(
     destination: Destination,
     options: RouterOptions,
     lists: WordLists,
-    *,
     date_column: str | None = None,
     date_format: str | None = None,
     group: str | None = None,
 ) -> dict[str, Any]:
-    with open_run("train", destination, [*paths, reading.label_file, lists.dictionary, lists.stop_words]) as run:
+    with open_run("train", destination, [*paths, reading.label_file, *vars(lists).values()]) as run:
         settings = router_settings(replace(options, **lists.read()))
         run.report("Reading")
         corpus, rows, from_topics = _read_labelled(paths, reading)
@@ -50,7 +49,7 @@ def run_train(
         dates = corpus_dates(corpus, date_column, date_format)
         period = split_by_date(dates, rows, groups) if dates else None
 
-        with run.watching(settings.identity, documents, names, groups, dates) as watch:
+        with run.watching(settings, documents, names, groups, dates) as watch:
             # With --date there are two searches, which share the time.
             halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
             labels, grouped = document_labels(documents, names), group_pairs(groups, len(rows))

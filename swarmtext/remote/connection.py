@@ -80,7 +80,7 @@ def connect(address: str, backend: str = "auto") -> Iterator[Workers]:
         raise InputError(f"The scheduler's address must be like tcp://127.0.0.1:8786; got {address!r}.")
     if find_spec("distributed") is None:
         raise InputError('A scheduler needs the extra "dask": pip install ".[dask]" in the checkout.')
-    from swarmtext.remote.client import open_client
+    from swarmtext.remote.pool import open_client
     from swarmtext.remote.workers import DaskWorkers
 
     with open_client(address) as client:

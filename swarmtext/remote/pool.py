@@ -1,25 +1,71 @@
-"""Which of a cluster's workers can take work now, and which Dask holds back.
+"""The connection to a Dask scheduler, and which of its workers can take work now.
 
 Dask holds back a worker that is short of memory, or is retiring. That worker finishes its task, but starts no other.
 """
 
+import logging
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+import dask.config
 from distributed import Client
 
 from swarmtext.backends import choose_backend
-from swarmtext.backends.gpu.probe import gpu_problem
+from swarmtext.backends.gpu.probe import first_line, gpu_problem
 from swarmtext.errors import InputError, WorkersLost
 
+CONNECT_SECONDS, _CLOSE_SECONDS = 5.0, 2.0
 FIRST_WORKER_SECONDS = 5.0
 RETURN_SECONDS = 30.0  # for which a run outlasts its last worker, which a nanny may be starting again
 ANSWER_SECONDS = 30.0
 POLL_SECONDS = 0.25
 _STATE_SECONDS = 3.0  # for a held worker to say what it is doing; the others get no new task meanwhile
+
+
+class _BoundedClient(Client):
+    def start(self, **settings: Any) -> None:
+        """Dask's own timeout leaves out the handshake, so a port that accepts and stays silent would hang it."""
+        try:
+            super().start(callback_timeout=1.5 * CONNECT_SECONDS, **settings)
+        except BaseException:
+            self.hang_up()
+            raise
+
+    def hang_up(self) -> None:
+        with suppress(OSError):
+            self.close(timeout=_CLOSE_SECONDS)
+
+    def __del__(self) -> None:
+        """Dask would try to close again as Python exits, and then wait for a thread that has gone."""
+
+
+@contextmanager
+def open_client(address: str) -> Iterator[Client]:
+    with ExitStack() as stack:
+        # Dask would log tracebacks for faults that are mended here, or reported in one line.
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):  # it gives each a level
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
+        # Warm starts and batches of texts are meant to travel inside their tasks.
+        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
+        try:
+            client = _BoundedClient(address, timeout=CONNECT_SECONDS, set_as_default=False, name="swarmtext")
+        except Exception as error:  # the address's parser, the socket and TLS each raise their own types
+            raise InputError(
+                f"Cannot reach a Dask scheduler at {address} ({_root_cause(error).rstrip('.')})."
+            ) from error
+        stack.callback(client.hang_up)
+        yield client
+
+
+def _root_cause(error: Exception) -> str:
+    """Dask reports a refused connection, and a rejected certificate, as a timeout."""
+    cause = error.__cause__
+    return _root_cause(cause) if isinstance(cause, OSError) and str(cause) else first_line(error)
 
 
 # These three run on a worker.

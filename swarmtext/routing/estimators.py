@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from swarmtext.backends import choose_backend
 from swarmtext.engine.settings import given_options
 from swarmtext.engine.watch import Watch
-from swarmtext.routing.labels import check_one_kind, document_labels, encode_labels, group_pairs
 from swarmtext.routing.model import Routing
+from swarmtext.routing.preparation import check_one_kind, document_labels, encode_labels, group_pairs
 from swarmtext.routing.recipe import fit_router, fit_svm
 from swarmtext.routing.settings import RouterOptions, TuningOptions, router_settings
 from swarmtext.text.documents import as_documents

@@ -3,17 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from swarmtext.text.documents import Documents
-
 NEAR_IDENTICAL = 0.9  # cosine
 # MinHash bands: rows that share four fifths of their n-grams meet in at least one with a chance of 99.9%.
 _BANDS, _HASHES_A_BAND = 10, 3
 _PAIRS_AT_ONCE = 4096
-
-
-def copy_pairs(documents: Documents, fingerprints: np.ndarray, finest_view: sparse.csr_matrix) -> np.ndarray:
-    """Shape (2, pairs): equal texts, near-identical ones, and those that differ by a signature."""
-    return np.hstack([equal_pairs(fingerprints), near_identical_pairs(finest_view), documents.signed_copies()])
 
 
 def near_identical_pairs(rows: sparse.csr_matrix) -> np.ndarray:

@@ -9,10 +9,10 @@ from swarmtext.backends.base import Array
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.routing.confidence import precision_threshold
-from swarmtext.routing.folds import connected_groups, copy_pairs, equal_pairs
-from swarmtext.routing.labels import Labels
+from swarmtext.routing.folds import connected_groups, equal_pairs
 from swarmtext.routing.model import Router, review_reasons
 from swarmtext.routing.novelty import fit_novelty
+from swarmtext.routing.preparation import Labels, prepare
 from swarmtext.routing.problem import TrainingSet
 from swarmtext.routing.settings import RouterSettings
 from swarmtext.routing.summary import RouterSummary, Suspect, conflicting_rows, summarize, suspect_rows
@@ -20,7 +20,7 @@ from swarmtext.routing.svm import Svm
 from swarmtext.routing.training import plan_training
 from swarmtext.routing.tuning import Tuned
 from swarmtext.text.documents import Documents
-from swarmtext.text.views import affordable_views, fit_views
+from swarmtext.text.views import affordable_views
 
 _MATRIX_MOST_GAMMA = 4  # as a power of two: a few dense features can want a narrower kernel than text ever does
 
@@ -42,36 +42,33 @@ def fit_router(
 ) -> RouterFit:
     """`grouped` holds pairs of rows, shape (2, pairs), that must stay in one fold."""
     began, backend, (used, classes, names) = time.monotonic(), settings.backend, labels
-    watch = watch.tied_to(settings.identity, given, used, classes, grouped)
+    watch = watch.tied_to(settings, given, used, classes, grouped)
 
     # Turn the documents into vectors, and find the rows that a fold must not part.
     watch.report("Preparing the texts", 0, 1)
-    documents = given.take(used)
-    most_views = affordable_views(documents, settings.text, len(names))
-    vectorizer, views, left_out = fit_views(documents, settings.text, backend, most_views)
-    fingerprints = documents.fingerprints()
-    alike = copy_pairs(documents, fingerprints, views[vectorizer.finest])
-    copies, groups = connected_groups(len(used), alike), connected_groups(len(given), used[alike], grouped)[used]
-    if len(np.unique(groups)) < 2:
+    most_views = affordable_views(given.take(used), settings.text, len(names))
+    prepared = prepare(given, labels, grouped, settings.text, backend, most_views)
+    rows, copies = prepared.rows, prepared.copies
+    if len(np.unique(prepared.groups)) < 2:
         raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
     watch.report("Preparing the texts", 1, 1)
 
     # Tune the SVM, score each row with one that was neither tuned nor trained on it, and fit the final one.
-    tuning = replace(settings.tuning, space=replace(settings.tuning.space, views=len(views)))
-    training = plan_training(TrainingSet.of_texts(views, classes, len(names), backend), groups, tuning, watch)
+    tuning = replace(settings.tuning, space=replace(settings.tuning.space, views=len(rows.views)))
+    training = plan_training(rows, prepared.groups, tuning, watch)
     search = training.tune()
     held_out = training.nested_cross_validation()
     fit = training.fit(search.parameters)
 
     # Decide which rows a person should review: unfamiliar ones, and those too doubtful for the precision asked for.
-    novelty, unfamiliar = fit_novelty(views[0], classes, copies, backend)
+    novelty, unfamiliar = fit_novelty(rows.views[0], classes, copies, backend)
     precision, threshold, known = settings.precision, None, ~unfamiliar
     if precision:
         threshold = precision_threshold(held_out.confidence[known], held_out.right[known], copies[known], precision)
     reviewed = review_reasons(held_out.confidence, unfamiliar, precision, threshold) != ""
 
     model = Router(
-        vectorizer=vectorizer,
+        vectorizer=prepared.vectorizer,
         classes=names.tolist(),
         svm=fit.svm,
         profiles=training.fit_profiles(search.parameters),
@@ -79,18 +76,16 @@ def fit_router(
         novelty=novelty,
         precision=precision,
         threshold=threshold,
-        trained_on=np.unique(fingerprints),
+        trained_on=np.unique(prepared.fingerprints),
         class_shares=np.bincount(held_out.predicted, minlength=len(names)) / len(used),
         review_rate=float(reviewed.mean()),
         documents=len(used),
         settings=settings.options,
     )
-    summary = summarize(
-        model, training, search, fit, held_out, copies, reviewed, left_out, len(given) - len(used), began
-    )
+    summary = summarize(model, prepared, training, search, fit, held_out, reviewed, began)
     all_copies = np.full(len(given), -1)
     all_copies[used] = copies
-    conflicts = [used[rows].tolist() for rows in conflicting_rows(fingerprints, classes)]
+    conflicts = [used[members].tolist() for members in conflicting_rows(prepared.fingerprints, classes)]
     return RouterFit(model, summary, search, suspect_rows(held_out, labels), conflicts, all_copies)
 
 
@@ -103,7 +98,7 @@ class SvmFit:
 
 def fit_svm(matrix: Array, labels: Labels, grouped: np.ndarray, settings: RouterSettings, watch: Watch) -> SvmFit:
     """The tuning and the final fit alone, for a float32 matrix of the caller's. Equal rows stay in one fold."""
-    watch = watch.tied_to(settings.identity, matrix, labels.classes, grouped)
+    watch = watch.tied_to(settings, matrix, labels.classes, grouped)
     rows = TrainingSet.of_matrix(matrix, labels.classes, len(labels.names), settings.backend)
     signatures = matrix @ np.random.default_rng(0).random(matrix.shape[1])
     groups = connected_groups(len(rows), equal_pairs(signatures), grouped)

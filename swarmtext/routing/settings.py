@@ -1,6 +1,6 @@
 """A router's options as a user gives them, and the frozen settings that they resolve to. The presets live here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from swarmtext.backends import choose_backend
@@ -62,13 +62,8 @@ class RouterSettings:
     text: TextSettings
     tuning: Tuning
     precision: float | None
-    backend: Backend
+    backend: Backend = field(repr=False)  # the rest of the repr identifies a fit's checkpoints
     options: dict[str, Any]
-
-    @property
-    def identity(self) -> list[Any]:
-        """Tells the checkpoints of one fit from another's."""
-        return [self.options, self.text.analyzer]
 
 
 def router_settings(options: RouterOptions) -> RouterSettings:

@@ -10,9 +10,9 @@ from swarmtext.files.names import some
 from swarmtext.routing.confidence import CoveragePoint, coverage_curve
 from swarmtext.routing.fitness import large_classes
 from swarmtext.routing.fitters import Fit
-from swarmtext.routing.labels import Labels
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE, Scores, class_scores, stray_notes
 from swarmtext.routing.model import Router
+from swarmtext.routing.preparation import Labels, Prepared
 from swarmtext.routing.training import HeldOut, Training
 from swarmtext.routing.tuning import Tuned
 
@@ -60,24 +60,20 @@ class RouterSummary:
 
 def summarize(
     router: Router,
+    prepared: Prepared,
     training: Training,
     search: Tuned,
     fit: Fit,
     held_out: HeldOut,
-    copies: np.ndarray,
     reviewed: np.ndarray,
-    views_left_out: list[str],
-    blank_rows: int,
     began: float,
 ) -> RouterSummary:
     names, backend = np.array([str(name) for name in router.classes], object), training.rows.backend
-    scores, score_notes = _scores(training, held_out, copies, names)
-    notes = [f"Rows left out for a blank text or label: {blank_rows:,}."] if blank_rows else []
+    scores, score_notes = _scores(training, held_out, prepared.copies, names)
+    notes = [f"Rows left out for a blank text or label: {prepared.blank_rows:,}."] if prepared.blank_rows else []
     notes += [*backend.notes, *training.fitter.notes(search.stopped)]
-    if views_left_out:
-        notes.append(
-            f"For lack of memory, these views were left out, which costs accuracy: {', '.join(views_left_out)}."
-        )
+    if left_out := ", ".join(prepared.views_left_out):
+        notes.append(f"For lack of memory, these views were left out, which costs accuracy: {left_out}.")
     notes += [*_training_notes(training, search, fit, held_out), *score_notes]
     view_weights = dict(zip(router.vectorizer.names, search.parameters.view_weights, strict=True))
     return RouterSummary(

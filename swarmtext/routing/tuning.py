@@ -11,13 +11,12 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Array, SvmSolution
 from swarmtext.engine.search import Generation, search
 from swarmtext.engine.watch import Arrays, Watch
-from swarmtext.routing.distributed import DistributedSolver
 from swarmtext.routing.fitness import Fitness, judged_classes
 from swarmtext.routing.folds import assign_folds
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.profiles import ProfileFitter
 from swarmtext.routing.settings import Tuning
-from swarmtext.routing.solvers import SEARCH_TOLERANCE, SOLVERS, Solver, Start
+from swarmtext.routing.solvers import SEARCH_TOLERANCE, SOLVERS, DistributedSolver, Solver, Start
 from swarmtext.routing.space import Space
 
 FOLDS = 5

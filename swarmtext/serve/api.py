@@ -1,12 +1,15 @@
-"""The routes of the service, and who may call them."""
+"""The routes of the service, who may call them, and a server that stops in a bounded time."""
 
 import asyncio
 import logging
 import secrets
+import socket
+import time
 import traceback
 from importlib.metadata import version
 from typing import Any
 
+import uvicorn
 from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
@@ -27,6 +30,7 @@ from swarmtext.serve.schema import Answers, Health, Question, RouterAnswer, Topi
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _CLIENT_LEFT = 499  # a status that nobody receives
+GRACE_SECONDS = 5.0  # Docker kills a container 10 s after asking it to stop
 
 
 def create_app(model: Model, backend: Backend, token: str | None = None, host: str = "localhost") -> FastAPI:
@@ -106,3 +110,18 @@ class _RequireToken:
                 refusal = {"detail": "Send the service's token in the header Authorization: Bearer TOKEN"}
                 app = JSONResponse(refusal, status_code=401, headers={"WWW-Authenticate": "Bearer"})
         await app(scope, receive, send)
+
+
+class Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Cuts the connections that outlast the grace, or a second Ctrl-C, so each request ends as if its client left.
+
+        uvicorn's own timeout cancels the requests, which logs a traceback for each.
+        """
+        closing = asyncio.create_task(super().shutdown(sockets))
+        deadline = time.monotonic() + GRACE_SECONDS
+        while not (closing.done() or self.force_exit or time.monotonic() >= deadline):
+            await asyncio.sleep(0.05)
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await asyncio.gather(closing, *self.server_state.tasks)

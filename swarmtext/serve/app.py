@@ -22,8 +22,7 @@ def serve(
     try:
         import uvicorn
 
-        from swarmtext.serve.api import create_app
-        from swarmtext.serve.server import Server
+        from swarmtext.serve.api import Server, create_app
     except ModuleNotFoundError as error:
         raise InputError(
             f"The service needs the 'serve' extra ({error.name} is missing). "

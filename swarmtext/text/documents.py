@@ -1,11 +1,10 @@
 """What both jobs take: texts, or terms that are already counted. The two offer one interface."""
 
 import hashlib
-from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +18,7 @@ from swarmtext.text.words import Analyzer, Tokens, fold, lengths_of
 NO_TEXT = "no text"
 
 
-class Documents(ABC):
+class Documents(Protocol):
     are_counts: ClassVar[bool]
 
     def check_kind(self, takes_counts: bool) -> None:
@@ -27,57 +26,43 @@ class Documents(ABC):
             wanted, given = ("term counts (ARFF)" if counts else "text" for counts in (takes_counts, self.are_counts))
             raise InputError(f"This model was made from {wanted}, and the input holds {given}.")
 
-    @abstractmethod
     def __len__(self) -> int: ...
 
-    @abstractmethod
     def take(self, rows: Sequence[int] | np.ndarray) -> Self: ...
 
-    @abstractmethod
     def has_text(self) -> np.ndarray: ...
 
-    @abstractmethod
     def sizes(self) -> np.ndarray:
         """Each document's number of characters, or of counts."""
 
     @property
-    @abstractmethod
     def digest(self) -> str:
         """Identifies the whole collection."""
 
-    @abstractmethod
     def fingerprints(self) -> np.ndarray:
         """A number for each document, equal for those that differ only in case, width or spacing."""
 
-    @abstractmethod
     def identities(self) -> Sequence[Hashable]:
         """A value for each document, equal for exact copies. Quicker than `fingerprints`."""
 
-    @abstractmethod
     def signed_copies(self) -> np.ndarray:
         """Pairs, shape (2, pairs), of documents that differ by a greeting or a signature."""
 
-    @abstractmethod
     def openings(self, analyzer: Analyzer, length: int) -> list[str]:
         """The first characters of each document, normalised."""
 
-    @abstractmethod
     def analyzed(self, analyzer: Analyzer) -> Self:
         """The same documents split into words, which the methods below need."""
 
     @property
-    @abstractmethod
     def tokens(self) -> Tokens: ...
 
-    @abstractmethod
     def term_counts(self) -> tuple["TermCounts", list[str]]:
         """The counts of the content words' stems, and each stem's usual spelling."""
 
-    @abstractmethod
     def keyed_counts(self) -> KeyedCounts:
         """The same counts, by the stems' keys."""
 
-    @abstractmethod
     def spellings(self) -> Iterator[dict[int, str]]:
         """For each document, how it spells each of its stems, by key."""
 
@@ -219,7 +204,7 @@ class TermCounts(Documents):
 
 
 def as_documents(values: Any) -> Documents:
-    return values if isinstance(values, Documents) else Texts(as_texts(values))
+    return values if isinstance(values, Texts | TermCounts) else Texts(as_texts(values))
 
 
 def as_texts(values: Any) -> list[str]:

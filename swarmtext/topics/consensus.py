@@ -11,7 +11,7 @@ from swarmtext.backends.base import Array, Backend, KmeansProblem
 from swarmtext.backends.cpu.threads import in_threads
 from swarmtext.engine.watch import Watch
 from swarmtext.topics.algebra import one_hot, principal_components, sparse_components, unit_rows, with_data
-from swarmtext.topics.gains import neighbour_gains
+from swarmtext.topics.fitness import neighbour_gains
 from swarmtext.topics.graph import averaging, modularity, neighbour_graph
 from swarmtext.topics.selection import starting_masks
 from swarmtext.topics.settings import TopicSettings

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +15,8 @@ from swarmtext.text.documents import Documents
 from swarmtext.topics import description, paper, rule
 from swarmtext.topics.consensus import FirstClustering, first_clustering
 from swarmtext.topics.model import Assigner, Topics
-from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample, first_copies
+from swarmtext.topics.rule import Clustering
+from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample
 from swarmtext.topics.selection import search_masks
 from swarmtext.topics.settings import TopicSettings, check_k
 from swarmtext.topics.spelling import spelling_centres
@@ -34,27 +34,13 @@ class TopicFit:
     map: tuple[np.ndarray, np.ndarray]  # some rows, and their positions
 
 
-class Clustering(NamedTuple):
-    """The sample's clusters, largest first, and a linear rule on a few terms that repeats them."""
-
-    labels: np.ndarray
-    terms: np.ndarray
-    weights: np.ndarray
-    bias: np.ndarray
-    search: SearchResult
-    views: list[Array]
-    points: Array
-    kmeans_library: str
-
-
 def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> TopicFit:
     began, backend, text = time.monotonic(), settings.backend, settings.text
-    watch = watch.tied_to(settings.identity, documents)
+    watch = watch.tied_to(settings, documents)
 
     # Weigh the terms of a sample of distinct documents.
     watch.report("Preparing the texts", 0, 1)
-    firsts = first_copies(documents)
-    sample = draw_sample(documents, firsts, settings)
+    sample = draw_sample(documents, settings)
     watch.report("Preparing the texts", 1, 1)
 
     # Cluster it once, which chooses k, and again on the terms that the swarm selects.
@@ -69,7 +55,7 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     terms = [sample.counts.terms[term] for term in found.terms]
     preparation = text.analyzer, text.weighting, text.encoder, documents.are_counts
     assigner = Assigner(*preparation, terms, sample.idf[found.terms], found.weights, found.bias, spelling)
-    assigner, labels, termless = _assign_all(assigner, documents, firsts, sample, settings, watch)
+    assigner, labels, termless = _assign_all(assigner, documents, sample, settings, watch)
 
     # Describe the clusters.
     sizes, sampled = np.bincount(labels[labels >= 0]), labels[sample.rows]
@@ -85,9 +71,7 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     mapped = sample.rows[sample.fitted[dots]]
     with backend.single_threaded():
         positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])
-        stability = description.stability(first.consensus, found.views, sampled[sample.fitted], len(sizes))
-        ends = found.search.stopped, found.kmeans_library
-        summary = summarize(model, sample, first, firsts, labels, stability, termless, *ends, settings, began)
+        summary = summarize(model, sample, first, found, labels, int(termless.sum()), settings, began)
     return TopicFit(model, summary, found.search, labels, (mapped, positions))
 
 
@@ -123,10 +107,10 @@ def _largest_first(labels: np.ndarray) -> np.ndarray:
 
 
 def _assign_all(
-    assigner: Assigner, documents: Documents, firsts: np.ndarray, sample: Sample, settings: TopicSettings, watch: Watch
+    assigner: Assigner, documents: Documents, sample: Sample, settings: TopicSettings, watch: Watch
 ) -> tuple[Assigner, np.ndarray, np.ndarray]:
     """Also says which documents have none of the terms. A cluster that wins no document is dropped."""
-    labels, termless = np.full(len(documents), -1), np.zeros(len(documents), bool)
+    labels, termless, firsts = np.full(len(documents), -1), np.zeros(len(documents), bool), sample.first_copies
     for spelling_always in (False, True):
         assigner = replace(assigner, spelling_always=spelling_always)
         placed, termless[sample.rows] = assigner.assign_counted(
@@ -151,7 +135,7 @@ def select_columns(matrix: Array, settings: TopicSettings, watch: Watch) -> tupl
     weights = sparse.csr_matrix(matrix)[np.sort(drawn)]
     weights.sum_duplicates()
     weights.eliminate_zeros()
-    watch = watch.tied_to(settings.identity, weights)
+    watch = watch.tied_to(settings, weights)
     if settings.method == "mad":
         search = paper.paper_search(weights, settings.swarm, settings.backend, watch)
         return settings.backend.to_host(search.best), search

@@ -1,13 +1,30 @@
 """Linear rules that give any document its cluster, so that a model need hold no documents."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends.base import Array
+from swarmtext.engine.search import SearchResult
 from swarmtext.topics.algebra import entry_rows, one_hot, ridge
-from swarmtext.topics.gains import cluster_gains
+from swarmtext.topics.fitness import cluster_gains
 
 KEPT_SHARE = 0.25
 PENALTY = 1.0
+
+
+class Clustering(NamedTuple):
+    """The sample's clusters, largest first, and a linear rule on a few terms that repeats them."""
+
+    labels: np.ndarray
+    terms: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+    search: SearchResult
+    views: list[Array]
+    points: Array
+    kmeans_library: str
 
 
 def vocabulary(weights: sparse.csr_matrix, labels: np.ndarray, mask: np.ndarray) -> np.ndarray:

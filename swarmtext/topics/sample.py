@@ -19,6 +19,7 @@ REDACTION = re.compile(r"\d*x{2,}[x\d]*|redacted", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Sample:
+    first_copies: np.ndarray  # for each document of the input, the row of its first exact copy; -1 if it has no text
     rows: np.ndarray  # of the input
     documents: Documents
     counts: TermCounts  # without rare terms and redaction marks
@@ -29,16 +30,12 @@ class Sample:
     fitted: np.ndarray  # the documents of the sample that have a vector of their own
 
 
-def first_copies(documents: Documents) -> np.ndarray:
-    """For each document, the row of its first exact copy; -1 for one with no text."""
-    seen: dict[object, int] = {}
-    firsts = (seen.setdefault(key, row) for row, key in enumerate(documents.identities()))
-    return np.where(documents.has_text(), np.fromiter(firsts, np.intp, len(documents)), -1)
-
-
-def draw_sample(documents: Documents, firsts: np.ndarray, settings: TopicSettings) -> Sample:
+def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
     text, backend, largest_k = settings.text, settings.backend, min(settings.k or max(CANDIDATE_KS), MOST_CLUSTERS)
     size = memory_budget.sample_size(MOST_SAMPLED, len(documents), documents.sizes().sum(), largest_k, backend)
+    seen: dict[object, int] = {}
+    firsts = np.fromiter((seen.setdefault(key, row) for row, key in enumerate(documents.identities())), np.intp)
+    firsts[~documents.has_text()] = -1
     distinct, copies = np.unique(firsts[firsts >= 0], return_counts=True)
     if not len(distinct):
         raise InputError("No document has any text, so there is nothing to cluster.")
@@ -61,7 +58,8 @@ def draw_sample(documents: Documents, firsts: np.ndarray, settings: TopicSetting
     fitted = distinct_rows(weights, encoded)
     check_k(settings.k, len(fitted), ", once stop words and rare terms are dropped,")
     memory_budget.check_topics(len(kept), largest_k)
-    return Sample(distinct[drawn], sampled, counts, [words[term] for term in kept], idf, weights, encoded, fitted)
+    words = [words[term] for term in kept]
+    return Sample(firsts, distinct[drawn], sampled, counts, words, idf, weights, encoded, fitted)
 
 
 def distinct_rows(weights: sparse.csr_matrix, encoded: np.ndarray | None = None) -> np.ndarray:

@@ -7,10 +7,10 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import entropy
 
-Labels = Sequence | np.ndarray
+Values = Sequence | np.ndarray
 
 
-def cluster_scores(labels: Labels, clusters: Labels) -> dict[str, float]:
+def cluster_scores(labels: Values, clusters: Values) -> dict[str, float]:
     """Accuracy pairs classes with clusters one to one.
 
     Precision, recall and F-measure are those of each class's best cluster by F, weighted by the class's size.
@@ -31,7 +31,7 @@ def cluster_scores(labels: Labels, clusters: Labels) -> dict[str, float]:
     }
 
 
-def contingency(labels: Labels, clusters: Labels) -> sparse.coo_array:
+def contingency(labels: Values, clusters: Values) -> sparse.coo_array:
     """Counts (classes, clusters). Sparse, since a label column may hold as many values as rows."""
     table = sparse.coo_array((np.ones(len(labels), np.int64), (_numbered(labels), _numbered(clusters))))
     table.sum_duplicates()
@@ -60,7 +60,7 @@ def _matched(table: sparse.coo_array) -> int:
     return dense[linear_sum_assignment(dense, maximize=True)].sum()
 
 
-def _numbered(values: Labels) -> np.ndarray:
+def _numbered(values: Values) -> np.ndarray:
     numbers: dict[object, int] = {}
     listed = values.tolist() if isinstance(values, np.ndarray) else values
     return np.array([numbers.setdefault(value, len(numbers)) for value in listed])

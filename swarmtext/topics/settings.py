@@ -35,13 +35,8 @@ class TopicSettings:
     method: str
     text: TextSettings
     swarm: Swarm
-    backend: Backend
+    backend: Backend = field(repr=False)  # the rest of the repr identifies a fit's checkpoints
     options: dict[str, Any]
-
-    @property
-    def identity(self) -> list[Any]:
-        """Tells the checkpoints of one fit from another's."""
-        return [self.options, self.text.analyzer]
 
 
 def topic_settings(options: TopicOptions) -> TopicSettings:

@@ -7,8 +7,9 @@ from typing import Any, TypedDict
 import numpy as np
 
 from swarmtext.topics.consensus import K_MEASURE, FirstClustering
-from swarmtext.topics.description import typical_documents
+from swarmtext.topics.description import stability, typical_documents
 from swarmtext.topics.model import Topics
+from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample
 from swarmtext.topics.settings import TopicSettings
 
@@ -45,35 +46,33 @@ def summarize(
     model: Topics,
     sample: Sample,
     first: FirstClustering,
-    firsts: np.ndarray,
+    found: Clustering,
     labels: np.ndarray,
-    stability: np.ndarray,
-    termless: np.ndarray,
-    stopped: str,
-    kmeans_library: str,
+    termless: int,
     settings: TopicSettings,
     began: float,
 ) -> TopicSummary:
     backend, k, sizes = settings.backend, len(model.keywords), np.bincount(labels[labels >= 0]).tolist()
     notes, typical = [*backend.notes], typical_documents(sample.weights, labels[sample.rows], k)
-    if len(sample.rows) < (firsts == np.arange(len(firsts))).sum():
+    stabilities = stability(first.consensus, found.views, labels[sample.rows[sample.fitted]], k)
+    if len(sample.rows) < (sample.first_copies == np.arange(len(labels))).sum():
         notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
         if len(sample.rows) < MOST_SAMPLED:
             notes.append(f"With more free memory, the sample would hold up to {MOST_SAMPLED:,} documents.")
     if k < first.k:
         notes.append(f"The documents are too few or too alike for {first.k} clusters, and form {k}.")
-    if termless.any():
+    if termless:
         means = "the encoder" if model.assigner.encoder else "their spelling"
-        notes.append(f"Documents with none of the selected terms, placed by {means}: {termless.sum():,}.")
+        notes.append(f"Documents with none of the selected terms, placed by {means}: {termless:,}.")
     return TopicSummary(
         documents=model.documents,
         backend=backend.name,
-        ran_on={"search": f"the {backend.name.upper()}", "K-means++": kmeans_library},
+        ran_on={"search": f"the {backend.name.upper()}", "K-means++": found.kmeans_library},
         seed=settings.swarm.seed,
         k=k,
         terms_total=len(sample.words),
         terms_kept=len(model.assigner.terms),
-        stopped=stopped,
+        stopped=found.search.stopped,
         settings=dict(model.settings),
         k_evidence=[{"k": tried, "score": score} for tried, score in first.k_scores.items()] or None,
         k_evidence_measure=K_MEASURE,
@@ -83,7 +82,7 @@ def summarize(
                 "size": sizes[cluster],
                 "keywords": list(model.keywords[cluster]),
                 "typical": sample.rows[typical[cluster]].tolist(),
-                "stability": round(float(stability[cluster]), 3),
+                "stability": round(float(stabilities[cluster]), 3),
             }
             for cluster in range(k)
         ],

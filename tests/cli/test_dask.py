@@ -21,7 +21,7 @@ from swarmtext import InputError, SwarmClassifier, SwarmSVC, Watch, connect
 from swarmtext.backends.gpu.probe import gpu_problem
 from swarmtext.errors import WorkersLost
 from swarmtext.files.readers import batches
-from swarmtext.remote import client, connection, workers
+from swarmtext.remote import connection, workers
 from swarmtext.remote import pool as worker_pool
 
 COLUMNS = ("--text", "Body", "--label", "Team")
@@ -379,7 +379,7 @@ def test_no_scheduler_no_workers_or_no_extra_is_one_message(desk, router, ticket
     def refusal(address):
         return desk.run("predict", router, tickets, "--scheduler", address).refusal()
 
-    monkeypatch.setattr(client, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(worker_pool, "CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{silent.getsockname()[1]}"

@@ -11,7 +11,7 @@ from swarmtext import SwarmClassifier
 from swarmtext.backends import choose_backend
 from swarmtext.compare import routing
 from swarmtext.compare.cells import NESTED, OPTIMISTIC, Cell, Method, StudySettings, read_datasets
-from swarmtext.compare.splits import split
+from swarmtext.compare.routing import split
 from swarmtext.files.options import ReadOptions
 from swarmtext.routing.problem import Parameters
 from swarmtext.routing.tuning import CrossValidation

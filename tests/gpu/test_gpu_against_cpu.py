@@ -24,7 +24,7 @@ from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.jobs.models import load_model
 from swarmtext.sample import SAMPLE
 from swarmtext.text.documents import Texts
-from swarmtext.topics import consensus, gains
+from swarmtext.topics import consensus, fitness
 
 with SAMPLE.open(encoding="utf-8", newline="") as file:
     TEXTS, LABELS = map(list, zip(*list(csv.reader(file))[1:], strict=True))
@@ -125,9 +125,9 @@ def test_work_on_the_host_is_shared_among_the_cores(machine, monkeypatch):
 
         monkeypatch.setattr(module, name, watched)
 
-    monkeypatch.setattr(gains, "BLOCK_ROWS", 16)
+    monkeypatch.setattr(fitness, "BLOCK_ROWS", 16)
     for place in [
-        (gains, "column_sums"),
+        (fitness, "column_sums"),
         (backends.cpu.backend, "sampled_kmeans"),
         (consensus, "modularity"),
         (consensus, "normalize"),

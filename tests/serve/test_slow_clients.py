@@ -17,9 +17,8 @@ from waiting import until
 
 from swarmtext.backends import choose_backend
 from swarmtext.serve import backpressure
-from swarmtext.serve.api import create_app
+from swarmtext.serve.api import Server, create_app
 from swarmtext.serve.queue import TURN_CHARACTERS, TURN_TEXTS
-from swarmtext.serve.server import Server
 from swarmtext.text.documents import Texts
 
 SHORT = json.dumps({"text": "late"}).encode()
@@ -171,7 +170,7 @@ def is_closed(port):
 def test_the_service_answers_what_it_has_and_stops_whoever_stalls(wordy, send, tmp_path, monkeypatch, signals, grace):
     monkeypatch.delenv("SWARMTEXT_TOKEN", raising=False)
     wordy.save(tmp_path / "model.npz")
-    program = f"import swarmtext.cli, swarmtext.serve.server as s; s.GRACE_SECONDS = {grace}; swarmtext.cli.main()"
+    program = f"import swarmtext.cli, swarmtext.serve.api as s; s.GRACE_SECONDS = {grace}; swarmtext.cli.main()"
     command = [sys.executable, "-c", program, "serve", tmp_path, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:

@@ -18,7 +18,7 @@ from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.engine import resuming
 from swarmtext.topics import algebra, fitness
 from swarmtext.topics.description import map_positions
-from swarmtext.topics.gains import neighbour_gains
+from swarmtext.topics.fitness import neighbour_gains
 from swarmtext.topics.graph import averaging, largest, modularity, neighbour_graph
 from swarmtext.topics.paper import paper_weights
 from swarmtext.topics.scores import cluster_scores

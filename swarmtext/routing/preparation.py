@@ -1,15 +1,20 @@
-"""Checks the labels and groups that a caller gives, and numbers them."""
+"""The first step of a training: numbered labels, vectors, and the rows that a fold must not part."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from swarmtext.backends.base import Backend
 from swarmtext.errors import InputError
 from swarmtext.files.table import is_blank
-from swarmtext.routing.folds import equal_pairs
+from swarmtext.routing.folds import connected_groups, equal_pairs, near_identical_pairs
+from swarmtext.routing.problem import TrainingSet
 from swarmtext.text.documents import Documents, as_texts, is_missing
+from swarmtext.text.settings import TextSettings
+from swarmtext.text.views import Vectorizer, fit_views
 
 _KINDS: dict[str, Any] = {"text": str, "truth values": (bool, np.bool_), "numbers": Number}
 
@@ -61,3 +66,33 @@ def group_pairs(groups: Any, count: int) -> np.ndarray:
     if len(names) != count:
         raise InputError(f"There are {count} rows but {len(names)} groups.")
     return equal_pairs(names)[:, names != ""]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Each array has an entry for each of `rows`."""
+
+    vectorizer: Vectorizer
+    rows: TrainingSet
+    fingerprints: np.ndarray
+    copies: np.ndarray  # equal for copies of one text
+    groups: np.ndarray  # equal for copies, and for rows that the caller has grouped
+    views_left_out: list[str]
+    blank_rows: int
+
+
+def prepare(
+    given: Documents,
+    labels: Labels,
+    grouped: np.ndarray,
+    text: TextSettings,
+    backend: Backend,
+    most_views: int | None = None,
+) -> Prepared:
+    used, documents = labels.rows, given.take(labels.rows)
+    vectorizer, views, left_out = fit_views(documents, text, backend, most_views)
+    fingerprints, similar = documents.fingerprints(), near_identical_pairs(views[vectorizer.finest])
+    alike = np.hstack([equal_pairs(fingerprints), similar, documents.signed_copies()])
+    copies, groups = connected_groups(len(used), alike), connected_groups(len(given), used[alike], grouped)[used]
+    rows = TrainingSet.of_texts(views, labels.classes, len(labels.names), backend)
+    return Prepared(vectorizer, rows, fingerprints, copies, groups, left_out, len(given) - len(used))
