@@ -29,12 +29,12 @@ def run(name, seed):
     train, labels, test, truth = split(name, seed)
     backend, labels = choose_backend(), encode_labels(np.arange(len(train)), labels)
     prepared = prepare(Texts(train), labels, group_pairs(None, 0), TextSettings(), backend)
-    rows, groups, unseen = prepared.rows, prepared.groups, prepared.vectorizer.transform(Texts(test), backend)
+    rows, unseen = prepared.rows, prepared.vectorizer.transform(Texts(test), backend)
     for search, candidates in SEARCHES.items():
         optimizer = find_optimizer(search if candidates > 1 else "random", binary=False)
         swarm = Swarm(optimizer, POPULATION, -(-candidates // POPULATION), seed)
         tuning = Tuning(Space(len(rows.views), profiles=True), swarm, patience=None, evaluations=candidates)
-        training = plan_training(rows, groups, tuning, Watch())
+        training = plan_training(rows, tuning, Watch())
         tuned = training.tune()
         parts = training.fit(tuned.parameters).svm, training.fit_profiles(tuned.parameters)
         predicted = labels.names[sum(part.values(unseen, backend) for part in parts).argmax(axis=1)]

@@ -53,9 +53,9 @@ def gpu_trials():
 
 def _rows(name, backend):
     texts, labels = load(name, MOST_ROWS[name])
-    names, classes = np.unique(labels, return_inverse=True)
+    classes = np.unique(labels, return_inverse=True)[1]
     view = word_weights(texts)
-    return TrainingSet.of_texts([view], classes, len(names), choose_backend(backend))
+    return TrainingSet([view], classes, np.arange(len(classes)), np.bincount(classes), choose_backend(backend))
 
 
 def _trials(rows, flies, generations):
@@ -71,7 +71,7 @@ def batched(name, trials, backend, solver="batched"):
     rows = _rows(name, backend)
 
     def replay(chosen):
-        objective = cross_validation(rows, np.arange(len(rows)), Tuning(Space(), solver=solver), Watch())
+        objective = cross_validation(rows, np.arange(len(rows)), Tuning(Space(), solver=solver), Watch(), "Tuning")
         for _, generation in groupby(chosen, lambda trial: trial.generation):
             objective(np.array([trial.point for trial in generation]))
 

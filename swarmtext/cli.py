@@ -7,7 +7,7 @@ import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
@@ -61,6 +61,16 @@ def loading() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def _watch(scheduler: str | None = None, backend: str = "auto", has_bars: bool = True) -> Iterator[Any]:
+    from swarmtext import Watch, connect
+    from swarmtext.report.terminal import progress_bars
+
+    cluster = nullcontext() if scheduler is None else connect(scheduler, backend)
+    with cluster as workers, progress_bars() if has_bars else nullcontext() as progress:
+        yield Watch(progress, workers=workers)
 
 
 def _built(kind: type[Options], arguments: dict[str, Any]) -> Options:
@@ -131,8 +141,8 @@ def cluster(
 
     given = locals()
     reading, options, lists = _built(ReadOptions, given), _built(TopicOptions, given), _built(WordLists, given)
-    with terminal.progress_bars() as progress:
-        destination = Destination(out, force, resume, time_limit, progress)
+    with _watch() as watch:
+        destination = Destination(out, force, resume, time_limit, watch)
         summary = run_cluster(path, reading, destination, options, lists, date, date_format, ignore_words_from or ())
     terminal.show(summary, as_json)
 
@@ -196,8 +206,8 @@ def train(
 
     given = locals()
     reading, options, lists = _built(ReadOptions, given), _built(RouterOptions, given), _built(WordLists, given)
-    with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
-        destination = Destination(out, force, resume, time_limit, progress, workers)
+    with _watch(scheduler, backend) as watch:
+        destination = Destination(out, force, resume, time_limit, watch)
         summary = run_train(paths, reading, destination, options, lists, date, date_format, group)
     terminal.show(summary, as_json)
 
@@ -235,7 +245,7 @@ def predict(
         from swarmtext.jobs.predict import run_predict
         from swarmtext.report import terminal
 
-    with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars(bool(out or out_dir)) as progress:
+    with _watch(scheduler, backend, has_bars=bool(out or out_dir)) as watch:
         summary = run_predict(
             model,
             paths,
@@ -247,8 +257,7 @@ def predict(
             explain=explain,
             backend=backend,
             force=force,
-            progress=progress,
-            workers=workers,
+            watch=watch,
         )
     terminal.show(summary, as_json)
     if failed := summary.get("failed"):
@@ -278,9 +287,9 @@ def evaluate(
         from swarmtext.jobs.evaluate import run_evaluate
         from swarmtext.report import terminal
 
-    with terminal.progress_bars() as progress:
+    with _watch() as watch:
         reading = ReadOptions(text or (), label, label_map, sheet, encoding)
-        summary = run_evaluate(model, path, reading, backend=backend, progress=progress)
+        summary = run_evaluate(model, path, reading, backend, watch)
     terminal.show(summary, as_json)
 
 
@@ -331,8 +340,8 @@ def demo(
         from swarmtext.topics.settings import TopicOptions
 
     given = locals()
-    with terminal.progress_bars() as progress:
-        summary = run_demo(out, _built(TopicOptions, given), _built(RouterOptions, given), force, progress)
+    with _watch() as watch:
+        summary = run_demo(out, _built(TopicOptions, given), _built(RouterOptions, given), force, watch)
     terminal.show(summary, as_json)
 
 
@@ -409,8 +418,8 @@ def _compare_command(module: str) -> Callable[..., None]:
         from swarmtext.report import terminal
 
         given = locals()
-        with shared.workers_of(scheduler, backend) as workers, terminal.progress_bars() as progress:
-            destination = Destination(out, force, resume, progress=progress, workers=workers)
+        with _watch(scheduler, backend) as watch:
+            destination = Destination(out, force, resume, watch=watch)
             reading, plan = _built(ReadOptions, given), _built(Plan, given)
             summary = run_study(import_module(module).JOB, paths, reading, destination, plan)
         terminal.show(summary, as_json)

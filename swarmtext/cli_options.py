@@ -1,6 +1,5 @@
 """The arguments and options that several commands share. The library checks their values."""
 
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,11 +41,3 @@ Out = Annotated[Path, option("--out", "DIR", "The folder for the results.")]
 Force = Annotated[bool, typer.Option("--force", help="Replaces earlier results.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Carries on from where the same command was interrupted.")]
 Json = Annotated[bool, typer.Option("--json", help="Prints the summary as JSON, alone on standard output.")]
-
-
-def workers_of(scheduler: str | None, backend: str) -> AbstractContextManager[Any]:
-    if scheduler is None:
-        return nullcontext()
-    from swarmtext.remote.connection import connect
-
-    return connect(scheduler, backend)

@@ -55,7 +55,7 @@ class Backend(ABC):
     block_cells: int  # of a dense block that one step should work on: to stay in the cache, or to fill the device
 
     def __init__(self, notes: tuple[str, ...] = ()) -> None:
-        self.notes = notes  # a sentence for the user on each thing that was set aside as broken
+        self.notes = notes  # for the user: each broken library or device that is not being used
 
     @abstractmethod
     def to_device(self, array: Array) -> Array: ...
@@ -91,7 +91,7 @@ class Backend(ABC):
         """Shape (rows, masks): how far a row's selected entries lie from their mean, on average; 0 if it has none."""
 
     def fused(self, function: Callable[..., Array]) -> Callable[..., Array]:
-        """A function of operators alone on arrays that broadcast, as one pass where the device gains by that."""
+        """Compiles an elementwise function into one kernel, on a device that gains by that."""
         return function
 
     def single_threaded(self) -> AbstractContextManager:
@@ -114,7 +114,7 @@ class Backend(ABC):
 
     @abstractmethod
     def quick_kmeans(self, problems: Sequence[KmeansProblem]) -> list[np.ndarray]:
-        """Labels on the host, for points of few dimensions, by the fastest means. A start need not run to its end."""
+        """Labels on the host, for points of few dimensions, by the fastest method. Poor starts may stop early."""
 
     @abstractmethod
     def svc(self, **settings: Any) -> Any:

@@ -30,9 +30,9 @@ def accelerated(
     return velocities
 
 
-def moved(masks: Array, velocities: Array, bars: Array) -> Array:
-    """A bit whose speed passes its bar takes the sign of its velocity."""
-    return (masks | (velocities > bars)) & (velocities >= -bars)
+def moved(masks: Array, velocities: Array, thresholds: Array) -> Array:
+    """A bit whose speed passes its threshold takes the sign of its velocity."""
+    return (masks | (velocities > thresholds)) & (velocities >= -thresholds)
 
 
 def flipped(masks: Array, bits: Array, first: Array, last: Array) -> Array:

@@ -13,6 +13,7 @@ from swarmtext.compare.plugins import Plugin
 from swarmtext.engine.optimizers.base import Optimizer
 from swarmtext.engine.optimizers.registry import find_optimizer
 from swarmtext.engine.search import Generation
+from swarmtext.engine.settings import Swarm
 from swarmtext.engine.watch import Arrays, fingerprint
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import read_inputs
@@ -101,13 +102,11 @@ class Job:
     """What differs between the two comparisons."""
 
     name: str
-    binary: bool
+    swarms: Mapping[str, Swarm]  # by preset
     optimizers: Sequence[str]
     baselines: Sequence[str]
     protocols: Sequence[str]  # the first is the honest one, and the only one for methods that do not search
     folds: int
-    population: int
-    iterations: int
     scores: Sequence[str]  # the measures of quality; the first is the headline
     costs: Sequence[str]  # the other measures
     check: Callable[[Dataset, StudySettings], None]  # refuses a corpus before any work is done

@@ -47,10 +47,8 @@ def run(cell: Cell) -> Outcome:
     stopwatch, recorder = Stopwatch(), Recorder(cell, backend)
     mask = np.ones(weights.shape[1], bool)
     if cell.method.searches:
-        best = recorder.search(
-            PRESETS[cell.settings.preset][1], len(mask), _objective(cell.settings, weights, backend), _describe
-        )
-        mask = backend.to_host(best)
+        objective = _objective(cell.settings, weights, backend)
+        mask = backend.to_host(recorder.search(JOB.swarms[cell.settings.preset], len(mask), objective, _describe))
     labels = cell.dataset.labels
     clusters = np.zeros(len(labels), int)  # with no term left, no document differs from another
     if mask.any():
@@ -72,13 +70,11 @@ def _describe(masks: Array) -> dict[str, Array]:
 
 JOB = Job(
     name="cluster",
-    binary=True,
+    swarms={name: swarm for name, (_, swarm) in PRESETS.items()},
     optimizers=("mayfly", "genetic", "pso", "random"),
     baselines=("kmeans++",),
     protocols=(UNSUPERVISED,),
     folds=1,
-    population=PRESETS["paper"][1].population,
-    iterations=PRESETS["paper"][1].iterations,
     scores=("f_measure", "accuracy", "precision", "recall", "nmi", "ari"),
     costs=("terms_kept", "share_removed", "iterations_to_converge", "evaluations_to_converge", "seconds"),
     check=check,

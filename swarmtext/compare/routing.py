@@ -24,7 +24,7 @@ from swarmtext.routing.fitness import Fitness, judged_classes, large_classes
 from swarmtext.routing.fitters import KernelFitter
 from swarmtext.routing.folds import assign_folds
 from swarmtext.routing.metrics import class_scores
-from swarmtext.routing.preparation import Labels, encode_labels, group_pairs, prepare
+from swarmtext.routing.preparation import encode_labels, group_pairs, prepare
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.profiles import ProfileFitter
 from swarmtext.routing.settings import PRESETS, Tuning
@@ -35,53 +35,6 @@ from swarmtext.text.documents import Documents
 from swarmtext.text.settings import TEXT_PRESETS
 from swarmtext.text.views import fit_views
 
-SCORES = ("macro_precision", "macro_recall", "macro_f1", "accuracy")
-
-
-@dataclass
-class Split:
-    """An outer fold, whose vocabulary is fitted on its training rows alone.
-
-    `everything` has the training rows, whose `groups` are given, and then the dataset's `test` rows.
-    """
-
-    everything: TrainingSet
-    training: TrainingSet
-    groups: np.ndarray
-    test: np.ndarray
-    names: np.ndarray
-    view_names: list[str]
-
-
-@lru_cache(maxsize=1)
-def prepare_corpus(dataset: Dataset, preset: str) -> tuple[Documents, Labels, np.ndarray, int]:
-    """What no fold changes: the words, the classes, the groups of copies and the number of views."""
-    documents, text = dataset.documents.analyzed(TEXT_PRESETS[preset].analyzer), TEXT_PRESETS[preset]
-    labels = encode_labels(np.arange(len(documents)), dataset.labels)
-    prepared = prepare(documents, labels, group_pairs(None, 0), text, choose_backend("cpu"))
-    return documents, labels, prepared.groups, len(prepared.rows.views)
-
-
-@lru_cache(maxsize=1)
-def split(dataset: Dataset, settings: StudySettings, seed: int, fold: int) -> Split:
-    documents, (_, classes, names), groups, _ = prepare_corpus(dataset, settings.preset)
-    held, backend = assign_folds(classes, groups, FOLDS, seed) == fold, choose_backend(settings.backend)
-    train, test = np.flatnonzero(~held), np.flatnonzero(held)
-    vectorizer, seen, _ = fit_views(documents.take(train), TEXT_PRESETS[settings.preset], backend)
-    unseen = vectorizer.transform(documents.take(test), backend)
-    views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
-    # Class weights and ties must not know the test rows' labels, and no method is timed with the distances.
-    sizes = np.bincount(classes[train], minlength=len(names))
-    everything = TrainingSet(views, classes[np.concatenate([train, test])], sizes, backend).with_distances()
-    training = everything.subset(np.arange(len(train)))
-    return Split(everything, training, groups[train], test, names, vectorizer.names)
-
-
-def forget() -> None:
-    prepare_corpus.cache_clear()
-    split.cache_clear()
-
-
 BASELINES: dict[str, Callable[[int], Any]] = {
     "default SVM": lambda seed: SVC(),
     "logistic regression": lambda seed: LogisticRegression(),
@@ -89,17 +42,56 @@ BASELINES: dict[str, Callable[[int], Any]] = {
     "naive Bayes": lambda seed: MultinomialNB(),
     "random forest": lambda seed: RandomForestClassifier(random_state=seed),
 }
+SCORES = ("macro_precision", "macro_recall", "macro_f1", "accuracy")
+
+
+@dataclass
+class Split:
+    """An outer fold. `everything` has the training rows, which alone made the vocabulary, and then the `test` rows."""
+
+    everything: TrainingSet
+    training: TrainingSet
+    test: np.ndarray
+    names: np.ndarray
+    view_names: list[str]
+
+
+@lru_cache(maxsize=1)
+def prepare_corpus(dataset: Dataset, preset: str) -> tuple[Documents, TrainingSet]:
+    """What no fold changes: the words, the classes and the groups of copies."""
+    documents, text = dataset.documents.analyzed(TEXT_PRESETS[preset].analyzer), TEXT_PRESETS[preset]
+    labels = encode_labels(np.arange(len(documents)), dataset.labels)
+    return documents, prepare(documents, labels, group_pairs(None, 0), text, choose_backend("cpu")).rows
+
+
+@lru_cache(maxsize=1)
+def split(dataset: Dataset, settings: StudySettings, seed: int, fold: int) -> Split:
+    (documents, rows), backend = prepare_corpus(dataset, settings.preset), choose_backend(settings.backend)
+    held = assign_folds(rows.classes, rows.groups, FOLDS, seed) == fold
+    train, test = np.flatnonzero(~held), np.flatnonzero(held)
+    vectorizer, seen, _ = fit_views(documents.take(train), TEXT_PRESETS[settings.preset], backend)
+    unseen = vectorizer.transform(documents.take(test), backend)
+    views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
+    # Class weights and ties must not know the test rows' labels, and no method is timed with the distances.
+    sizes, order = np.bincount(rows.classes[train], minlength=rows.class_count), np.concatenate([train, test])
+    everything = TrainingSet(views, rows.classes[order], rows.groups[order], sizes, backend).with_distances()
+    training = everything.subset(np.arange(len(train)))
+    return Split(everything, training, test, np.unique(dataset.labels), vectorizer.names)
+
+
+def forget() -> None:
+    prepare_corpus.cache_clear()
+    split.cache_clear()
 
 
 def check(dataset: Dataset, settings: StudySettings) -> None:
-    _, (_, classes, names), groups, views = prepare_corpus(dataset, settings.preset)
-    large = large_classes(classes, groups, len(names))
-    if large.sum() < 2 or len(np.unique(groups)) < 2 * FOLDS:
+    _, rows = prepare_corpus(dataset, settings.preset)
+    if large_classes(rows).sum() < 2 or len(np.unique(rows.groups)) < 2 * FOLDS:
         raise InputError(
             f"Nested cross-validation needs two classes with {FOLDS} different documents each, which {dataset.name} "
             "lacks."
         )
-    memory_budget.check_all_distances(dataset.name, len(classes), views, choose_backend(settings.backend))
+    memory_budget.check_all_distances(dataset.name, len(rows), len(rows.views), choose_backend(settings.backend))
 
 
 def run(cell: Cell) -> Outcome:
@@ -130,11 +122,10 @@ def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dic
         test_views = [view[seen:] for view in rows.views]
         profile_values[seen:] = ProfileFitter(fold.training).fit(1.0).values(test_views, rows.backend)
     scored = fold.training.classes if cell.protocol == NESTED else rows.classes[seen:]
-    fitness = (
-        partial(_own_fitness, cell.settings.fitness.load(), scored, rows.backend) if cell.settings.fitness else None
-    )
+    own = cell.settings.fitness
+    fitness = partial(_own_fitness, own.load(), scored, rows.backend) if own else None
     if cell.protocol == NESTED:
-        objective = cross_validation(fold.training, fold.groups, tuning, Watch(), fitness=fitness)
+        objective = cross_validation(fold.training, np.arange(seen), tuning, Watch(), "Tuning", fitness)
     else:
         objective = _on_the_test_fold(fold, tuning, profile_values, fitness)
 
@@ -151,8 +142,7 @@ def _on_the_test_fold(
 ) -> CrossValidation:
     """The paper's protocol: a trial trains on all the training rows, and is scored on the test rows."""
     rows, seen = fold.everything, len(fold.training)
-    judged = judged_classes(fold.training.classes, fold.groups, rows.class_count)
-    judged &= np.isin(np.arange(rows.class_count), rows.classes[seen:])
+    judged = judged_classes(fold.training) & np.isin(np.arange(rows.class_count), rows.classes[seen:])
     fitness = own or Fitness(tuning.metric, rows.classes[seen:], judged, rows.backend, tuning.soft_votes)
     solver, one_fold = SOLVERS[tuning.solver](rows, (np.arange(len(rows)) < seen)[None]), np.zeros(len(rows), int)
     return CrossValidation(
@@ -181,13 +171,11 @@ def _columns(trial: Parameters, space: Space, views: list[str]) -> dict[str, flo
 
 JOB = Job(
     name="train",
-    binary=False,
+    swarms={name: preset.swarm for name, preset in PRESETS.items()},
     optimizers=("ifoa", "foa", "pso", "beetle", "random"),
     baselines=tuple(BASELINES),
     protocols=(NESTED, OPTIMISTIC),
     folds=FOLDS,
-    population=PRESETS["paper"].swarm.population,
-    iterations=PRESETS["paper"].swarm.iterations,
     scores=SCORES,
     costs=("iterations_to_converge", "evaluations_to_converge", "trials_solved", "seconds"),
     check=check,

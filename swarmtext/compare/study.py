@@ -54,7 +54,7 @@ def run_study(
             destination, [*paths, reading.label_file], _identity(job, settings, datasets, methods, seeds)
         )
         cells = plan_cells(job, settings, datasets, methods, seeds)
-        results, reused = run_cells(job, cells, folder.cells, Watch(destination.progress, workers=destination.workers))
+        results, reused = run_cells(job, cells, folder.cells, destination.watch)
         notes += choose_backend(plan.backend).notes
         backends = {outcome.values.get("backend", settings.backend) for _, outcome in results}
         if len(backends) > 1:
@@ -72,10 +72,10 @@ def run_study(
             | {"backend": name_backends(backends)}
             | {"cells": len(cells), "cells_reused": reused, "notes": notes + _search_notes(results)}
             | {"means": analysis.means(job, samples), "tests": analysis.paired_tests(job, samples, methods[0].name)}
-            | {"classes": [] if job.binary else analysis.by_class(results)}
+            | {"classes": analysis.by_class(results) if job.name == "train" else []}
             | {"out": str(destination.folder), "seconds": round(time.monotonic() - began, 2)}
         )
-        summary = with_workers(summary, destination.workers)
+        summary = with_workers(summary, destination.watch.workers)
         _write(job, folder, results, summary)
         return summary
 
@@ -96,11 +96,11 @@ def plan_cells(
 
 
 def _settings(job: Job, plan: Plan) -> StudySettings:
-    check_choice("preset", plan.preset, ("default", "paper"))
+    check_choice("preset", plan.preset, job.swarms)
     for name, least in (("seeds", 1), ("evaluations", 1), ("population", 2), ("iterations", 1)):
         check_count(name, getattr(plan, name), least)
-    population = plan.population or job.population
-    evaluations = plan.evaluations or population * (plan.iterations or job.iterations)
+    population = plan.population or job.swarms["paper"].population
+    evaluations = plan.evaluations or population * (plan.iterations or job.swarms["paper"].iterations)
     iterations = plan.iterations or -(-evaluations // population)  # so that schedules end with the budget
     fitness = Plugin.read(plan.fitness) if plan.fitness else None
     if fitness:
@@ -114,7 +114,7 @@ def _methods(job: Job, names: Sequence[str]) -> list[Method]:
     for name in dict.fromkeys([*names, *job.optimizers] if all(map(is_plugin, names)) else names):
         plugin = Plugin.read(name) if is_plugin(name) else None
         methods.append(Method(plugin.name if plugin else name, searches=True, plugin=plugin))
-        _check_optimizer(methods[-1], job.binary)
+        _check_optimizer(methods[-1], job.swarms["paper"].optimizer.binary)
     methods += [Method(name, searches=False) for name in job.baselines]
     shown = [method.name for method in methods]
     if repeated := next((name for name in shown if shown.count(name) > 1), None):

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmtext.backends.base import Array, Backend
 from swarmtext.engine.search import Objective
-from swarmtext.engine.watch import Checkpoints, Watch
+from swarmtext.engine.watch import Watch
 
 SECONDS_BETWEEN_CHECKPOINTS = 0.5  # writing one takes longer than scoring a small generation
 
@@ -18,21 +18,21 @@ def resumable(fitness: Objective, watch: Watch, backend: Backend) -> Iterator[Ob
     if watch.checkpoints is None:
         yield fitness
     else:
-        yield (journal := _Journal(fitness, watch.checkpoints, backend))
+        yield (journal := _Journal(fitness, watch, backend))
         journal.save()
 
 
 class _Journal:
     """Stores the scores of runs of generations, each under the number of its first, and replays those that it finds."""
 
-    def __init__(self, fitness: Objective, checkpoints: Checkpoints, backend: Backend) -> None:
-        self.fitness, self.checkpoints, self.backend = fitness, checkpoints, backend
+    def __init__(self, fitness: Objective, watch: Watch, backend: Backend) -> None:
+        self.fitness, self.watch, self.backend = fitness, watch, backend
         self.generation, self.due, self.replayed, self.dimensions = 0, 0.0, np.empty(0), 0
         self.unsaved: list[np.ndarray] = []
 
     def __call__(self, candidates: Array) -> Array:
         self.dimensions = candidates.shape[1]
-        if not (self.unsaved or len(self.replayed)) and (stored := self.checkpoints.get(self._key())):
+        if not (self.unsaved or len(self.replayed)) and (stored := self.watch.recall(self._key())):
             self.replayed = stored["scores"]
         self.generation += 1
         if len(self.replayed):
@@ -46,7 +46,7 @@ class _Journal:
 
     def save(self) -> None:
         if self.unsaved:
-            self.checkpoints[self._key()] = {"scores": np.concatenate(self.unsaved)}
+            self.watch.store(self._key(), {"scores": np.concatenate(self.unsaved)})
         self.unsaved, self.due = [], monotonic() + SECONDS_BETWEEN_CHECKPOINTS
 
     def _key(self) -> str:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -24,44 +25,37 @@ class Checkpoints(Protocol):
 
 @dataclass
 class Watch:
-    progress: Callable[[str, int, int], None] | None = None  # stage, steps done, steps in all
+    progress: Callable[[str, int, int], None] | None = None  # stage, steps done, steps in all (0 if not known)
     deadline: float | None = None  # on the clock of time.monotonic
     checkpoints: Checkpoints | None = None
     workers: Workers | None = None
+    prefix: str = ""  # of the checkpoints' keys
 
-    def report(self, stage: str, done: int, total: int) -> None:
+    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
         if self.progress is not None:
             self.progress(stage, done, total)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self.report(name, 0, 1)
+        yield
+        self.report(name, 1, 1)
 
     def out_of_time(self) -> bool:
         return self.deadline is not None and time.monotonic() >= self.deadline
 
     def tied_to(self, *settings_and_data: Any) -> "Watch":
         """The same watch, with checkpoints that a fit with other settings or data never finds."""
-        if self.checkpoints is None:
-            return self
-        return replace(self, checkpoints=_Prefixed(self.checkpoints, fingerprint(*settings_and_data)))
+        return self if self.checkpoints is None else replace(self, prefix=f"{fingerprint(*settings_and_data)} ")
 
-    def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
-        """The stored result, or a fresh one. A seeded search that replays these results retraces its steps."""
-        arrays = None if self.checkpoints is None else self.checkpoints.get(key)
-        if arrays is None:
-            arrays = compute()
-            if self.checkpoints is not None:
-                self.checkpoints[key] = arrays
+    def recall(self, key: str) -> Arrays | None:
+        """A seeded search that replays its stored results retraces its steps."""
+        return None if self.checkpoints is None else self.checkpoints.get(self.prefix + key)
+
+    def store(self, key: str, arrays: Arrays) -> Arrays:
+        if self.checkpoints is not None:
+            self.checkpoints[self.prefix + key] = arrays
         return arrays
-
-
-@dataclass
-class _Prefixed:
-    checkpoints: Checkpoints
-    prefix: str
-
-    def get(self, key: str) -> Arrays | None:
-        return self.checkpoints.get(f"{self.prefix} {key}")
-
-    def __setitem__(self, key: str, arrays: Arrays) -> None:
-        self.checkpoints[f"{self.prefix} {key}"] = arrays
 
 
 def fingerprint(*parts: Any) -> str:
@@ -70,10 +64,8 @@ def fingerprint(*parts: Any) -> str:
     def plain(part: Any) -> Any:
         if isinstance(part, np.ndarray):
             return part.shape, hashlib.sha256(np.ascontiguousarray(part).data).hexdigest()
-        return (
-            [part.data, part.indices, part.indptr]
-            if hasattr(part, "indptr")
-            else getattr(part, "digest", None) or str(part)
-        )
+        if hasattr(part, "indptr"):
+            return part.data, part.indices, part.indptr
+        return getattr(part, "digest", None) or str(part)
 
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=plain).encode()).hexdigest()

@@ -66,7 +66,7 @@ def check_writable(folder: Path) -> None:
 
 
 def read_record(folder: Path) -> dict[str, list[str]]:
-    with suppress(OSError, ValueError, TypeError):  # a damaged record vouches for nothing
+    with suppress(OSError, ValueError, TypeError):  # a damaged record counts as empty
         return {name: list(digests) for name, digests in dict(json.loads((folder / RECORD_NAME).read_bytes())).items()}
     return {}
 

@@ -12,7 +12,7 @@ LIST_SEPARATOR = re.compile(r"[,;|、，；\n]")
 JSON_LIST = re.compile(r"\[\s*([\"'\d].*)?\]", re.DOTALL)
 CODE = re.compile(r"[a-z]{1,6}[-_.]?\d[\w.-]*")
 WHOLE_DECIMAL = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
-LIST_SHARE = 0.02  # fewer rows than this with a list are slips, not the column's nature
+LIST_SHARE = 0.02  # with fewer rows than this, lists are taken for typing mistakes
 
 
 def label_key(label: str) -> str:

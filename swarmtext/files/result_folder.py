@@ -34,7 +34,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        with suppress(OSError):  # while it is held: filelock passes over a lock that it wins on a deleted file
+        with suppress(OSError):  # removed while held: filelock retries if it locks a deleted file
             (folder / LOCK_NAME).unlink()
         lock.release()
         with suppress(OSError):

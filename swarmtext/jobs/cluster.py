@@ -37,7 +37,7 @@ def run_cluster(
 ) -> dict[str, Any]:
     with open_run("cluster", destination, [path, reading.label_file, *vars(lists).values()]) as run:
         words = lists.read()
-        run.report("Reading")
+        destination.watch.report("Reading")
         corpus = read_inputs([path], reading)
         if reading.label_map and corpus.labels is None:
             raise InputError(
@@ -51,7 +51,7 @@ def run_cluster(
 
         with run.watching(settings, documents) as watch:
             fit = fit_topics(documents, settings, watch)
-            run.report("Writing")
+            watch.report("Writing")
             summary = run.finish(_summary(corpus, fit, dates, ignore_words_from))
             texts = None if documents.are_counts else corpus.texts
             page = topics_report(summary, fit.search.history, texts, fit.labels, fit.map)

@@ -49,19 +49,21 @@ class _Merger:
         self._free: dict[int, None] = {}  # earlier records that the input in hand has not mentioned
         self._new: list[int] = []  # its records that have no earlier one so far
         self._first = list(self._labels)
-        self._is_silent: Callable[[int, int], bool]  # whether a later row only carries an earlier one's old label
-        self._unheard: set[int] = set()  # later records that changed nothing, and so correct no copy either
+        self._repeats_label: Callable[[int, int], bool]  # whether a later row only carries an earlier one's old label
+        self._unchanged: set[int] = set()  # later records that changed nothing, and so correct no copy either
 
     def add(self, given: Input, rows: list[int]) -> None:
         """Pairs each row with an earlier one of its text: by its place or its id if it has one, or else by label."""
-        self._free, self._new, self._is_silent = dict.fromkeys(self._kept), rows, lambda row, earlier: False
+        self._free, self._new, self._repeats_label = dict.fromkeys(self._kept), rows, lambda row, earlier: False
         is_listing = all(find_name(given.columns, name) is not None for name in _LISTING_COLUMNS)
         if is_listing or router_answers(given.columns):  # these carry the input's labels along
-            self._is_silent = lambda row, earlier: self._labels[row] in (self._first[earlier], self._labels[earlier])
+            self._repeats_label = lambda row, earlier: (
+                self._labels[row] in (self._first[earlier], self._labels[earlier])
+            )
         if is_listing:
             self._pair_listed(find_name(given.columns, LISTED_AS) is not None)
         ids = [] if is_listing else self._id_columns(given)
-        spoken = {row: self._labels[row] for row in rows if self._labels[row]}
+        given_labels = {row: self._labels[row] for row in rows if self._labels[row]}
         for values in ids:
             self._pair(values.__getitem__, later=values.__getitem__)
         for key in (self._labels.__getitem__, lambda row: None):
@@ -69,7 +71,7 @@ class _Merger:
             self._pair(key, earlier=lambda row: not any(values[row] for values in ids))
             self._pair(key, later=lambda row: not any(values[row] for values in ids))
         if not (ids or is_listing):
-            self._relabel_other_copies(spoken)
+            self._relabel_other_copies(given_labels)
         self._kept += self._new
 
     def _id_columns(self, given: Input) -> list[list[str]]:
@@ -99,7 +101,7 @@ class _Merger:
         files, numbers, typed = map(corpus.column, ("file", "row", "label"))
         if says_what_was_listed:
             listed = corpus.column(LISTED_AS)
-            self._is_silent = lambda row, earlier: label_key(typed[row]) == label_key(listed[row])
+            self._repeats_label = lambda row, earlier: label_key(typed[row]) == label_key(listed[row])
         classes = {label_key(self._labels[row]): self._labels[row] for row in self._kept}
         for row in self._new:
             self._labels[row] = classes.get(label_key(typed[row]), self._labels[row])
@@ -120,7 +122,7 @@ class _Merger:
             if (later is None or later(row)) and (matches := waiting.get((self._texts[row], key(row)))):
                 match = matches.pop()
                 before, label = self._labels[match], self._labels[row]
-                self._relabel(match, row, "" if before and self._is_silent(row, match) else label)
+                self._relabel(match, row, "" if before and self._repeats_label(row, match) else label)
                 if label and before:
                     self._merged.skipped[_AGAIN if before == self._labels[match] else _RELABELLED] += 1
                 self._labels[row] = ""
@@ -128,11 +130,11 @@ class _Merger:
                 unpaired.append(row)
         self._new = unpaired
 
-    def _relabel_other_copies(self, spoken: dict[int, str]) -> None:
+    def _relabel_other_copies(self, given_labels: dict[int, str]) -> None:
         """A correction that names only a text must win over all its copies."""
         by_text: dict[int, dict[str, int]] = defaultdict(dict)
-        for row, label in spoken.items():
-            if row not in self._unheard:
+        for row, label in given_labels.items():
+            if row not in self._unchanged:
                 by_text[self._texts[row]].setdefault(label, row)
         for row in list(self._free):
             if (labels := by_text.get(self._texts[row])) and self._labels[row] not in ("", *labels):
@@ -145,7 +147,7 @@ class _Merger:
         if label:
             self._labels[row], self._merged.given_by[row] = label, later
         else:
-            self._unheard.add(later)
+            self._unchanged.add(later)
 
 
 def _as_id(cell: str) -> str:

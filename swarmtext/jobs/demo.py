@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.backends import choose_backend
+from swarmtext.engine.watch import Watch
 from swarmtext.files.model_file import read_model
 from swarmtext.files.options import ReadOptions
 from swarmtext.jobs.cluster import run_cluster
 from swarmtext.jobs.reading import WordLists
 from swarmtext.jobs.run_folder import Destination, RunFolder
 from swarmtext.jobs.train import run_train
-from swarmtext.report.terminal import Progress
 from swarmtext.routing.model import load_router
 from swarmtext.routing.settings import RouterOptions
 from swarmtext.sample import SAMPLE
@@ -22,10 +22,10 @@ _NEW_TEXTS = ("My parcel still has not arrived after two weeks.", "同一笔订�
 
 
 def run_demo(
-    out: Path | None, topic_options: TopicOptions, router_options: RouterOptions, force: bool, progress: Progress
+    out: Path | None, topic_options: TopicOptions, router_options: RouterOptions, force: bool, watch: Watch
 ) -> dict[str, Any]:
     out = out or _unused_folder()
-    topics_folder, router_folder = (Destination(out / name, force, progress=progress) for name in ("topics", "router"))
+    topics_folder, router_folder = (Destination(out / name, force, watch=watch) for name in ("topics", "router"))
     RunFolder("train", router_folder, [SAMPLE])  # refuses before the first job, not after it
     topics = run_cluster(SAMPLE, ReadOptions(), topics_folder, topic_options, WordLists())
     router = run_train([SAMPLE], ReadOptions(), router_folder, router_options, WordLists())

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus, find_classes, label_map_of, stream_corpus
 from swarmtext.files.options import ReadOptions
 from swarmtext.jobs.models import Predictor
 from swarmtext.jobs.reading import describe_input, documents_of, for_model, labelled_rows, labels_of
 from swarmtext.jobs.topic_labels import topic_numbers
-from swarmtext.report.terminal import Progress
-from swarmtext.routing.metrics import Scores, class_scores, stray_notes
+from swarmtext.routing.metrics import Scores, class_scores, routed_scores, stray_notes
 from swarmtext.routing.model import Router
 
 _LABELS_NAMED = 5
@@ -33,9 +33,7 @@ class _Outcome(NamedTuple):
     trained_on: bool = False
 
 
-def run_evaluate(
-    model_path: Path, path: Path, reading: ReadOptions, *, backend: str = "auto", progress: Progress | None = None
-) -> dict[str, Any]:
+def run_evaluate(model_path: Path, path: Path, reading: ReadOptions, backend: str, watch: Watch) -> dict[str, Any]:
     began, predictor = time.monotonic(), Predictor(model_path, backend)
     model, names = predictor.model, reading.label_file
     reading = for_model(replace(reading, labels="required", label_map=label_map_of(reading)), model)
@@ -54,8 +52,7 @@ def run_evaluate(
         as_typed.update(_outcomes(predictor, batch))
         skipped.update(batch.skipped)
         notes += batch.notes
-        if progress:
-            progress("Scoring", as_typed.total(), 0)
+        watch.report("Scoring", as_typed.total())
     classes, label_notes = find_classes(typed, str(first.label_column), reading)
     if not (as_typed and classes):
         raise InputError("No row has both a text and a label, so there is nothing to score.")
@@ -110,15 +107,14 @@ def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, A
         )
     scored, trained_on, overall = fresh or outcomes, outcomes.total() - fresh.total(), _class_scores(outcomes, classes)
     scores = _class_scores(scored, classes)
+    with_trained = {"accuracy": overall["accuracy"], "macro_f1": overall["macro_f1"]}
     return {
         "documents": scored.total(),
         "trained_on": trained_on,
         "scored_on": "new rows" if fresh else "training rows",
         "scores": scores,
-        "routed": _routed_scores(scored.elements()),
-        "scores_with_trained_rows": {"accuracy": overall["accuracy"], "macro_f1": overall["macro_f1"]}
-        if trained_on
-        else None,
+        "routed": routed_scores(outcome[:3] for outcome in scored.elements()),
+        "scores_with_trained_rows": with_trained if trained_on else None,
         "notes": notes + stray_notes(scores),
     }
 
@@ -126,14 +122,3 @@ def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, A
 def _class_scores(outcomes: Counter[_Outcome], classes: set[str]) -> Scores:
     labels, predicted, *_ = zip(*outcomes, strict=True)
     return class_scores(labels, predicted, rows=list(outcomes.values()), learnt=classes)
-
-
-def routed_scores(labels: Sequence[str], predicted: Sequence[str], reviews: Sequence[str]) -> dict[str, Any]:
-    """The share of rows that no person is asked to review, and the share of those that are right."""
-    return _routed_scores(map(_Outcome, labels, predicted, reviews))
-
-
-def _routed_scores(outcomes: Iterable[_Outcome]) -> dict[str, Any]:
-    tally = Counter("reviewed" if outcome.review else outcome.label == outcome.answer for outcome in outcomes)
-    routed = tally[True] + tally[False]
-    return {"coverage": routed / tally.total(), "precision": tally[True] / routed if routed else None}

@@ -8,9 +8,8 @@ from typing import Any
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
-from swarmtext.jobs.evaluate import routed_scores
 from swarmtext.jobs.reading import documents_of, labels_of
-from swarmtext.routing.metrics import class_scores
+from swarmtext.routing.metrics import class_scores, routed_scores
 from swarmtext.routing.preparation import document_labels, group_pairs
 from swarmtext.routing.recipe import fit_router
 from swarmtext.routing.settings import RouterSettings
@@ -55,9 +54,7 @@ def score_latest_period(
     unscored = f"There is no score for the period since {period.since}"
     if not period.latest:
         return None, [*notes, f"{unscored}: all its rows belong to groups that began earlier."]
-    second_watch = replace(
-        watch, progress=lambda stage, done, total: watch.report(f"Earlier rows: {stage}", done, total)
-    )
+    second_watch = replace(watch, progress=lambda stage, *steps: watch.report(f"Earlier rows: {stage}", *steps))
     try:
         earlier, grouped = documents_of(corpus, period.earlier), group_pairs(period.earlier_groups, len(period.earlier))
         known_labels = document_labels(earlier, labels_of(corpus, period.earlier))
@@ -76,5 +73,5 @@ def score_latest_period(
         "accuracy": scores["accuracy"],
         "accuracy_interval": scores["accuracy_interval"],
         "macro_f1": scores["macro_f1"],
-        "routed": routed_scores(labels, routing.predicted, routing.review),
+        "routed": routed_scores(zip(labels, routing.predicted, routing.review, strict=True)),
     }, notes

@@ -10,6 +10,7 @@ from typing import Any
 
 from swarmtext.backends import name_backends
 from swarmtext.backends.base import Backend
+from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus, stream_corpus
 from swarmtext.files.model_file import model_path
@@ -21,8 +22,7 @@ from swarmtext.jobs.drift import mix_drift, review_drift
 from swarmtext.jobs.models import Predictor
 from swarmtext.jobs.reading import describe_input, documents_of, for_model
 from swarmtext.jobs.result_paths import result_paths
-from swarmtext.remote.connection import WorkerContext, Workers, with_workers
-from swarmtext.report.terminal import Progress
+from swarmtext.remote.connection import WorkerContext, with_workers
 from swarmtext.routing.model import Router
 from swarmtext.text.documents import Documents
 
@@ -31,23 +31,12 @@ Cells = list[list[Any]]
 
 @dataclass
 class Batch:
-    """Every input gives one or more. A fault travels in place of the records, so that it stops no other input."""
+    """Every input gives one or more. A fault takes the place of its records or cells, and stops no other input."""
 
     input: int
     records: Corpus | InputError
-    cells: Cells = field(default_factory=list)
+    cells: Cells | InputError = field(default_factory=list)
     backend: str = "cpu"
-
-    @property
-    def documents(self) -> Documents | None:
-        return documents_of(self.records) if isinstance(self.records, Corpus) and len(self.records) else None
-
-    def answered(self, cells: Cells | InputError, backend: str) -> "Batch":
-        return (
-            Batch(self.input, cells)
-            if isinstance(cells, InputError)
-            else Batch(self.input, self.records, cells, backend)
-        )
 
 
 def run_predict(
@@ -62,24 +51,22 @@ def run_predict(
     explain: bool = False,
     backend: str = "auto",
     force: bool = False,
-    progress: Progress | None = None,
-    workers: Workers | None = None,
+    watch: Watch,
 ) -> dict[str, Any]:
     """With neither `out` nor `out_dir`, the rows go to standard output as CSV or, without `print_rows`, nowhere.
 
     With `out_dir`, an input that cannot be used is listed in the summary's `failed`, and the rest carry on.
     """
     began, results = time.monotonic(), result_paths(model_path(model_folder), paths, out, out_dir, force)
-    predictor = Predictor(model_folder, "cpu" if workers else backend)  # workers have their own
+    predictor = Predictor(model_folder, "cpu" if watch.workers else backend)  # workers have their own
     model, answers = predictor.model, answerer(predictor.model, top, explain)
     if top > 1 and not isinstance(model, Router):
         raise InputError("--top needs a router, made by train. This model gives each document one topic.")
     reading = for_model(replace(reading, labels="ignored"), model)
     inputs = [(path, replace(reading, typed=holds_types(result))) for path, result in zip(paths, results, strict=True)]
-    batches = answered_batches(inputs, predictor, answers, workers)
     files: list[dict[str, Any]] = []
     total, failed = _Tally(answers), []
-    for number, own in groupby(_reported(batches, progress), lambda batch: batch.input):
+    for number, own in groupby(_answered(inputs, predictor, answers, watch), lambda batch: batch.input):
         tally, result, name = _Tally(answers), results[number], str(paths[number])
         try:
             described = _write(own, tally, result, print_rows)
@@ -101,22 +88,13 @@ def run_predict(
         }
     summary["notes"] = [*predictor.backend.notes, *summary["notes"]]
     facts = {"seed": model.settings.get("random_state"), "seconds": round(time.monotonic() - began, 2)}
-    return with_workers({"job": "predict", "kind": model.kind, **summary, **facts}, workers)
-
-
-def _reported(batches: Iterator[Batch], progress: Progress | None) -> Iterator[Batch]:
-    records = 0
-    for batch in batches:
-        yield batch
-        records += len(batch.cells)
-        if progress:
-            progress("Predicting", records, 0)
+    return with_workers({"job": "predict", "kind": model.kind, **summary, **facts}, watch.workers)
 
 
 def _write(batches: Iterator[Batch], tally: "_Tally", out: Path | None, show: bool) -> dict[str, Any]:
     """Gives the input's description."""
     first = next(batches)
-    records, wanted = _records(first), tally.answers.columns  # a refusal comes before the header
+    (records, _), wanted = _unless_faulty(first), tally.answers.columns  # a refusal comes before the header
     added, described = added_columns(records.columns, wanted), describe_input(records)
     rows = (row for batch in chain([first], batches) for row in tally.rows(batch))
     if out or show:
@@ -131,10 +109,12 @@ def _write(batches: Iterator[Batch], tally: "_Tally", out: Path | None, show: bo
     return described
 
 
-def _records(batch: Batch) -> Corpus:
-    if not isinstance(batch.records, Corpus):
+def _unless_faulty(batch: Batch) -> tuple[Corpus, Cells]:
+    if isinstance(batch.records, InputError):
         raise batch.records
-    return batch.records
+    if isinstance(batch.cells, InputError):
+        raise batch.cells
+    return batch.records, batch.cells
 
 
 @dataclass
@@ -149,15 +129,15 @@ class _Tally:
 
     def rows(self, batch: Batch) -> Iterator[list[Any]]:
         """Counts the batch, and gives its rows of the result."""
-        records, review_at = _records(batch), self.answers.columns.index("review")
-        answered = [cells for cells in batch.cells if cells[0] is not None]
+        (records, added), review_at = _unless_faulty(batch), self.answers.columns.index("review")
+        answered = [cells for cells in added if cells[0] is not None]
         self.records += len(records)
         self.counts.update(cells[0] for cells in answered)
         self.reviews.update(cells[review_at] for cells in answered if cells[review_at])
         self.skipped.update(records.skipped)
         self.notes |= dict.fromkeys(records.notes)
         self.backends.add(batch.backend)
-        return ([*record, *cells] for record, cells in zip(records.rows, batch.cells, strict=True))
+        return ([*record, *cells] for record, cells in zip(records.rows, added, strict=True))
 
     def absorb(self, other: "_Tally") -> None:
         self.records += other.records
@@ -186,33 +166,31 @@ class _Tally:
         }
 
 
-def answered_batches(
-    inputs: Sequence[tuple[Path, ReadOptions]], predictor: Predictor, answers: Answerer, workers: Workers | None
+def _answered(
+    inputs: Sequence[tuple[Path, ReadOptions]], predictor: Predictor, answers: Answerer, watch: Watch
 ) -> Iterator[Batch]:
     """In the order of `inputs`. Only documents and answers travel, so workers need none of the files."""
-    if workers is None:
-        for batch in _read(inputs, predictor):
-            yield batch.answered(_cells(answers, batch.documents, predictor.backend), predictor.backend.name)
-        return
     sent: deque[Batch] = deque()
 
     def tasks() -> Iterator[Documents | None]:
-        for batch in _read(inputs, predictor):
-            sent.append(batch)
-            yield batch.documents
+        for number, (path, reading) in enumerate(inputs):
+            try:
+                for records in stream_corpus(path, reading):
+                    predictor.prepare_for(documents := documents_of(records))
+                    sent.append(Batch(number, records))
+                    yield documents if len(records) else None
+            except InputError as fault:
+                sent.append(Batch(number, fault))
+                yield None
 
-    for finished in workers.map(_answer_on_worker, answers, tasks(), in_order=True):
-        yield sent.popleft().answered(finished.result, finished.backend)
-
-
-def _read(inputs: Sequence[tuple[Path, ReadOptions]], predictor: Predictor) -> Iterator[Batch]:
-    for number, (path, reading) in enumerate(inputs):
-        try:
-            for records in stream_corpus(path, reading):
-                predictor.prepare_for(documents_of(records))
-                yield Batch(number, records)
-        except InputError as fault:
-            yield Batch(number, fault)
+    done, results = 0, ((_cells(answers, task, predictor.backend), predictor.backend.name) for task in tasks())
+    if watch.workers is not None:
+        finished = watch.workers.map(_answer_on_worker, answers, tasks(), in_order=True)
+        results = ((task.result, task.backend) for task in finished)
+    for cells, backend in results:
+        yield replace(sent.popleft(), cells=cells, backend=backend)
+        done += len(cells) if isinstance(cells, list) else 0
+        watch.report("Predicting", done)
 
 
 def _answer_on_worker(context: WorkerContext, documents: Documents | None) -> Cells | InputError:

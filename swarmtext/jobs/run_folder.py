@@ -1,9 +1,9 @@
 """The folder of a `cluster` or `train` run: checked before the work, checkpointed during it, and filled at the end."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,10 @@ from swarmtext.errors import InputError
 from swarmtext.files.checkpoints import FolderCheckpoints, holds_unfinished_run
 from swarmtext.files.guard import RUN_TABLES, SUMMARY_NAME, Guard
 from swarmtext.files.model_file import MODEL_NAME
-from swarmtext.files.result_folder import Content, ResultTable, check_results, locked, write_results
+from swarmtext.files.result_folder import Content, check_results, locked, write_results
 from swarmtext.jobs.models import Model
-from swarmtext.remote.connection import Workers, with_workers
-from swarmtext.report.terminal import Progress, summary_json
+from swarmtext.remote.connection import with_workers
+from swarmtext.report.terminal import summary_json
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Destination:
     force: bool = False
     resume: bool = False
     time_limit: float | None = None  # seconds
-    progress: Progress | None = None
-    workers: Workers | None = None
+    watch: Watch = field(default_factory=Watch)  # with the progress and the workers
 
 
 @contextmanager
@@ -45,13 +44,8 @@ class RunFolder:
         # A run that left checkpoints was allowed to replace the results when it began.
         resuming = destination.resume and holds_unfinished_run(self._checkpoint_folder)
         self._guard = Guard(inputs, destination.force or resuming)
-        check_results(
-            self.folder, (*RUN_TABLES[job], "history.csv", MODEL_NAME, "report.html", SUMMARY_NAME), self._guard
-        )
-
-    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
-        if self._destination.progress:
-            self._destination.progress(stage, done, total)
+        names = *RUN_TABLES[job], "history.csv", MODEL_NAME, "report.html", SUMMARY_NAME
+        check_results(self.folder, names, self._guard)
 
     @contextmanager
     def watching(self, *settings_and_data: Any) -> Iterator[Watch]:
@@ -60,7 +54,7 @@ class RunFolder:
         checkpoints = FolderCheckpoints(self._checkpoint_folder, stamp, self._destination.resume)
         try:
             deadline = None if limit is None else self._began + limit
-            yield Watch(self._destination.progress, deadline, checkpoints, self._destination.workers)
+            yield replace(self._destination.watch, deadline=deadline, checkpoints=checkpoints)
         except InputError:
             if not any(self._checkpoint_folder.glob("*.npz")):  # nothing worth resuming
                 checkpoints.clear()
@@ -68,16 +62,11 @@ class RunFolder:
         checkpoints.clear()
 
     def finish(self, summary: dict[str, Any]) -> dict[str, Any]:
-        summary = with_workers(summary, self._destination.workers)
+        summary = with_workers(summary, self._destination.watch.workers)
         return summary | {"out": str(self.folder), "seconds": round(time.monotonic() - self._began, 2)}
 
     def write(
-        self,
-        model: Model,
-        history: Sequence[Generation],
-        summary: dict[str, Any],
-        page: str,
-        tables: dict[str, ResultTable],
+        self, model: Model, history: list[Generation], summary: dict[str, Any], page: str, tables: Mapping[str, Content]
     ) -> None:
         model = replace(model, text_columns=summary["text_columns"], label_column=summary["label_column"])
         results: dict[str, Content] = {MODEL_NAME: model.save, **tables, "history.csv": (Generation._fields, history)}

@@ -40,7 +40,7 @@ def run_train(
 ) -> dict[str, Any]:
     with open_run("train", destination, [*paths, reading.label_file, *vars(lists).values()]) as run:
         settings = router_settings(replace(options, **lists.read()))
-        run.report("Reading")
+        destination.watch.report("Reading")
         corpus, rows, from_topics = _read_labelled(paths, reading)
         documents, names, label_map = documents_of(corpus, rows), labels_of(corpus, rows), label_map_of(reading)
         if reading.label_file:
@@ -59,7 +59,7 @@ def run_train(
                 score_latest_period(corpus, period, copies, settings, watch) if period else (None, [])
             )
 
-            run.report("Writing")
+            watch.report("Writing")
             summary = {"job": "train", **describe_input(corpus), **vars(fit.summary)} | {
                 "notes": [*corpus.notes, *fit.summary.notes, *latest_notes],
                 "latest_period": latest,

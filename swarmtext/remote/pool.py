@@ -20,7 +20,7 @@ from swarmtext.errors import InputError, WorkersLost
 
 CONNECT_SECONDS, _CLOSE_SECONDS = 5.0, 2.0
 FIRST_WORKER_SECONDS = 5.0
-RETURN_SECONDS = 30.0  # for which a run outlasts its last worker, which a nanny may be starting again
+RETURN_SECONDS = 30.0  # to wait after losing the last worker, which a nanny may restart
 ANSWER_SECONDS = 30.0
 POLL_SECONDS = 0.25
 _STATE_SECONDS = 3.0  # for a held worker to say what it is doing; the others get no new task meanwhile
@@ -130,7 +130,7 @@ class WorkerPool:
         return answer is not False
 
     def wait_for_one(self) -> None:
-        """Returns once a worker is ready. The time does not run while a held one is at a task that may free memory."""
+        """Returns once a worker is ready. The time does not run while a held one runs a task that may free memory."""
         since = time.monotonic()
         while not self.ready():
             if any(self._ask(worker, is_busy, _STATE_SECONDS) is not False for worker in self.held()):
@@ -139,8 +139,8 @@ class WorkerPool:
                 raise WorkersLost(self._why_none_is_ready())
             time.sleep(POLL_SECONDS)
 
-    def doubt(self, worker: str) -> None:
-        """Has it checked again: another process may have taken its address."""
+    def recheck(self, worker: str) -> None:
+        """The worker is checked again, since another process may have taken its address."""
         self._statuses.pop(worker, None)
 
     def refresh(self) -> None:
@@ -168,7 +168,7 @@ class WorkerPool:
             self.unfit[worker] = f"It has no swarmtext. Install version {ours} there."
         elif isinstance(answer, str):
             self.unfit[worker] = f"It has swarmtext {answer}, and this is {ours}. Install one version on both."
-        elif answer is not None and not isinstance(answer, OSError):  # which means that it has just gone
+        elif answer is not None and not isinstance(answer, OSError):  # OSError means that it has just gone
             self.unfit[worker] = str(answer)
         return answer is None
 

@@ -1,4 +1,4 @@
-"""Deals tasks out to a cluster's workers, one at a time each, since a task uses all of a worker's cores or its GPU.
+"""Sends tasks to a cluster's workers, one at a time each, since a task uses all of a worker's cores or its GPU.
 
 Each task is tied to a worker that holds a copy of the shared data. Left to itself, Dask would drop all but one copy
 between two generations, send them again for the next, and could not replace the last if its worker died.
@@ -142,5 +142,5 @@ class DaskWorkers:
         if order.losses >= MOST_ATTEMPTS:
             raise WorkersLost(f"One task has lost {order.losses} Dask workers. Their logs may show a lack of memory.")
         self._contexts.pop(worker, None)
-        self._pool.doubt(worker)
+        self._pool.recheck(worker)
         self._repeated += 1

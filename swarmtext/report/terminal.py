@@ -14,7 +14,6 @@ from swarmtext.files.escaping import escape_line
 
 Summary = dict[str, Any]
 Lines = Iterator[str]
-Progress = Callable[[str, int, int], None]  # stage, steps done, steps in all (0 where that is not known)
 
 _MOST_ROWS = 30
 _WIDEST_NAME = 48
@@ -22,11 +21,8 @@ _KEYWORDS_SHOWN = 8
 
 
 @contextmanager
-def progress_bars(enabled: bool = True) -> Iterator[Progress]:
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """A bar for each stage on a terminal; in a log, a line as each stage begins."""
-    if not enabled:
-        yield lambda stage, done, total: None
-        return
     tasks: dict[str, Any] = {}
     if not sys.stderr.isatty():
 

@@ -85,10 +85,9 @@ class SwarmSVC(ClassifierMixin, BaseEstimator, TuningOptions):
         labels = encode_labels(np.arange(len(y)), y)
         # Distances are taken in float32, where a large common offset would swamp them.
         self._centre = None if sparse.issparse(X) else X.mean(axis=0)
-        fit = fit_svm(self._as_view(X), labels, group_pairs(groups, len(y)), settings, watch or Watch())
+        fit, search = fit_svm(self._as_view(X), labels, group_pairs(groups, len(y)), settings, watch or Watch())
         self._svm, self.classes_, self.method_ = fit.svm, labels.names, fit.method
-        self.history_, self.trials_ = fit.search.history, fit.search.trials
-        self.best_params_ = fit.search.parameters.scalars()
+        self.history_, self.trials_, self.best_params_ = search.history, search.trials, search.parameters.scalars()
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -1,24 +1,28 @@
 """How good a trial's held-out decision values are."""
 
+from typing import Any
+
 import numpy as np
 
 from swarmtext.backends.base import Array, Backend
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE, class_rates
+from swarmtext.routing.problem import TrainingSet
 
 METRICS = ("macro_f1", "accuracy", "macro_precision", "macro_recall")
 # The width of a soft vote, as a share of the mean lead of the winning class.
 _SOFTNESS = 0.1
 
 
-def large_classes(classes: np.ndarray, groups: np.ndarray, class_count: int) -> np.ndarray:
+def large_classes(rows: TrainingSet, among: Any = slice(None)) -> np.ndarray:
     """Which classes have enough unrelated rows to be judged."""
-    return np.bincount(np.unique(np.stack([classes, groups]), axis=1)[0], minlength=class_count) >= LEAST_ROWS_TO_JUDGE
+    pairs = np.unique(np.stack([rows.classes[among], rows.groups[among]]), axis=1)
+    return np.bincount(pairs[0], minlength=rows.class_count) >= LEAST_ROWS_TO_JUDGE
 
 
-def judged_classes(classes: np.ndarray, groups: np.ndarray, class_count: int) -> np.ndarray:
+def judged_classes(rows: TrainingSet, among: Any = slice(None)) -> np.ndarray:
     """The classes that a search tunes for: the large ones or, if there are under two, all that are present."""
-    large = large_classes(classes, groups, class_count)
-    return large if large.sum() >= 2 else np.bincount(classes, minlength=class_count) > 0
+    large = large_classes(rows, among)
+    return large if large.sum() >= 2 else np.bincount(rows.classes[among], minlength=rows.class_count) > 0
 
 
 class Fitness:

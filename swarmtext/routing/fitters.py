@@ -29,13 +29,12 @@ Stop = Callable[[], bool] | None
 
 class Fit(NamedTuple):
     svm: Svm
+    method: str
     converged: bool
     ran_on: str  # where it was solved, in words
 
 
 class KernelFitter:
-    method = "rbf"
-
     def __init__(self, rows: TrainingSet, solver: str, final_solver: str) -> None:
         self.rows, self.solver, self.final_solver = rows, solver, final_solver
         # A held-out score understates a model of all rows, most of all when they are few.
@@ -58,7 +57,7 @@ class KernelFitter:
         support = [view[used].tocsc() if sparse.issparse(view) else view[used] for view in rows.views]
         bias = to_host(solution.bias)[:, 0] + parameters.offsets(rows.sizes)
         svm = KernelSvm(support, parameters.gammas, multipliers[used], bias, rows.unit_length)
-        return Fit(svm, solution.converged, solver.ran_on)
+        return Fit(svm, "rbf", solution.converged, solver.ran_on)
 
     def notes(self, stopped: str) -> list[str]:
         return []
@@ -72,7 +71,6 @@ def nearly_linear(space: Space) -> Space:
 class LinearFitter:
     """It runs on the host, whatever the backend."""
 
-    method = "linear"
     outer_folds = 4  # a set this large loses little by it
 
     def __init__(self, rows: TrainingSet) -> None:
@@ -104,9 +102,8 @@ class LinearFitter:
         """
         blends = [(parameters.rare_class_lift, 0.0)]
         if profile_values is not None:
-            blends = list(
-                product(np.linspace(0, MOST_LIFT, 4).tolist(), np.linspace(0, MOST_PROFILE_WEIGHT, 7).tolist())
-            )
+            lifts, weights = np.linspace(0, MOST_LIFT, 4), np.linspace(0, MOST_PROFILE_WEIGHT, 7)
+            blends = list(product(lifts.tolist(), weights.tolist()))
         best, best_score, sizes = parameters, -np.inf, self.rows.sizes
         for cost in _COSTS:
             at_cost = parameters._replace(C=cost / 2**_LOG_GAMMA)
@@ -144,7 +141,7 @@ class LinearFitter:
     def fit(self, parameters: Parameters) -> Fit:
         weights, bias, converged = self._solve(parameters, np.ones(len(self.rows), bool))
         by_view = np.split(weights, np.cumsum([len(columns) for columns in self.columns])[:-1])
-        return Fit(LinearSvm(self.columns, by_view, bias), converged, "the linear solver on the CPU")
+        return Fit(LinearSvm(self.columns, by_view, bias), "linear", converged, "the linear solver on the CPU")
 
     def notes(self, stopped: str) -> list[str]:
         notes = [f"The distances between {len(self.rows):,} rows would take too much memory, so the SVM is linear."]
@@ -177,15 +174,13 @@ class LinearFitter:
         joined = self.joined
         lengths = np.sqrt(np.array(parameters.view_weights) * 2 / self.rows.typical_distance).astype(np.float32)
         scales = np.repeat(lengths, [len(columns) for columns in self.columns])
-        return sparse.csr_matrix(
-            (joined.data * scales[joined.indices], joined.indices, joined.indptr), joined.shape
-        ), scales
+        entries = joined.data * scales[joined.indices], joined.indices, joined.indptr
+        return sparse.csr_matrix(entries, joined.shape), scales
 
 
 class ProfilesOnly:
     """No SVM, where a time limit is too short to fit one for each of many classes."""
 
-    method = "profiles"
     outer_folds = LinearFitter.outer_folds
 
     def __init__(self, rows: TrainingSet, seconds_needed: float) -> None:
@@ -193,16 +188,14 @@ class ProfilesOnly:
 
     def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
         rows = self.rows
-        is_trained = np.stack(
-            [np.bincount(rows.classes[fold != held], minlength=rows.class_count) > 0 for held in folds]
-        )
-        biases = np.where(is_trained, parameters.offsets(rows.sizes), -np.inf)
+        sizes = np.stack([np.bincount(rows.classes[fold != held], minlength=rows.class_count) for held in folds])
+        biases = np.where(sizes > 0, parameters.offsets(rows.sizes), -np.inf)
         return biases[np.searchsorted(folds, fold[np.isin(fold, folds)])]
 
     def fit(self, parameters: Parameters) -> Fit:
         views, none = len(self.rows.views), np.zeros((0, self.rows.class_count), np.float32)
         svm = LinearSvm([np.zeros(0, np.intp)] * views, [none] * views, parameters.offsets(self.rows.sizes))
-        return Fit(svm, True, "the class profiles on the CPU")
+        return Fit(svm, "profiles", True, "the class profiles on the CPU")
 
     def notes(self, stopped: str) -> list[str]:
         return [

@@ -1,6 +1,7 @@
 """Scores of predicted classes against true ones."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -91,6 +92,13 @@ def class_scores(
         ],
         "confusion": {"labels": names[listed].tolist(), "counts": confusion[np.ix_(listed, listed)].tolist()},
     }
+
+
+def routed_scores(answers: Iterable[tuple[Any, Any, str]]) -> dict[str, Any]:
+    """From each row's label, answer and reason for review: the share routed, and the share of those that are right."""
+    tally = Counter("reviewed" if review else label == answer for label, answer, review in answers)
+    routed = tally[True] + tally[False]
+    return {"coverage": routed / tally.total(), "precision": tally[True] / routed if routed else None}
 
 
 def stray_notes(scores: Scores) -> list[str]:

@@ -76,7 +76,6 @@ class Prepared:
     rows: TrainingSet
     fingerprints: np.ndarray
     copies: np.ndarray  # equal for copies of one text
-    groups: np.ndarray  # equal for copies, and for rows that the caller has grouped
     views_left_out: list[str]
     blank_rows: int
 
@@ -94,5 +93,5 @@ def prepare(
     fingerprints, similar = documents.fingerprints(), near_identical_pairs(views[vectorizer.finest])
     alike = np.hstack([equal_pairs(fingerprints), similar, documents.signed_copies()])
     copies, groups = connected_groups(len(used), alike), connected_groups(len(given), used[alike], grouped)[used]
-    rows = TrainingSet.of_texts(views, labels.classes, len(labels.names), backend)
-    return Prepared(vectorizer, rows, fingerprints, copies, groups, left_out, len(given) - len(used))
+    rows = TrainingSet(views, labels.classes, groups, np.bincount(labels.classes), backend)
+    return Prepared(vectorizer, rows, fingerprints, copies, left_out, len(given) - len(used))

@@ -50,6 +50,7 @@ class TrainingSet:
 
     views: Sequence[Any]
     classes: np.ndarray
+    groups: np.ndarray  # a fold never parts the rows of one
     sizes: np.ndarray  # of the classes, for their weights
     backend: Backend
     unit_length: bool = True
@@ -57,14 +58,9 @@ class TrainingSet:
     known_distances: Array | None = None
 
     @classmethod
-    def of_texts(cls, views: Sequence[Any], classes: np.ndarray, class_count: int, backend: Backend) -> Self:
-        return cls(views, classes, np.bincount(classes, minlength=class_count), backend)
-
-    @classmethod
-    def of_matrix(cls, matrix: Any, classes: np.ndarray, class_count: int, backend: Backend) -> Self:
+    def of_matrix(cls, matrix: Any, classes: np.ndarray, groups: np.ndarray, backend: Backend) -> Self:
         variance = float(squared_lengths(matrix).mean() - np.square(matrix.mean(axis=0)).sum())
-        sizes = np.bincount(classes, minlength=class_count)
-        return cls([matrix], classes, sizes, backend, unit_length=False, typical_distance=max(2 * variance, 1e-12))
+        return cls([matrix], classes, groups, np.bincount(classes), backend, False, max(2 * variance, 1e-12))
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -102,7 +98,7 @@ class TrainingSet:
         if known is not None:
             known = self.backend.xp.stack([view[chosen[:, None], chosen] for view in known])
         views, sizes = [view[rows] for view in self.views], np.bincount(classes, minlength=self.class_count)
-        return replace(self, views=views, classes=classes, sizes=sizes, known_distances=known)
+        return replace(self, views=views, classes=classes, groups=self.groups[rows], sizes=sizes, known_distances=known)
 
 
 def squared_distances(left: Any, right: Any, backend: Backend, unit_length: bool) -> Array:

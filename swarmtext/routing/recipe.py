@@ -9,6 +9,7 @@ from swarmtext.backends.base import Array
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.routing.confidence import precision_threshold
+from swarmtext.routing.fitters import Fit
 from swarmtext.routing.folds import connected_groups, equal_pairs
 from swarmtext.routing.model import Router, review_reasons
 from swarmtext.routing.novelty import fit_novelty
@@ -16,7 +17,6 @@ from swarmtext.routing.preparation import Labels, prepare
 from swarmtext.routing.problem import TrainingSet
 from swarmtext.routing.settings import RouterSettings
 from swarmtext.routing.summary import RouterSummary, Suspect, conflicting_rows, summarize, suspect_rows
-from swarmtext.routing.svm import Svm
 from swarmtext.routing.training import plan_training
 from swarmtext.routing.tuning import Tuned
 from swarmtext.text.documents import Documents
@@ -45,17 +45,16 @@ def fit_router(
     watch = watch.tied_to(settings, given, used, classes, grouped)
 
     # Turn the documents into vectors, and find the rows that a fold must not part.
-    watch.report("Preparing the texts", 0, 1)
-    most_views = affordable_views(given.take(used), settings.text, len(names))
-    prepared = prepare(given, labels, grouped, settings.text, backend, most_views)
-    rows, copies = prepared.rows, prepared.copies
-    if len(np.unique(prepared.groups)) < 2:
-        raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
-    watch.report("Preparing the texts", 1, 1)
+    with watch.stage("Preparing the texts"):
+        most_views = affordable_views(given.take(used), settings.text, len(names))
+        prepared = prepare(given, labels, grouped, settings.text, backend, most_views)
+        rows, copies = prepared.rows, prepared.copies
+        if len(np.unique(rows.groups)) < 2:
+            raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
 
     # Tune the SVM, score each row with one that was neither tuned nor trained on it, and fit the final one.
     tuning = replace(settings.tuning, space=replace(settings.tuning.space, views=len(rows.views)))
-    training = plan_training(rows, prepared.groups, tuning, watch)
+    training = plan_training(rows, tuning, watch)
     search = training.tune()
     held_out = training.nested_cross_validation()
     fit = training.fit(search.parameters)
@@ -89,22 +88,17 @@ def fit_router(
     return RouterFit(model, summary, search, suspect_rows(held_out, labels), conflicts, all_copies)
 
 
-@dataclass(frozen=True)
-class SvmFit:
-    svm: Svm
-    method: str
-    search: Tuned
-
-
-def fit_svm(matrix: Array, labels: Labels, grouped: np.ndarray, settings: RouterSettings, watch: Watch) -> SvmFit:
+def fit_svm(
+    matrix: Array, labels: Labels, grouped: np.ndarray, settings: RouterSettings, watch: Watch
+) -> tuple[Fit, Tuned]:
     """The tuning and the final fit alone, for a float32 matrix of the caller's. Equal rows stay in one fold."""
     watch = watch.tied_to(settings, matrix, labels.classes, grouped)
-    rows = TrainingSet.of_matrix(matrix, labels.classes, len(labels.names), settings.backend)
     signatures = matrix @ np.random.default_rng(0).random(matrix.shape[1])
-    groups = connected_groups(len(rows), equal_pairs(signatures), grouped)
+    groups = connected_groups(len(signatures), equal_pairs(signatures), grouped)
+    rows = TrainingSet.of_matrix(matrix, labels.classes, groups, settings.backend)
     space = settings.tuning.space
     gamma_range = space.gamma_range[0], _MATRIX_MOST_GAMMA
     space = replace(space, profiles=False, typical_distance=rows.typical_distance, gamma_range=gamma_range)
-    training = plan_training(rows, groups, replace(settings.tuning, space=space), watch)
+    training = plan_training(rows, replace(settings.tuning, space=space), watch)
     search = training.tune()
-    return SvmFit(training.fit(search.parameters).svm, training.fitter.method, search)
+    return training.fit(search.parameters), search

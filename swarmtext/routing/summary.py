@@ -81,7 +81,7 @@ def summarize(
         backend=backend.name,
         ran_on={"search": search.ran_on, "final fit": fit.ran_on},
         seed=training.tuning.swarm.seed,
-        method=training.fitter.method,
+        method=fit.method,
         trials=len(search.trials),
         checking_trials=sum(len(check.trials) for check in held_out.searches),
         unconverged_trials=sum(not trial.converged for trial in search.trials),
@@ -100,7 +100,7 @@ def _training_notes(training: Training, search: Tuned, fit: Fit, held_out: HeldO
     notes, rows = [], len(training.rows)
     if search.trials and training.search_rows < rows:
         notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
-    if (largest := np.bincount(training.groups).max() / rows) > _DOMINANT_GROUP:
+    if (largest := np.bincount(training.rows.groups).max() / rows) > _DOMINANT_GROUP:
         notes.append(
             f"One group, or one text's copies, holds {largest:.0%} of the rows. It is scored by an SVM trained without "
             "it, so the scores describe unrelated groups, and understate how more rows of that group would fare."
@@ -114,7 +114,7 @@ def _training_notes(training: Training, search: Tuned, fit: Fit, held_out: HeldO
 
 def _scores(training: Training, held_out: HeldOut, copies: np.ndarray, names: np.ndarray) -> tuple[Scores, list[str]]:
     classes = training.rows.classes
-    large, learnt = large_classes(classes, training.groups, len(names)), set(names[classes[held_out.class_rows > 0]])
+    large, learnt = large_classes(training.rows), set(names[classes[held_out.class_rows > 0]])
     distinct_share, unjudged = len(np.unique(copies)) / len(copies), set(names[~large])
     scores = class_scores(names[classes], names[held_out.predicted], distinct_share, learnt=learnt)
     for entry in scores["classes"]:
@@ -133,15 +133,14 @@ def _precision_target(
 ) -> PrecisionTarget | None:
     if router.precision is None:
         return None
-    counts, hits = (
-        np.bincount(held_out.predicted[rows], minlength=len(names)) for rows in (routed, routed & held_out.right)
-    )
+    predicted, right = held_out.predicted, held_out.right
+    counts, hits = (np.bincount(predicted[rows], minlength=len(names)) for rows in (routed, routed & right))
     return {
         "target": router.precision,
         "reached": router.threshold is not None,
         "threshold": router.threshold,
         "coverage": float(routed.mean()),
-        "precision": float(held_out.right[routed].mean()) if routed.any() else None,
+        "precision": float(right[routed].mean()) if routed.any() else None,
         "classes": [
             {"label": name, "routed": count, "precision": hit / count if count else None}
             for name, count, hit in zip(names, counts.tolist(), hits.tolist(), strict=True)

@@ -36,10 +36,7 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Training:
-    """Rows that share a group are never parted by a fold."""
-
     rows: TrainingSet
-    groups: np.ndarray
     fold: np.ndarray  # of the outer cross-validation
     fitter: Fitter
     profiles: ProfileFitter | None
@@ -65,10 +62,8 @@ class Training:
         return HeldOut(chances, predicted, chances.max(axis=1), predicted == classes, class_rows, searches)
 
     def fit(self, parameters: Parameters) -> Fit:
-        self.watch.report("Fitting", 0, 1)
-        fit = self.fitter.fit(parameters)
-        self.watch.report("Fitting", 1, 1)
-        return fit
+        with self.watch.stage("Fitting"):
+            return self.fitter.fit(parameters)
 
     def fit_profiles(self, parameters: Parameters) -> Profiles | None:
         return self.profiles.fit(parameters.profile_weight) if self.profiles else None
@@ -94,20 +89,20 @@ class Training:
             views = len(self.rows.views)
             return Tuned(Parameters(0, 0, (1 / views,) * views, profile_weight=1), 0, [], [], "time limit")
         chosen = np.flatnonzero(among)[stratified_sample(self.rows.classes[among], most, self.tuning.swarm.seed)]
-        tuned, folds = tune(self.rows, self.groups, self.tuning, self.watch, stage, chosen), np.unique(self.fold[among])
+        tuned, folds = tune(self.rows, chosen, self.tuning, self.watch, stage), np.unique(self.fold[among])
         if isinstance(self.fitter, LinearFitter) and len(folds) > 1 and tuned.stopped != "time limit":
-            self.watch.report(f"{stage} at full size", 0, 1)
-            refined = self._refine(self.fitter, tuned.parameters, among, self.fold == folds[-1])
-            tuned = tuned._replace(parameters=refined) if refined else tuned._replace(stopped="time limit")
-            self.watch.report(f"{stage} at full size", 1, 1)
+            with self.watch.stage(f"{stage} at full size"):
+                refined = self._refine(self.fitter, tuned.parameters, among, self.fold == folds[-1])
+                tuned = tuned._replace(parameters=refined) if refined else tuned._replace(stopped="time limit")
         return tuned
 
     def _refine(
         self, fitter: LinearFitter, start: Parameters, among: np.ndarray, scored: np.ndarray
     ) -> Parameters | None:
         backend, classes = self.rows.backend, self.rows.classes[scored]
-        judged = judged_classes(classes, self.groups[scored], self.rows.class_count)
-        fitness = Fitness(self.tuning.metric, classes, judged, backend, self.tuning.soft_votes)
+        fitness = Fitness(
+            self.tuning.metric, classes, judged_classes(self.rows, scored), backend, self.tuning.soft_votes
+        )
 
         def score(values: np.ndarray) -> float:
             return float(fitness(backend.to_device(values[None]))[0])
@@ -117,23 +112,24 @@ class Training:
         return fitter.refine(start, among & ~scored, scored, score, profile_values, self.watch)
 
 
-def plan_training(rows: TrainingSet, groups: np.ndarray, tuning: Tuning, watch: Watch) -> Training:
+def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
     """The SVM has an RBF kernel if the distances between all rows fit in memory, and is otherwise linear."""
     views, classes, backend = len(rows.views), rows.class_count, rows.backend
     fitter: Fitter
     if len(rows) <= memory_budget.kernel_rows(views, classes, backend):
-        watch.report("Measuring distances", 0, 1)
-        rows = rows.with_distances()
-        watch.report("Measuring distances", 1, 1)
+        with watch.stage("Measuring distances"):
+            rows = rows.with_distances()
         fitter = KernelFitter(rows, tuning.solver, tuning.final_solver)
     else:
         tuning = replace(tuning, space=nearly_linear(tuning.space))
         fitter, watch = _linear_in_time(rows, tuning, watch)
     affordable = memory_budget.search_rows(views, classes, tuning.swarm.population, backend)
     search_rows = min(len(rows), affordable, tuning.most_rows or affordable)
-    fold = assign_folds(rows.classes, groups, fitter.outer_folds, tuning.swarm.seed + 1)  # unlike the search's folds
+    fold = assign_folds(
+        rows.classes, rows.groups, fitter.outer_folds, tuning.swarm.seed + 1
+    )  # unlike the search's folds
     profiles = ProfileFitter(rows) if tuning.space.profiles else None
-    return Training(rows, groups, fold, fitter, profiles, search_rows, tuning, watch)
+    return Training(rows, fold, fitter, profiles, search_rows, tuning, watch)
 
 
 def _linear_in_time(rows: TrainingSet, tuning: Tuning, watch: Watch) -> tuple[Fitter, Watch]:

@@ -1,15 +1,14 @@
 """Tunes the SVM: a swarm proposes settings, and cross-validation scores them."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from swarmtext.backends import choose_backend
-from swarmtext.backends.base import Array, SvmSolution
-from swarmtext.engine.search import Generation, search
+from swarmtext.backends.base import SvmSolution
+from swarmtext.engine.search import Generation, Objective, search
 from swarmtext.engine.watch import Arrays, Watch
 from swarmtext.routing.fitness import Fitness, judged_classes
 from swarmtext.routing.folds import assign_folds
@@ -56,7 +55,7 @@ class CrossValidation:
         solver: Solver,
         fold: np.ndarray,
         profile_values: np.ndarray | None,
-        fitness: Callable[[Array], Array],
+        fitness: Objective,
         watch: Watch,
         stage: str = "Tuning",
     ) -> None:
@@ -88,8 +87,8 @@ class CrossValidation:
     def _record(self, new: dict[Parameters, np.ndarray]) -> None:
         settings = list(new)
         # The rows, the views and the space follow the free memory, which may differ when a run is resumed.
-        asked = crc32(repr((len(self.rows), settings)).encode())
-        solved = self.watch.remember(f"{self.stage} {self.generation} {asked}", partial(self._solve, new))
+        key = f"{self.stage} {self.generation} {crc32(repr((len(self.rows), settings)).encode())}"
+        solved = self.watch.recall(key) or self.watch.store(key, self._solve(new))
         for (trial, point), score in zip(new.items(), solved["scores"].tolist(), strict=True):
             self.trials[trial] = Trial(trial, point, self.generation, score, score > -np.inf)
         for index, multipliers in zip(solved["kept"].tolist(), solved["multipliers"], strict=True):
@@ -122,44 +121,28 @@ class CrossValidation:
 
 
 def cross_validation(
-    rows: TrainingSet,
-    groups: np.ndarray,
-    tuning: Tuning,
-    watch: Watch,
-    stage: str = "Tuning",
-    chosen: np.ndarray | None = None,
-    fitness: Callable[[Array], Array] | None = None,
+    rows: TrainingSet, chosen: np.ndarray, tuning: Tuning, watch: Watch, stage: str, fitness: Objective | None = None
 ) -> CrossValidation:
-    """The objective on the `chosen` rows, which ascend, or else on all. Rows that share a group stay in one fold."""
-    chosen = np.arange(len(rows)) if chosen is None else chosen
-    part, groups = rows.subset(chosen), groups[chosen]
-    fold = assign_folds(part.classes, groups, FOLDS, tuning.swarm.seed)
+    """The objective on the `chosen` rows, which ascend. The preset's own fitness is the default."""
+    part = rows.subset(chosen)
+    fold = assign_folds(part.classes, part.groups, FOLDS, tuning.swarm.seed)
     solver = SOLVERS[tuning.solver](part, fold != np.arange(fold.max() + 1)[:, None])
     if watch.workers is not None:
         solver = DistributedSolver(solver, rows, chosen, watch.workers)
-    judged = judged_classes(part.classes, groups, part.class_count)
-    fitness = fitness or Fitness(tuning.metric, part.classes, judged, part.backend, tuning.soft_votes)
+    fitness = fitness or Fitness(tuning.metric, part.classes, judged_classes(part), part.backend, tuning.soft_votes)
     profile_values = ProfileFitter(part).held_out(fold) if tuning.space.profiles else None
     return CrossValidation(tuning.space, solver, fold, profile_values, fitness, watch, stage)
 
 
-def tune(
-    rows: TrainingSet,
-    groups: np.ndarray,
-    tuning: Tuning,
-    watch: Watch,
-    stage: str = "Tuning",
-    chosen: np.ndarray | None = None,
-) -> Tuned:
+def tune(rows: TrainingSet, chosen: np.ndarray, tuning: Tuning, watch: Watch, stage: str = "Tuning") -> Tuned:
     """Gives the first guess if the time is up, or if a single group leaves nothing to validate on."""
     space = tuning.space
-    if (is_late := watch.out_of_time()) or len(np.unique(groups if chosen is None else groups[chosen])) < 2:
+    if (is_late := watch.out_of_time()) or len(np.unique(rows.groups[chosen])) < 2:
         return Tuned(space.parameters(space.first_guess()), 0.0, [], [], "time limit" if is_late else "budget")
     start = space.first_guess()[None] if tuning.starts_from_guess else None
     swarm = tuning.swarm.launch(space.dimensions, choose_backend("cpu"), start)  # the host looks its trials up
-    objective = cross_validation(rows, groups, tuning, watch, stage, chosen)
+    objective = cross_validation(rows, chosen, tuning, watch, stage)
     limits = {"evaluations": tuning.evaluations, "patience": tuning.patience}
     result = search(swarm, objective, **limits, least_gain=_LEAST_GAIN, watch=watch, stage=stage)
-    return Tuned(
-        *objective.best(), list(objective.trials.values()), result.history, result.stopped, objective.solver.ran_on
-    )
+    best, trials = objective.best(), list(objective.trials.values())
+    return Tuned(*best, trials, result.history, result.stopped, objective.solver.ran_on)

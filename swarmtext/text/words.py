@@ -40,7 +40,7 @@ def fold(text: str) -> str:
     """One spelling for texts that differ in case, width, spacing, or traditional against simplified characters."""
     if text.isascii():
         return " ".join(text.lower().replace("'", "").replace("\x00", "").split())
-    # With these replaced, most Chinese text is normal already, which is ten times quicker to see than to bring about.
+    # With these replaced, most Chinese text is already in NFKC, which is ten times quicker to check than to apply.
     for wide, narrow in _WIDE_MARKS.items():
         text = text.replace(wide, narrow)
     text = " ".join(_DROPPED.sub("", unicodedata.normalize("NFKC", text)).casefold().split())

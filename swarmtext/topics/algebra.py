@@ -8,7 +8,7 @@ from swarmtext.backends.base import Array, Backend
 SPARE_DIMENSIONS = 8
 NEGLIGIBLE = 1e-7  # of the largest eigenvalue: below this, float32 products hold only rounding noise
 RIDGE_STEPS = 16
-BLOCK_PRODUCTS = 2**28  # multiplications that are worth a thread
+BLOCK_PRODUCTS = 2**28  # the least multiplications for which a thread pays
 
 
 def with_data(matrix: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:

@@ -130,21 +130,19 @@ def first_clustering(
     """Under masks of the terms that neighbouring documents share. `weights` has rows of unit length."""
     k, swarm, backend, rng = settings.k, settings.swarm, settings.backend, np.random.default_rng(settings.swarm.seed)
     memory_budget.check_population(swarm.population, weights.shape, backend)
-    watch.report("Finding neighbours", 0, 1)
-    links = neighbour_graph(weights, encoded, k or TYPICAL_K // 4, backend)
-    smoothing = averaging(links)
-    gains = neighbour_gains(weights, smoothing)
-    watch.report("Finding neighbours", 1, 1)
+    with watch.stage("Finding neighbours"):
+        links = neighbour_graph(weights, encoded, k or TYPICAL_K // 4, backend)
+        smoothing = averaging(links)
+        gains = neighbour_gains(weights, smoothing)
 
     emphasis = (np.maximum(gains, LEAST_GAIN) ** GAIN_POWER).astype(np.float32)
     weights = normalize(with_data(weights, (weights.data * emphasis[weights.indices]) ** FLATTENING))
     consensus = Consensus(weights, encoded, backend.to_device(smoothing), rng, backend)
     masks, scores = starting_masks(gains, FIRST_MASKS, rng), {}
     if k is None:
-        watch.report("Choosing k", 0, 1)
-        scores = k_scores(consensus.points(consensus.views(masks, TYPICAL_K), TYPICAL_K), links, consensus)
-        k = best_k(scores)
-        watch.report("Choosing k", 1, 1)
+        with watch.stage("Choosing k"):
+            scores = k_scores(consensus.points(consensus.views(masks, TYPICAL_K), TYPICAL_K), links, consensus)
+            k = best_k(scores)
     views = consensus.views(masks, k)
     points, start = consensus.points(views, k), starting_masks(gains, swarm.population, rng)
     return FirstClustering(

@@ -47,11 +47,11 @@ def neighbour_graph(
 def largest(xp: ModuleType, block: Array, count: int) -> tuple[Array, Array]:
     """The rows and the values of each column's largest entries above zero, in falling order and padded with zeros."""
     rows, columns = block.shape
-    # Of the maxima of some groups of rows, `count` reach this bar, and few other entries do.
+    # At least `count` entries reach this threshold, which comes from the maxima of groups of rows. Few more do.
     groups = min(GROUPS * count, rows)
     maxima = block[: rows - rows % groups].reshape(-1, groups, columns).max(axis=0)
-    bars = xp.maximum(xp.sort(maxima.T.copy(), axis=1)[:, -count], np.finfo(np.float32).tiny)
-    places = xp.flatnonzero(block >= bars)
+    thresholds = xp.maximum(xp.sort(maxima.T.copy(), axis=1)[:, -count], np.finfo(np.float32).tiny)
+    places = xp.flatnonzero(block >= thresholds)
     values, owners = block.ravel()[places], places % columns
     # The bits of a float above zero sort as the number does.
     order = xp.argsort((owners << 32) - values.view(xp.int32))

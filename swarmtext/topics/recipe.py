@@ -39,9 +39,8 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     watch = watch.tied_to(settings, documents)
 
     # Weigh the terms of a sample of distinct documents.
-    watch.report("Preparing the texts", 0, 1)
-    sample = draw_sample(documents, settings)
-    watch.report("Preparing the texts", 1, 1)
+    with watch.stage("Preparing the texts"):
+        sample = draw_sample(documents, settings)
 
     # Cluster it once, which chooses k, and again on the terms that the swarm selects.
     with backend.single_threaded():
@@ -79,11 +78,10 @@ def _by_consensus(sample: Sample, first: FirstClustering, settings: TopicSetting
     """The swarm searches for masks that sharpen the first clusters, and the clusters are what those masks agree on."""
     consensus, weights = first.consensus, sample.weights[sample.fitted]
     masks, search = search_masks(consensus.weights, first.gains, first.labels, first.start, settings, watch)
-    watch.report("Voting", 0, 1)
-    views = consensus.views(masks, first.k)
-    points = consensus.points(views, first.k)
-    labels = _largest_first(consensus.clusters(points, first.k))
-    watch.report("Voting", 1, 1)
+    with watch.stage("Voting"):
+        views = consensus.views(masks, first.k)
+        points = consensus.points(views, first.k)
+        labels = _largest_first(consensus.clusters(points, first.k))
     terms = rule.vocabulary(weights, labels, masks[-1])
     dense = np.empty((len(labels), 0), np.float32) if consensus.encoded is None else consensus.encoded
     term_weights, bias = rule.fitted_rule(normalize(weights[:, terms]), dense, labels, first.k)

@@ -85,11 +85,14 @@ def test_a_time_limit_still_gives_a_model(desk, tickets, tmp_path, job):
 
 def test_a_search_resumed_on_fewer_rows_takes_none_of_the_old_trials():
     points = np.random.default_rng(0).normal(size=(60, 3)).astype(np.float32)
-    rows, stored = TrainingSet.of_matrix(points, (points[:, 0] > 0).astype(np.int32), 2, choose_backend("cpu")), {}
+    rows, stored = (
+        TrainingSet.of_matrix(points, (points[:, 0] > 0).astype(np.int32), np.arange(60), choose_backend("cpu")),
+        {},
+    )
 
     def trials(count, checkpoints):
         tuning = Tuning(Space(typical_distance=rows.typical_distance), Swarm(ImprovedFruitFly, 3, 2))
         watch = Watch(checkpoints=checkpoints)
-        return [trial.score for trial in tune(rows, np.arange(60), tuning, watch, chosen=np.arange(count)).trials]
+        return [trial.score for trial in tune(rows, np.arange(count), tuning, watch).trials]
 
     assert trials(60, stored) != trials(40, stored) == trials(40, {})

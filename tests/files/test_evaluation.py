@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers import batches
@@ -40,7 +41,7 @@ def router(monkeypatch):
 
 def evaluate(tmp_path, rows):
     write_table(tmp_path / "a.csv", ["text", "label"], rows)
-    return run_evaluate(tmp_path, tmp_path / "a.csv", ReadOptions(), backend="cpu") | {"seconds": 0}
+    return run_evaluate(tmp_path, tmp_path / "a.csv", ReadOptions(), "cpu", Watch()) | {"seconds": 0}
 
 
 def test_batches_give_the_scores_of_the_whole_file(tmp_path, monkeypatch, router):

@@ -43,7 +43,7 @@ def test_a_male_remembers_his_best_and_the_young_start_at_rest():
 
 def test_a_bit_takes_its_velocitys_sign_with_probability_tanh():
     velocities = np.array([[2.0, 2, -2, -2, 2, 0]])  # tanh(1) = 0.7616
-    bars = mayfly.speed_bars(np.array([[0.76, 0.77, 0.76, 0.77, 0, 0]]))
+    bars = mayfly.speed_thresholds(np.array([[0.76, 0.77, 0.76, 0.77, 0, 0]]))
     assert (mayfly.moved(bits("001111"), velocities, bars) == bits("100111")).all()
 
 

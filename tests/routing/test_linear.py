@@ -40,7 +40,7 @@ def test_the_solver_says_when_it_has_not_converged():
 def test_a_class_that_a_fold_never_saw_cannot_win(backend):
     rows, classes = noisy_counts(0)
     fold = np.where(classes == 2, 0, 1)
-    values = LinearFitter(TrainingSet.of_matrix(rows, classes, 3, backend)).held_out(
+    values = LinearFitter(TrainingSet.of_matrix(rows, classes, np.arange(120), backend)).held_out(
         Parameters(32, 2**-5), fold, np.array([0])
     )
     assert (values[:, 2] == -np.inf).all()

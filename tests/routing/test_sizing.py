@@ -76,7 +76,7 @@ def test_texts_that_cannot_fit_are_refused(monkeypatch):
 
 def test_a_linear_model_keeps_the_commonest_columns_that_fit(monkeypatch):
     staircase = sparse.csr_matrix(np.triu(np.ones((10, 10), np.float32)))  # column j is in j + 1 rows
-    rows = TrainingSet.of_matrix(staircase, np.arange(10) % 2, 2, choose_backend("cpu"))
+    rows = TrainingSet.of_matrix(staircase, np.arange(10) % 2, np.arange(10), choose_backend("cpu"))
     assert LinearFitter(rows).columns[0].tolist() == list(range(1, 10))
     monkeypatch.setattr(memory_budget, "linear_columns", lambda classes: 3)
     assert LinearFitter(rows).columns[0].tolist() == [7, 8, 9]
@@ -94,7 +94,9 @@ def test_more_classes_or_flies_shrink_the_search(monkeypatch):
 def test_distances_in_bands_equal_those_of_any_subset(monkeypatch, backend, unit_length):
     view, classes = sparse.random(50, 30, 0.2, "csr", np.float32, random_state=0) / 3, np.zeros(50, int)
     chosen = np.arange(49, 0, -3)
-    expected = backend.to_host(TrainingSet([view[chosen]], classes[chosen], [17], backend, unit_length).distances)
+    expected = backend.to_host(
+        TrainingSet([view[chosen]], classes[chosen], chosen, [17], backend, unit_length).distances
+    )
     monkeypatch.setattr("swarmtext.routing.problem._ROWS_A_BAND", 7)
-    whole = backend.to_host(TrainingSet([view], classes, [50], backend, unit_length).distances)
+    whole = backend.to_host(TrainingSet([view], classes, classes, [50], backend, unit_length).distances)
     assert np.array_equal(whole[:, chosen[:, None], chosen], expected)

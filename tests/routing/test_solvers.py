@@ -30,14 +30,16 @@ def documents(backend, count=150, seed=0):
     classes = rng.choice(3, count, p=[0.6, 0.3, 0.1]).astype(np.int32)
     counts = rng.poisson(0.1 + 0.3 * (np.arange(120) % 3 == classes[:, None]))
     counts[:12], classes[:8] = counts[12:24], classes[12:20]
-    return TrainingSet.of_matrix(sparse.csr_matrix(normalize(counts), dtype=np.float32), classes, 3, backend)
+    return TrainingSet.of_matrix(
+        sparse.csr_matrix(normalize(counts), dtype=np.float32), classes, np.arange(count), backend
+    )
 
 
 def low_rank(backend, count=200):
     rng = np.random.default_rng(1)
     points = normalize(rng.normal(size=(count, 3))).astype(np.float32)
     return TrainingSet.of_matrix(
-        points, (points + rng.normal(0, 0.4, points.shape)).argmax(axis=1).astype(np.int32), 3, backend
+        points, (points + rng.normal(0, 0.4, points.shape)).argmax(axis=1).astype(np.int32), np.arange(count), backend
     )
 
 
@@ -151,7 +153,7 @@ def test_dense_low_rank_rows_at_large_c(backend):
 
 def test_a_trial_that_did_not_converge_is_recorded_and_cannot_win(backend):
     rows = low_rank(backend)
-    objective = cross_validation(rows, np.arange(len(rows)), Tuning(Space(only_kernel=True)), Watch())
+    objective = cross_validation(rows, np.arange(len(rows)), Tuning(Space(only_kernel=True)), Watch(), "Tuning")
     objective.solver.steps_per_row = 1
     assert objective(np.array([[1.0, 1.0]]))[0] == -np.inf
     assert [trial.converged for trial in objective.trials.values()] == [False]
@@ -160,7 +162,7 @@ def test_a_trial_that_did_not_converge_is_recorded_and_cannot_win(backend):
 def test_ties_go_to_the_largest_class(backend):
     classes = np.repeat([0, 1, 2], [10, 30, 20]).astype(np.int32)
     rows, trial = (
-        TrainingSet.of_matrix(sparse.csr_matrix((60, 4), dtype=np.float32), classes, 3, backend),
+        TrainingSet.of_matrix(sparse.csr_matrix((60, 4), dtype=np.float32), classes, np.arange(60), backend),
         Parameters(8, 0.25),
     )
     (solution,) = BatchedSolver(rows, np.ones((1, 60), bool)).solve([trial])

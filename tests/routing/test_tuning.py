@@ -26,7 +26,7 @@ from swarmtext.text.views import fit_views
 @pytest.fixture
 def rows(backend):
     points, classes = make_classification(150, 30, n_informative=10, n_classes=3, class_sep=2, random_state=0)
-    return TrainingSet.of_matrix(points.astype(np.float32), classes.astype(np.int32), 3, backend)
+    return TrainingSet.of_matrix(points.astype(np.float32), classes.astype(np.int32), np.arange(150), backend)
 
 
 def tuning_for(rows, **options):
@@ -52,7 +52,7 @@ def test_flies_near_the_best_search_close_to_it_and_the_others_widely():
 
 
 def test_no_trial_is_solved_twice_and_starts_come_from_earlier_generations(rows):
-    objective, calls = cross_validation(rows, np.arange(len(rows)), tuning_for(rows), Watch()), []
+    objective, calls = cross_validation(rows, np.arange(len(rows)), tuning_for(rows), Watch(), "Tuning"), []
     solve = objective.solver.solve
     objective.solver.solve = lambda trials, starts, tolerance: calls.append((trials, starts)) or solve(trials, starts)
     low, high = np.full(4, 0.5), np.full(4, 0.75)
@@ -79,7 +79,8 @@ def test_a_resumed_search_ends_where_an_unbroken_one_does(rows):
 
 def test_small_classes_do_not_steer_the_fitness(backend):
     classes = np.repeat([0, 1, 2], [10, 10, 2])
-    fitness = Fitness("macro_f1", classes, judged_classes(classes, np.arange(22), 3), backend, soft=True)
+    rows = TrainingSet.of_matrix(np.eye(22), classes, np.arange(22), backend)
+    fitness = Fitness("macro_f1", classes, judged_classes(rows), backend, soft=True)
     values = np.eye(3, dtype=np.float32)[np.stack([classes, classes % 2])]
     right, wrong = backend.to_host(fitness(backend.to_device(values)))
     assert right == wrong > 0.99

@@ -14,7 +14,7 @@ from swarmtext.backends.cpu.threads import in_threads
 
 # In multiplications. SciPy does this many in the time that Numba takes to load, and small jobs as fast as Numba.
 _WORTH_NUMBA, _SMALL_PRODUCT = 100_000_000, 2_000_000
-_SMALL_GENERATION = 8_000_000  # a search has some dozens, and their multiplications are cheaper
+_SMALL_GENERATION = 8_000_000  # a search has dozens of generations, whose multiplications are cheaper
 _LEAST_THREADED = 2_500_000
 _DENSE_ROWS = 512
 
@@ -25,7 +25,7 @@ class CpuBackend(Backend):
     quick_library = "NumPy"
     xp = np
     block_cells = 2**19
-    _multiplied = 0  # so far. Both ways give the same sums, so it changes no result
+    _multiplied = 0  # so far; it chooses between SciPy and Numba, which give the same sums
 
     def to_device(self, array: Array) -> Array:
         return array

@@ -1,6 +1,6 @@
 """K-means++ with several starts in each matrix product.
 
-The starts compete on a sample, and only the winner meets every point. scikit-learn runs each start alone and on all
+The starts compete on a sample, and only the best runs on all points. scikit-learn runs each start alone and on all
 points, which took longer than the rest of a default `cluster`.
 """
 

@@ -155,7 +155,7 @@ def _sweep_until_solved(
             if least_gaps[p] >= FAR:
                 continue
             top, bottom, free = status(gradient[p], beta[p], edges[p])
-            # How far what is left of the sum could move a decision value; the free rows share it out.
+            # How far the remaining sum could move a decision value, once it is spread over the free rows.
             balanced = abs(excess[p]) * (centring.spread + 4 * centring.scale / max(free, 1)) <= tolerance
             solved = balanced and top - bottom < tolerance
             finished = solved or spent[p] >= budget
@@ -227,7 +227,7 @@ def solve(
         return not stalled.any()
 
     converged = sweep()
-    # Large multipliers wear away the float32 gradient, so those problems recompute it in float64 and go on.
+    # Large multipliers add errors to the float32 gradient, so those problems recompute it in float64.
     worn = np.flatnonzero((largest + abs(beta).sum(axis=1)) * centring.scale * _EPSILON > tolerance / 2)
     if len(worn):
         for p in worn:

@@ -21,7 +21,7 @@ def in_threads(function: Callable[[Task], Result], tasks: Iterable[Task]) -> lis
     tasks = list(tasks)
     if len(tasks) < 2:
         return list(map(function, tasks))
-    # Tasks differ widely in length, and a pool deals them out as threads come free, which `prange` does not.
+    # Tasks differ widely in length, and a pool hands them out as threads come free, which `prange` does not.
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(function, tasks))
 

@@ -186,7 +186,7 @@ def _cuml_svc(gpu: Backend) -> None:
     _agree(gpu, _library_values(gpu, _GAMMAS, rows), _library_values(_CPU, _GAMMAS, rows), _SVM_ERROR)
 
 
-# Each comes after those that it relies on, so the first to fail names the cause.
+# Each check comes after those that it relies on, so the first to fail names the cause.
 CUPY_CHECKS: dict[str, Callable[[Backend], None]] = {
     "array operations": _array_operations,
     "cuBLAS": _cublas,

@@ -1,4 +1,4 @@
-"""Holds cuML's `SVC` to LIBSVM's stopping rule.
+"""Checks cuML's `SVC` against LIBSVM's stopping rule.
 
 cuML also stops when its gap has not changed for `nochange_steps` rounds, or after too many rounds, and the fitted model
 shows neither. It raises an error when a round moves no multiplier.

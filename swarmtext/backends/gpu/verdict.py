@@ -12,7 +12,7 @@ from pathlib import Path
 
 from swarmtext.backends.gpu import probe
 
-FAILURE_SECONDS = 3600  # for which a failure is believed: a busy GPU can cause one in more ways than we can list
+FAILURE_SECONDS = 3600  # a failure expires after this, since a busy GPU can cause one
 _BUSY_OR_FULL = re.compile(r"out.of.memory|MemoryError|ALLOC_FAILED|bad_alloc|busy|DEVICE.?.UNAVAILABLE", re.IGNORECASE)
 
 
@@ -55,7 +55,7 @@ def _check(device: int, every: bool) -> Verdict:
 
 def _verdict_path(identity: str) -> Path:
     """Beside CuPy's compiled kernels, so that a machine or a container that keeps those keeps this too."""
-    # All packages count, since cuML and CUDA's libraries come as dozens.
+    # All packages count, since cuML and CUDA's libraries are dozens of them.
     packages = sorted({name for folder in sys.path for name in _packages_in(folder)})
     digest = hashlib.sha256(repr((identity, sys.version, packages)).encode())
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):

@@ -3,8 +3,8 @@
 Equation numbers are that paper's. Its formulas were lost from our copy: the velocities (eqs. 5 to 8) follow its source,
 Zervoudakis and Tsafarakis (2020), and the positions (eqs. 9 to 11) are reconstructed from its prose.
 
-An iteration is one batch: the flies after their move, then the young that they bred before it. What there is one of for
-each bit lies on the device. What there is one of for each fly stays on the host, where it costs a GPU no launches.
+An iteration is one batch: the flies after their move, then the young that they bred before it. Per-bit state stays on
+the device. Per-fly state stays on the host, where it costs a GPU no launches.
 """
 
 import math
@@ -31,15 +31,15 @@ BIT_MUTATION_RATE = 0.01
 WINDOWS = 2**14  # the places at which a fly's random numbers may start
 
 
-def speed_bars(uniform: np.ndarray) -> np.ndarray:
-    """Eqs. 9 to 11: a speed v passes such a bar with probability |tanh(v / 2)|."""
+def speed_thresholds(uniform: np.ndarray) -> np.ndarray:
+    """Eqs. 9 to 11: a speed v passes such a threshold with probability |tanh(v / 2)|."""
     return 2 * np.arctanh(uniform)
 
 
 def hold_size(xp: ModuleType, before: Array, after: Array, phases: Array) -> None:
-    """Takes back changes in `after`, shape (batches, *before.shape), until each mask gains as many bits as it loses.
+    """Undoes changes in `after`, shape (batches, *before.shape), until each mask gains as many bits as it loses.
 
-    Those of the commoner kind stand at even intervals, from a start that the mask's whole number in `phases` sets.
+    Of the commoner kind of change, evenly spaced ones are kept, starting at an offset from `phases`.
     """
     bits, dimensions = after.reshape(-1), before.shape[1]
     places = xp.flatnonzero(after != before)
@@ -78,7 +78,7 @@ class Mayfly(Optimizer):
 
         self.draws = np.random.default_rng([self.seed, 1])
         uniform = self.draws.random((3, self.dimensions + WINDOWS), np.float32)
-        self.steps, self.bars = self._windows(2 * uniform[0] - 1), self._windows(speed_bars(uniform[1]))
+        self.steps, self.thresholds = self._windows(2 * uniform[0] - 1), self._windows(speed_thresholds(uniform[1]))
         self.mutations = self._windows(uniform[2] < max(BIT_MUTATION_RATE, 1 / self.dimensions))
 
     def ask(self) -> Array:
@@ -94,7 +94,7 @@ class Mayfly(Optimizer):
         if scores.max() > self.best_score:
             self.best, self.best_score = self.batch[int(scores.argmax())].copy(), scores.max()
 
-        # The young are dealt at random to the sexes, and each sex keeps its best, in order of rank.
+        # The young are assigned at random to the sexes, and each sex keeps its best, in order of rank.
         young = flies + self.draws.permutation(len(scores) - flies)
         sexes = np.hstack([np.arange(flies).reshape(2, -1), young.reshape(2, -1)])
         kept = np.take_along_axis(sexes, np.argsort(-scores[sexes], kind="stable")[:, :couples], axis=1).ravel()
@@ -126,10 +126,10 @@ class Mayfly(Optimizer):
         guides = xp.concatenate([xp.broadcast_to(self.best, males.shape), males])
         signed = (masks.view(xp.int8) for masks in (self.masks, own_best, guides))
         self.velocities = self.fused(accelerated)(
-            self.velocities, inertia, *signed, pull, self._dealt(self.steps), reach
+            self.velocities, inertia, *signed, pull, self._random_rows(self.steps), reach
         )
         xp.clip(self.velocities, -TOP_SPEED, TOP_SPEED, out=self.velocities)
-        return self.fused(moved)(self.masks, self.velocities, self._dealt(self.bars))
+        return self.fused(moved)(self.masks, self.velocities, self._random_rows(self.thresholds))
 
     def _breed(self) -> Array:
         """Each couple's two young: first those that take after the male, then the others."""
@@ -139,7 +139,7 @@ class Mayfly(Optimizer):
         if self.paper:
             mutants = self.draws.random(self.population) < MUTATION_RATE
             return self.fused(flipped)(young, self.bits, *self._segments(mutants))
-        return young ^ self._dealt(self.mutations)  # a long flipped segment wrecks a sparse mask
+        return young ^ self._random_rows(self.mutations)  # a long flipped segment wrecks a sparse mask
 
     def _segments(self, wanted: np.ndarray) -> Array:
         """The first and the last bit of a random segment for each, or of an empty one."""
@@ -151,7 +151,7 @@ class Mayfly(Optimizer):
         shape, strides = (WINDOWS, self.dimensions), 2 * draws.strides
         return self.xp.lib.stride_tricks.as_strided(self.xp.asarray(draws), shape, strides)
 
-    def _dealt(self, windows: Array) -> Array:
+    def _random_rows(self, windows: Array) -> Array:
         return windows[self._integers(WINDOWS, self.population)]
 
     def _integers(self, end: int, count: int) -> Array:

@@ -34,7 +34,7 @@ def batches(table: Table) -> Iterator[tuple[list[Row], Sequence[int]]]:
             batch, numbers, size = [], [], 0
         batch.append(row)
         numbers.append(number)
-        size += len(joined) + width  # an empty cell takes room too
+        size += len(joined) + width  # an empty cell takes memory too
     if blank:
         table.notes.append(f"{table.name}: {blank:,} blank {'row was' if blank == 1 else 'rows were'} left out.")
     check_quotes(table, batch, numbers)

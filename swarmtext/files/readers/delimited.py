@@ -60,7 +60,7 @@ def split_rows(source: InputFile, dialect: dict[str, Any]) -> Iterator[Row]:
     try:
         for row in reader:
             last_line = reader.line_num
-            # Tuples of strings drop out of the garbage collector's sight, which matters at a million rows.
+            # The garbage collector stops tracking tuples of strings, which matters at a million rows.
             yield tuple(map(unescape_formula, row)) if "'" in "".join(row) else tuple(row)
     except csv.Error as error:
         problem = (
@@ -91,7 +91,7 @@ def _reader(lines: Iterable[str], dialect: dict[str, Any]) -> Any:
     csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
     lines = iter(lines)
     first = ["\n" if SEPARATOR_LINE.fullmatch(line) else line for line in islice(lines, 1)]
-    # Strict, or one unclosed quote would swallow the rows after it without a word.
+    # Strict, or one unclosed quote would silently swallow the rows after it.
     return csv.reader(chain(first, lines), strict=True, **dialect)
 
 

@@ -61,7 +61,7 @@ def _cell(value: Any, typed: bool) -> str:
 
 
 def _if_they_fit(source: InputFile, records: Iterable[Record]) -> Iterator[Record]:
-    """Spares a file that is far too large the first of its two readings."""
+    """Refuses a file that is far too large before the first of its two readings."""
     forecast = ReadingForecast(source.name, source.share_read)
     for record in records:
         forecast.add(sum(map(sys.getsizeof, record.values())))

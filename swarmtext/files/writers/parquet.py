@@ -30,7 +30,7 @@ _TYPES: list[tuple[set[Any], pa.DataType]] = [
 
 
 def write_parquet(path: Path, columns: Sequence[str], rows: Iterator[Sequence[Any]]) -> None:
-    """The last row can still change a column's type, so the rows wait in a nameless file until all are known."""
+    """The last row can still change a column's type, so the rows wait in a temporary file until all are known."""
     kinds: list[set[Any]] = [set() for _ in columns]
     with tempfile.TemporaryFile(dir=path.parent) as waiting:
         groups = 0
