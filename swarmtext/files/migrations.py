@@ -8,7 +8,7 @@ State = dict[str, Any]
 def from_format_1(state: State) -> State:
     """Releases 0.1.0 and 0.2.0. Their one flag, `paper`, stood for each choice in preparing a text."""
     if state["kind"] == "topics":
-        analyzer, encoder = state["analyzer"], state["encoder"] and {"source": state["encoder"]}
+        analyzer, encoder = state["analyzer"], state["encoder"] and _encoder(state["encoder"])
         preparation = {"analyzer": _analyzer(analyzer), "weighting": _weighting(analyzer["paper"]), "encoder": encoder}
         return state | {"assigner": state | preparation}
     vectorizer, novelty = state["vectorizer"], state["familiarity"]
@@ -19,7 +19,7 @@ def from_format_1(state: State) -> State:
             "analyzer": _analyzer(vectorizer["analyzer"]),
             "takes_counts": vectorizer["takes_counts"],
             "ngrams": [view | {"weighting": _weighting(view["paper"])} for view in views.values()],
-            "encoder": encoder,
+            "encoder": encoder and _encoder(encoder["source"]),
         },
         "svm": {"kind": state["machine"]["method"], **state["machine"]["arrays"]},
         "inverse_temperature": state["sharpness"],
@@ -30,6 +30,10 @@ def from_format_1(state: State) -> State:
 def _analyzer(analyzer: State) -> State:
     segmenter, stop_list = ("jieba", "stopwordsiso") if analyzer["paper"] else ("rjieba", "function words")
     return analyzer | {"segmenter": segmenter, "stop_list": stop_list}
+
+
+def _encoder(source: str) -> State:
+    return {"source": source, "whole_text": False}
 
 
 def _weighting(paper: bool) -> State:

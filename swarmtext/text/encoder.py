@@ -28,6 +28,7 @@ def _load(source: str, device: str | None) -> Any:
 @dataclass(frozen=True)
 class Encoder:
     source: str  # a model's name on the Hugging Face hub, or a folder
+    whole_text: bool = True  # format 1 models encode only what fits the model's window, with no prefix
 
     def transform(self, documents: Documents, backend: Backend) -> np.ndarray:
         return self.encode(documents.tokens.texts, backend.name == "cpu")

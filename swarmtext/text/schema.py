@@ -9,7 +9,7 @@ from swarmtext.text.words import SEGMENTERS, Analyzer
 
 ANALYZER = Struct(Analyzer, dictionary=ListOf(str), stop_words=ListOf(str), segmenter=SEGMENTERS, stop_list=STOP_LISTS)
 WEIGHTING = Struct(TfIdf, sublinear=bool, smooth=bool)
-ENCODER = OneOf(Struct(Encoder, source=str), None)
+ENCODER = OneOf(Struct(Encoder, source=str, whole_text=bool), None)
 _VIEW = Struct(
     NgramView,
     name=tuple(NGRAMS),
