@@ -73,7 +73,7 @@ def _watch(scheduler: str | None = None, backend: str = "auto", has_bars: bool =
         yield Watch(progress, workers=workers)
 
 
-def _built(kind: type[Options], arguments: dict[str, Any]) -> Options:
+def _from_arguments(kind: type[Options], arguments: dict[str, Any]) -> Options:
     """Each field takes the command's argument of its name, unless that was not given."""
     given = {field.name: arguments.get(field.name) for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{name: value for name, value in given.items() if value is not None})
@@ -140,7 +140,11 @@ def cluster(
         from swarmtext.topics.settings import TopicOptions
 
     given = locals()
-    reading, options, lists = _built(ReadOptions, given), _built(TopicOptions, given), _built(WordLists, given)
+    reading, options, lists = (
+        _from_arguments(ReadOptions, given),
+        _from_arguments(TopicOptions, given),
+        _from_arguments(WordLists, given),
+    )
     with _watch() as watch:
         destination = Destination(out, force, resume, time_limit, watch)
         summary = run_cluster(path, reading, destination, options, lists, date, date_format, ignore_words_from or ())
@@ -205,7 +209,11 @@ def train(
         from swarmtext.routing.settings import RouterOptions
 
     given = locals()
-    reading, options, lists = _built(ReadOptions, given), _built(RouterOptions, given), _built(WordLists, given)
+    reading, options, lists = (
+        _from_arguments(ReadOptions, given),
+        _from_arguments(RouterOptions, given),
+        _from_arguments(WordLists, given),
+    )
     with _watch(scheduler, backend) as watch:
         destination = Destination(out, force, resume, time_limit, watch)
         summary = run_train(paths, reading, destination, options, lists, date, date_format, group)
@@ -341,7 +349,9 @@ def demo(
 
     given = locals()
     with _watch() as watch:
-        summary = run_demo(out, _built(TopicOptions, given), _built(RouterOptions, given), force, watch)
+        summary = run_demo(
+            out, _from_arguments(TopicOptions, given), _from_arguments(RouterOptions, given), force, watch
+        )
     terminal.show(summary, as_json)
 
 
@@ -420,7 +430,7 @@ def _compare_command(module: str) -> Callable[..., None]:
         given = locals()
         with _watch(scheduler, backend) as watch:
             destination = Destination(out, force, resume, watch=watch)
-            reading, plan = _built(ReadOptions, given), _built(Plan, given)
+            reading, plan = _from_arguments(ReadOptions, given), _from_arguments(Plan, given)
             summary = run_study(import_module(module).JOB, paths, reading, destination, plan)
         terminal.show(summary, as_json)
 

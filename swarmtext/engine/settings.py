@@ -1,10 +1,9 @@
 """What every search is given: the options as a user gives them, and the swarm that they resolve to."""
 
+import json
 from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any
-
-import numpy as np
 
 from swarmtext.backends.base import Array, Backend
 from swarmtext.engine.optimizers.base import Optimizer
@@ -72,5 +71,5 @@ def recorded_options(options: SwarmOptions, swarm: Swarm) -> dict[str, Any]:
     values |= {"optimizer": optimizer_name(options.optimizer), "random_state": swarm.seed}
     # A model runs on any backend, and its analyzer holds the word lists.
     kept = sorted(values.keys() - {"backend", "dictionary", "stop_words"})
-    plain = {name: values[name].item() if isinstance(values[name], np.generic) else values[name] for name in kept}
-    return {name: value if isinstance(value, int | float | None) else str(value) for name, value in plain.items()}
+    as_json = json.dumps([values[name] for name in kept], default=lambda value: getattr(value, "item", value.__str__)())
+    return dict(zip(kept, json.loads(as_json), strict=True))

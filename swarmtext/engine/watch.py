@@ -59,7 +59,7 @@ class Watch:
 
 
 def fingerprint(*parts: Any) -> str:
-    """A part is an array, a CSR matrix, anything with a `digest`, or else suits JSON or `str`."""
+    """A hash of arrays, CSR matrices, JSON values and objects with a `digest`. Others count by their `str`."""
 
     def plain(part: Any) -> Any:
         if isinstance(part, np.ndarray):

@@ -4,6 +4,7 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
+from swarmtext import __version__
 from swarmtext.errors import InputError
 from swarmtext.files.arrays import DAMAGE, Arrays, read_arrays, write_arrays
 from swarmtext.files.atomic import atomic_path
@@ -16,13 +17,17 @@ def holds_unfinished_run(folder: Path) -> bool:
 
 
 class FolderCheckpoints:
-    """`fingerprint` stands for the data and the settings. Without `resume`, earlier pieces are discarded."""
+    """`fingerprint` stands for the data and the settings.
+
+    Earlier pieces are discarded without `resume`, and if another release wrote them: its search may differ.
+    """
 
     def __init__(self, folder: str | Path, fingerprint: str, resume: bool) -> None:
         self.folder = Path(folder)
         self._stamp = self.folder / STAMP_NAME
-        if resume and self._stamp.is_file():
-            if self._stamp.read_bytes() != fingerprint.encode():
+        release = f"{__version__} ".encode()
+        if resume and self._stamp.is_file() and (stamp := self._stamp.read_bytes()).startswith(release):
+            if stamp != release + fingerprint.encode():
                 raise InputError(
                     f"Cannot resume from {self.folder}: the data or the settings have changed since that run. "
                     "Repeat its command, or start again with --force in place of --resume."
@@ -30,7 +35,7 @@ class FolderCheckpoints:
             return
         self.clear()
         with atomic_path(self._stamp) as partial:
-            partial.write_bytes(fingerprint.encode())
+            partial.write_bytes(release + fingerprint.encode())
 
     def get(self, key: str) -> Arrays | None:
         try:

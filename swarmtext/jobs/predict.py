@@ -31,7 +31,7 @@ Cells = list[list[Any]]
 
 @dataclass
 class Batch:
-    """Every input gives one or more. A fault takes the place of its records or cells, and stops no other input."""
+    """Some rows of one input. An error is kept in `records` or `cells`, not raised, so that other inputs go on."""
 
     input: int
     records: Corpus | InputError

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from swarmtext.backends import choose_backend
 from swarmtext.engine.settings import given_options
 from swarmtext.engine.watch import Watch
-from swarmtext.routing.model import Routing
+from swarmtext.routing.model import Router, Routing
 from swarmtext.routing.preparation import check_one_kind, document_labels, encode_labels, group_pairs
 from swarmtext.routing.recipe import fit_router, fit_svm
 from swarmtext.routing.settings import RouterOptions, TuningOptions, router_settings
@@ -43,14 +43,14 @@ class SwarmClassifier(ClassifierMixin, TextEstimator, RouterOptions):
         settings, documents = router_settings(self), as_documents(X)
         labels = document_labels(documents, column_or_1d(np.asarray(y, dtype=object), warn=True).tolist())
         fit = fit_router(documents, labels, group_pairs(groups, len(documents)), settings, watch or Watch())
-        self.model_, self.summary_ = fit.model, dict(vars(fit.summary))
+        self._adopt(fit.model)
+        self.summary_ = dict(vars(fit.summary))
         self.history_, self.trials_ = fit.search.history, fit.search.trials
         self.suspects_, self.conflicts_, self.copies_ = fit.suspects, fit.conflicts, fit.copies
         return self
 
-    @property
-    def classes_(self) -> np.ndarray:
-        return np.array(self.model_.classes)
+    def _adopt(self, model: Router) -> None:
+        self.model_, self.classes_ = model, np.array(model.classes)
 
     def predict(self, X: Any) -> np.ndarray:
         """A class for every text, even a blank one. `route` leaves those out, and says which rows to review."""

@@ -1,4 +1,4 @@
-"""The first step of a training: numbered labels, vectors, and the rows that a fold must not part."""
+"""The first step of a training: numbered labels, vectors, and the rows that must stay in one fold."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -44,7 +44,7 @@ def fit_router(
     began, backend, (used, classes, names) = time.monotonic(), settings.backend, labels
     watch = watch.tied_to(settings, given, used, classes, grouped)
 
-    # Turn the documents into vectors, and find the rows that a fold must not part.
+    # Turn the documents into vectors, and find the rows that must stay in one fold.
     with watch.stage("Preparing the texts"):
         most_views = affordable_views(given.take(used), settings.text, len(names))
         prepared = prepare(given, labels, grouped, settings.text, backend, most_views)

@@ -23,8 +23,11 @@ class TextEstimator(BaseEstimator):
     def from_model(cls, model: Any) -> Self:
         words = model.analyzer
         estimator = cls(dictionary=words.dictionary or None, stop_words=words.stop_words or None, **model.settings)
-        estimator.model_ = model
+        estimator._adopt(model)
         return estimator
+
+    def _adopt(self, model: Any) -> None:
+        self.model_ = model
 
     def _to_predict(self, X: Any) -> tuple[Documents, Backend]:
         """The backend is the one that the estimator names now."""

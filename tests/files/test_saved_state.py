@@ -3,7 +3,7 @@ import pytest
 
 from swarmtext.errors import InputError
 from swarmtext.files import model_file
-from swarmtext.files.checkpoints import FolderCheckpoints
+from swarmtext.files.checkpoints import STAMP_NAME, FolderCheckpoints
 from swarmtext.files.model_file import read_model, write_model
 
 STATE = {
@@ -59,6 +59,12 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
         write_model(tmp_path / "model.npz", STATE)
     with pytest.raises(InputError, match="newer format 3.*Upgrade"):
         read_model(tmp_path)
+
+
+def test_a_run_that_another_release_left_is_started_again(tmp_path):
+    FolderCheckpoints(tmp_path, "one", resume=False)["trial 1"] = {"file": np.arange(3)}
+    (tmp_path / STAMP_NAME).write_text("0123abcd")  # as 0.2.0 wrote it
+    assert FolderCheckpoints(tmp_path, "two", resume=True).get("trial 1") is None
 
 
 def test_checkpoints_resume_only_the_same_run(tmp_path):
