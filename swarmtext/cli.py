@@ -73,7 +73,7 @@ def _watch(scheduler: str | None = None, backend: str = "auto", has_bars: bool =
         yield Watch(progress, workers=workers)
 
 
-def _from_arguments(kind: type[Options], arguments: dict[str, Any]) -> Options:
+def _options(kind: type[Options], arguments: dict[str, Any]) -> Options:
     """Each field takes the command's argument of its name, unless that was not given."""
     given = {field.name: arguments.get(field.name) for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{name: value for name, value in given.items() if value is not None})
@@ -141,9 +141,9 @@ def cluster(
 
     given = locals()
     reading, options, lists = (
-        _from_arguments(ReadOptions, given),
-        _from_arguments(TopicOptions, given),
-        _from_arguments(WordLists, given),
+        _options(ReadOptions, given),
+        _options(TopicOptions, given),
+        _options(WordLists, given),
     )
     with _watch() as watch:
         destination = Destination(out, force, resume, time_limit, watch)
@@ -210,9 +210,9 @@ def train(
 
     given = locals()
     reading, options, lists = (
-        _from_arguments(ReadOptions, given),
-        _from_arguments(RouterOptions, given),
-        _from_arguments(WordLists, given),
+        _options(ReadOptions, given),
+        _options(RouterOptions, given),
+        _options(WordLists, given),
     )
     with _watch(scheduler, backend) as watch:
         destination = Destination(out, force, resume, time_limit, watch)
@@ -349,9 +349,7 @@ def demo(
 
     given = locals()
     with _watch() as watch:
-        summary = run_demo(
-            out, _from_arguments(TopicOptions, given), _from_arguments(RouterOptions, given), force, watch
-        )
+        summary = run_demo(out, _options(TopicOptions, given), _options(RouterOptions, given), force, watch)
     terminal.show(summary, as_json)
 
 
@@ -430,7 +428,7 @@ def _compare_command(module: str) -> Callable[..., None]:
         given = locals()
         with _watch(scheduler, backend) as watch:
             destination = Destination(out, force, resume, watch=watch)
-            reading, plan = _from_arguments(ReadOptions, given), _from_arguments(Plan, given)
+            reading, plan = _options(ReadOptions, given), _options(Plan, given)
             summary = run_study(import_module(module).JOB, paths, reading, destination, plan)
         terminal.show(summary, as_json)
 
