@@ -73,7 +73,7 @@ def _watch(scheduler: str | None = None, backend: str = "auto", has_bars: bool =
         yield Watch(progress, workers=workers)
 
 
-def _options(kind: type[Options], arguments: dict[str, Any]) -> Options:
+def _arguments_as(kind: type[Options], arguments: dict[str, Any]) -> Options:
     """Each field takes the command's argument of its name, unless that was not given."""
     given = {field.name: arguments.get(field.name) for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{name: value for name, value in given.items() if value is not None})
@@ -141,9 +141,9 @@ def cluster(
 
     given = locals()
     reading, options, lists = (
-        _options(ReadOptions, given),
-        _options(TopicOptions, given),
-        _options(WordLists, given),
+        _arguments_as(ReadOptions, given),
+        _arguments_as(TopicOptions, given),
+        _arguments_as(WordLists, given),
     )
     with _watch() as watch:
         destination = Destination(out, force, resume, time_limit, watch)
@@ -210,9 +210,9 @@ def train(
 
     given = locals()
     reading, options, lists = (
-        _options(ReadOptions, given),
-        _options(RouterOptions, given),
-        _options(WordLists, given),
+        _arguments_as(ReadOptions, given),
+        _arguments_as(RouterOptions, given),
+        _arguments_as(WordLists, given),
     )
     with _watch(scheduler, backend) as watch:
         destination = Destination(out, force, resume, time_limit, watch)
@@ -349,7 +349,7 @@ def demo(
 
     given = locals()
     with _watch() as watch:
-        summary = run_demo(out, _options(TopicOptions, given), _options(RouterOptions, given), force, watch)
+        summary = run_demo(out, _arguments_as(TopicOptions, given), _arguments_as(RouterOptions, given), force, watch)
     terminal.show(summary, as_json)
 
 
@@ -428,7 +428,7 @@ def _compare_command(module: str) -> Callable[..., None]:
         given = locals()
         with _watch(scheduler, backend) as watch:
             destination = Destination(out, force, resume, watch=watch)
-            reading, plan = _options(ReadOptions, given), _options(Plan, given)
+            reading, plan = _arguments_as(ReadOptions, given), _arguments_as(Plan, given)
             summary = run_study(import_module(module).JOB, paths, reading, destination, plan)
         terminal.show(summary, as_json)
 
