@@ -19,7 +19,9 @@ from swarmtext.errors import InputError, file_error
 from swarmtext.files import limits
 
 BLOCK_BYTES = 2**22
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
+UNICODE_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# Korean and Japanese bytes are mostly valid GB18030 too, so without their own candidates they would pass as Chinese.
+ENCODINGS = (*UNICODE_ENCODINGS, "gb18030", "big5", "cp949", "cp932", "cp1252")
 ASCII_STRETCH = re.compile(rb"[\x00-\x7f]{8,}")
 OPENING_BYTES, SAMPLE_BYTES, SCAN_BYTES = 20, 1024, 2048
 
