@@ -13,8 +13,10 @@ from swarmtext.errors import InputError
 from swarmtext.files import limits
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers.delimited import Layout, find_layout, read_delimited
+from swarmtext.files.readers.fasttext import LABEL, is_fasttext, read_fasttext
 from swarmtext.files.readers.folders import TABLE_SUFFIXES, Member, folder_members, read_members, zip_entries
 from swarmtext.files.readers.input_file import InputFile, check_encoding, open_input, reading
+from swarmtext.files.readers.mail import MAIL_SUFFIXES, is_mail, read_mail
 from swarmtext.files.readers.records import read_json_lines, read_plain_text
 from swarmtext.files.readers.workbook_size import XLS_GROWTH, XLS_MAGIC, check_workbook_size
 from swarmtext.files.table import Table, is_blank
@@ -68,6 +70,13 @@ def _read_source(source: InputFile, options: ReadOptions, may_unzip: bool = True
         from swarmtext.files.readers.parquet import read_parquet
 
         return read_parquet(source, options.typed)
+    if source.suffix not in TABLE_SUFFIXES and is_mail(source.binary(), source.suffix):
+        return read_mail(source)
+    if source.suffix in MAIL_SUFFIXES and source.size:
+        raise InputError(
+            f"{source.name} does not start as mail does, with headers or an mbox's 'From ' line. Export it again from "
+            "the mail program or, if it is plain text, name it .txt."
+        )
     table = _read_text(source, options)
     table.share_read = lambda rows: source.share_read()
     if options.encoding is None and not source.encoding.startswith(("ascii", "utf")):  # a few words can mislead
@@ -78,16 +87,11 @@ def _read_source(source: InputFile, options: ReadOptions, may_unzip: bool = True
 def _read_zip(source: InputFile, options: ReadOptions) -> Table:
     archive = zipfile.ZipFile(source.binary())
     entries = zip_entries(source.name, archive)
-    members = [Member(parts, entry.file_size, partial(_unzip, archive, entry)) for parts, entry in entries.items()]
+    members = [Member(parts, entry.file_size, partial(archive.open, entry)) for parts, entry in entries.items()]
     if len(members) == 1 and members[0].suffix in (*TABLE_SUFFIXES, ".json"):
         packed = archive.open(entries[members[0].parts])
         return _read_source(source.unpacked(packed, members[0].parts[-1]), options, may_unzip=False)
     return read_members(source.name, members, options.encoding)
-
-
-def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    with archive.open(entry) as file:
-        return file.read(entry.file_size)  # with a size, zipfile never inflates more than the entry declares
 
 
 def _read_text(source: InputFile, options: ReadOptions) -> Table:
@@ -104,7 +108,10 @@ def _read_text(source: InputFile, options: ReadOptions) -> Table:
     if source.suffix in (".xls", ".xlsx") and opening[0].lstrip().startswith("<"):
         raise InputError(f"{source.name} is a web page or XML under a workbook's name. Save it from Excel as xlsx.")
     layout = find_layout(source, options.wanted)
-    if source.suffix in TABLE_SUFFIXES or _looks_like_table(source, layout, opening):
+    is_table = source.suffix in TABLE_SUFFIXES or _looks_like_table(source, layout, opening)
+    if is_fasttext(opening) and (not is_table or LABEL.search(opening[0])):  # a table's header holds no label
+        return read_fasttext(source)
+    if is_table:
         return read_delimited(source, layout, options.wanted)
     return read_plain_text(source)
 

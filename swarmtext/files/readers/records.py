@@ -44,15 +44,15 @@ def read_json_lines(source: InputFile, whole: bool, typed: bool) -> Table:
     if len(names) < len(columns):
         records = ({columns[key]: value for key, value in record.items()} for record in records)
     rows = (tuple([_cell(record.get(name, ABSENT), typed) for name in names]) for record in records)
-    return Table(source.name, distinct_names(map(_whole_characters, names)), rows)
+    return Table(source.name, distinct_names(map(whole_characters, names)), rows)
 
 
 def _cell(value: Any, typed: bool) -> str:
     if type(value) is str or not typed:
-        return _whole_characters(cell_text(value))
+        return whole_characters(cell_text(value))
     if value is None or value is ABSENT:
         return NULL if value is None else ABSENT
-    text = _whole_characters(json_text(value))
+    text = whole_characters(json_text(value))
     if isinstance(value, JsonCell):  # a decimal, which is a float unless that would change its digits
         with suppress(InvalidOperation):
             if Decimal(repr(float(text))) == Decimal(text):
@@ -113,5 +113,5 @@ def _array_text(source: InputFile, lines: Iterable[str]) -> str:
     return "".join(kept)
 
 
-def _whole_characters(text: str) -> str:
+def whole_characters(text: str) -> str:
     return text if text.isascii() else HALF_A_CHARACTER.sub("\ufffd", text)
