@@ -65,6 +65,24 @@ def test_forwarded_mail_stays_and_attachments_are_named(read):
     assert "1 message with attachments" in " ".join(corpus.notes)
 
 
+def test_spaces_after_a_header_change_nothing(read):
+    assert read(message(b"bGF0ZQ==", b"Content-Transfer-Encoding: base64 ")).texts == ["Help\nlate"]
+
+
+@pytest.mark.parametrize(
+    ("parameter", "name"),
+    [
+        (b"filename*=GB2312''%E9%46.pdf", "镕.pdf"),
+        (b'filename="=?utf-8?b?5rGC5Yqp?=.pdf"', "求助.pdf"),
+        (b"filename*=idna''a.pdf", "a.pdf"),
+        (b"filename*0=a; filename*=b", "text/plain"),
+    ],
+)
+def test_names_of_attachments(read, parameter, name):
+    corpus = read(message(b"a log", b"Content-Disposition: attachment; " + parameter))
+    assert (corpus.texts, corpus.column("attachments")) == (["Help"], [name])
+
+
 def test_forwarded_mail_in_base64(read):
     inner = base64.encodebytes(with_every_kind_of_part())
     corpus = read(message(inner, b"Content-Type: message/rfc822", b"Content-Transfer-Encoding: base64"))

@@ -41,9 +41,7 @@ def folder_members(folder: Path) -> list[Member]:
         folders[:] = [name for name in folders if _is_shown(name) and Path(parent, name).resolve() not in visited]
         paths = filter(Path.is_file, (Path(parent, name) for name in files if _is_shown(name)))
         members += (
-            Member(
-                tuple(map(_file_name, path.relative_to(folder).parts)), path.stat().st_size, partial(_open, path)
-            )
+            Member(tuple(map(_file_name, path.relative_to(folder).parts)), path.stat().st_size, partial(_open, path))
             for path in paths
         )
         limits.check_limit(str(folder), len(members), limits.MAX_FILES, "files")

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes, message_from_string
-from email.errors import HeaderParseError
+from email.errors import HeaderParseError, InvalidHeaderDefect
 from email.header import decode_header
 from email.message import Message
 from email.policy import Compat32
 from email.utils import getaddresses, parsedate_to_datetime
 from io import BytesIO
-from typing import cast
+from typing import Any, cast
 
 from swarmtext.files.readers.input_file import detect_encoding
 from swarmtext.files.readers.records import whole_characters
@@ -48,10 +48,24 @@ class _RawHeaders(Compat32):
     """The default policy raises on some damaged headers, and both lose the bytes of one that is not UTF-8."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return value.replace("\r", "").replace("\n", "")
+        return value.replace("\r", "").replace("\n", "").strip()
 
 
-_POLICY = _RawHeaders()
+class _Part(Message):
+    def get_param(self, param: str, failobj: Any = None, header: str = "content-type", unquote: bool = True) -> Any:
+        """`email` raises on damaged RFC 2231 parameters, even while parsing, which would cost the whole mailbox."""
+        try:
+            value = super().get_param(param, failobj, header, unquote)
+        except TypeError:  # name*= beside name*0=
+            self.defects.append(InvalidHeaderDefect(header))
+            return failobj
+        if not isinstance(value, tuple):
+            return value
+        charset, _, text = value
+        return text.encode("latin-1", "surrogateescape").decode(_codec(charset) or "utf-8", "replace")
+
+
+_POLICY = _RawHeaders(message_factory=_Part)
 
 
 class MessageReader:
@@ -167,7 +181,7 @@ def _is_attachment(part: Message) -> bool:
 
 def _forwarded(part: Message) -> Iterator[Message]:
     """The standard forbids base64 round a whole message, so the parser leaves it, but mail programs write it."""
-    encoding = part.get("content-transfer-encoding", "").strip().lower()
+    encoding = part.get("content-transfer-encoding", "").lower()
     for message in cast(list[Message], part.get_payload()):
         if encoding == "base64" and not message.keys():
             message["content-transfer-encoding"] = encoding
@@ -182,7 +196,7 @@ def _charset(part: Message) -> str | None:
 
 def _codec(charset: str | None) -> str | None:
     """None where the name says nothing: unknown, or ASCII, which programs declare by default."""
-    name = (charset or "").partition("*")[0].removeprefix("x-")  # an encoded word may add *language
+    name = (charset or "").lower().partition("*")[0].removeprefix("x-")  # an encoded word may add *language
     with suppress(LookupError, ValueError):
         codec = codecs.lookup(ALIASES.get(name, name)).name
         b"\xff".decode(codec, "replace")  # raises for codecs that are no charsets, such as hex
