@@ -11,6 +11,7 @@ from swarmtext.compare.cells import UNSUPERVISED, Cell, Dataset, Job, Outcome, S
 from swarmtext.compare.recording import Recorder, Stopwatch
 from swarmtext.engine.search import Objective
 from swarmtext.errors import InputError
+from swarmtext.text.fitting import fit_text
 from swarmtext.text.settings import TEXT_PRESETS
 from swarmtext.topics import paper
 from swarmtext.topics.fitness import MeanAbsoluteDifference
@@ -21,7 +22,7 @@ from swarmtext.topics.settings import PRESETS
 @lru_cache(maxsize=1)
 def term_weights(dataset: Dataset, preset: str) -> sparse.csr_matrix:
     """The preset's weights, for all the documents."""
-    text, (method, _) = TEXT_PRESETS[preset], PRESETS[preset]
+    (text, _), (method, _) = fit_text(dataset.documents, TEXT_PRESETS[preset]), PRESETS[preset]
     counts = dataset.documents.analyzed(text.analyzer).term_counts()[0].matrix
     counts = counts[:, counts.getnnz(axis=0) >= text.least_documents]
     if not counts.shape[1]:

@@ -32,6 +32,7 @@ from swarmtext.routing.solvers import SOLVERS
 from swarmtext.routing.space import Space
 from swarmtext.routing.tuning import FOLDS, CrossValidation, cross_validation
 from swarmtext.text.documents import Documents
+from swarmtext.text.fitting import fit_text
 from swarmtext.text.settings import TEXT_PRESETS
 from swarmtext.text.views import fit_views
 
@@ -69,7 +70,8 @@ def split(dataset: Dataset, settings: StudySettings, seed: int, fold: int) -> Sp
     (documents, rows), backend = prepare_corpus(dataset, settings.preset), choose_backend(settings.backend)
     held = assign_folds(rows.classes, rows.groups, FOLDS, seed) == fold
     train, test = np.flatnonzero(~held), np.flatnonzero(held)
-    vectorizer, seen, _ = fit_views(documents.take(train), TEXT_PRESETS[settings.preset], backend)
+    text, _ = fit_text(documents.take(train), TEXT_PRESETS[settings.preset])
+    vectorizer, seen, _ = fit_views(documents.take(train), text, backend)
     unseen = vectorizer.transform(documents.take(test), backend)
     views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
     # Class weights and ties must not know the test rows' labels, and no method is timed with the distances.

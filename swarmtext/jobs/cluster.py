@@ -54,7 +54,9 @@ def run_cluster(
             watch.report("Writing")
             summary = run.finish(_summary(corpus, fit, dates, ignore_words_from))
             texts = None if documents.are_counts else corpus.texts
-            page = topics_report(summary, fit.search.history, texts, fit.labels, fit.map)
+            page = topics_report(
+                summary | {"boilerplate": fit.boilerplate}, fit.search.history, texts, fit.labels, fit.map
+            )
             run.write(fit.model, fit.search.history, summary, page, _tables(corpus, fit.labels, summary))
         return summary
 

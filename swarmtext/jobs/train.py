@@ -78,7 +78,7 @@ def run_train(
                 "suspects.csv": _table(_SUSPECT_COLUMNS, suspects),
                 "conflicts.csv": _table(_CONFLICT_COLUMNS, conflicts),
             }
-            page = router_report(summary, fit.search.history, suspects)
+            page = router_report(summary | {"boilerplate": fit.boilerplate}, fit.search.history, suspects)
             run.write(replace(fit.model, label_map=label_map), fit.search.history, summary, page, tables)
         return summary
 

@@ -30,6 +30,7 @@ class SwarmClassifier(ClassifierMixin, TextEstimator, RouterOptions):
     preset: "default", or "paper" for the paper's own pipeline and settings.
     encoder: a sentence encoder's name or folder, as one more view.
     dictionary, stop_words: lists of Chinese words to keep whole, and of words or phrases to ignore.
+    clean: whether to leave out markup, and the boilerplate that the texts show.
     backend: "auto", "cpu" or "gpu".
 
     After `fit`: `classes_`, `model_`, `summary_` (with scores from rows that neither tuning nor training saw),

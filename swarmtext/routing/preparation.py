@@ -13,6 +13,7 @@ from swarmtext.files.table import is_blank
 from swarmtext.routing.folds import connected_groups, equal_pairs, near_identical_pairs
 from swarmtext.routing.problem import TrainingSet
 from swarmtext.text.documents import Documents, as_texts, is_missing
+from swarmtext.text.fitting import Cleaning, fit_text
 from swarmtext.text.settings import TextSettings
 from swarmtext.text.views import Vectorizer, fit_views
 
@@ -78,6 +79,7 @@ class Prepared:
     copies: np.ndarray  # equal for copies of one text
     views_left_out: list[str]
     blank_rows: int
+    cleaning: Cleaning
 
 
 def prepare(
@@ -89,9 +91,10 @@ def prepare(
     most_views: int | None = None,
 ) -> Prepared:
     used, documents = labels.rows, given.take(labels.rows)
+    text, cleaning = fit_text(documents, text)
     vectorizer, views, left_out = fit_views(documents, text, backend, most_views)
     fingerprints, similar = documents.fingerprints(), near_identical_pairs(views[vectorizer.finest])
     alike = np.hstack([equal_pairs(fingerprints), similar, documents.signed_copies()])
     copies, groups = connected_groups(len(used), alike), connected_groups(len(given), used[alike], grouped)[used]
     rows = TrainingSet(views, labels.classes, groups, np.bincount(labels.classes), backend)
-    return Prepared(vectorizer, rows, fingerprints, copies, left_out, len(given) - len(used))
+    return Prepared(vectorizer, rows, fingerprints, copies, left_out, len(given) - len(used), cleaning)

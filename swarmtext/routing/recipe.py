@@ -35,6 +35,7 @@ class RouterFit:
     suspects: list[Suspect]  # rows whose label looks wrong, worst first
     conflicts: list[list[int]]  # sets of rows with one text and several labels
     copies: np.ndarray  # equal for copies of one text, and -1 for a row that was left out
+    boilerplate: list[tuple[str, int]]  # the commonest passages that were left out, each with its number of texts
 
 
 def fit_router(
@@ -85,7 +86,9 @@ def fit_router(
     all_copies = np.full(len(given), -1)
     all_copies[used] = copies
     conflicts = [used[members].tolist() for members in conflicting_rows(prepared.fingerprints, classes)]
-    return RouterFit(model, summary, search, suspect_rows(held_out, labels), conflicts, all_copies)
+    return RouterFit(
+        model, summary, search, suspect_rows(held_out, labels), conflicts, all_copies, prepared.cleaning.passages
+    )
 
 
 def fit_svm(

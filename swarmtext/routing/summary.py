@@ -15,6 +15,7 @@ from swarmtext.routing.model import Router
 from swarmtext.routing.preparation import Labels, Prepared
 from swarmtext.routing.training import HeldOut, Training
 from swarmtext.routing.tuning import Tuned
+from swarmtext.text.fitting import CleaningCounts
 
 _DOMINANT_GROUP, _NAMED_CLASSES = 0.3, 30
 _SUSPECT_LEAD = 0.3  # a row is suspect when another class is this much likelier than its label
@@ -51,6 +52,7 @@ class RouterSummary:
     stopped: str
     settings: dict[str, Any]
     parameters: dict[str, Any]
+    cleaning: CleaningCounts | None
     notes: list[str]
     scores: Scores
     coverage_curve: list[CoveragePoint]
@@ -88,6 +90,7 @@ def summarize(
         stopped="time limit" if any(check.stopped == "time limit" for check in held_out.searches) else search.stopped,
         settings=router.settings | {"metric": training.tuning.metric},
         parameters=search.parameters.scalars() | {"view_weights": view_weights},
+        cleaning=prepared.cleaning.counts,
         notes=notes,
         scores=scores,
         coverage_curve=coverage_curve(held_out.confidence, held_out.right),

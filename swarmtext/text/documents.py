@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Number
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from swarmtext.files.table import is_blank
 from swarmtext.text.ngrams import KeyedCounts, content_stems, digests, keys_of
 from swarmtext.text.signatures import signed_copies
 from swarmtext.text.words import Analyzer, Tokens, fold, lengths_of
+from swarmtext.text.written import as_written, usually_written
 
 NO_TEXT = "no text"
 
@@ -66,6 +68,9 @@ class Documents(Protocol):
     def spellings(self) -> Iterator[dict[int, str]]:
         """For each document, how it spells each of its stems, by key."""
 
+    def written(self, words: list[str]) -> list[str]:
+        """How the documents usually write these words, which `term_counts` gives folded."""
+
 
 @dataclass(frozen=True, eq=False)
 class Texts(Documents):
@@ -102,13 +107,16 @@ class Texts(Documents):
         return signed_copies(self.texts)
 
     def openings(self, analyzer: Analyzer, length: int) -> list[str]:
+        texts = self.tokens.cleaned if self._is_analyzed(analyzer) else analyzer.clean(self.texts)
         # Folding comes before the last cut, so that texts that differ only in spacing or case open alike.
-        starts = (" ".join(text.split(maxsplit=length)[:length])[: 2 * length] for text in self.texts)
+        starts = (" ".join(text.split(maxsplit=length)[:length])[: 2 * length] for text in texts)
         return [analyzer.normalize(start)[:length] for start in starts]
 
     def analyzed(self, analyzer: Analyzer) -> Self:
-        is_done = self._tokens is not None and self._tokens.analyzer == analyzer
-        return self if is_done else replace(self, _tokens=analyzer.tokenize(self.texts))
+        return self if self._is_analyzed(analyzer) else replace(self, _tokens=analyzer.tokenize(self.texts))
+
+    def _is_analyzed(self, analyzer: Analyzer) -> bool:
+        return self._tokens is not None and self._tokens.analyzer == analyzer
 
     @property
     def tokens(self) -> Tokens:
@@ -136,8 +144,13 @@ class Texts(Documents):
 
     def spellings(self) -> Iterator[dict[int, str]]:
         tokens, keys = self.tokens, keys_of(self.tokens.stems).tolist()
-        for ids in np.split(tokens.ids, tokens.offsets[1:-1]):
-            yield {keys[word]: tokens.words[word] for word in ids[tokens.is_content[ids]].tolist()}
+        for text, ids in zip(tokens.cleaned, np.split(tokens.ids, tokens.offsets[1:-1]), strict=False):
+            folded = {keys[word]: tokens.words[word] for word in ids[tokens.is_content[ids]].tolist()}
+            words = list(folded.values())
+            yield dict(zip(folded, as_written(words, text), strict=True)) if tokens.analyzer.any_script else folded
+
+    def written(self, words: list[str]) -> list[str]:
+        return usually_written(words, self.tokens)
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,23 +212,36 @@ class TermCounts(Documents):
         keys = keys_of(self.terms).tolist()
         return ({keys[term]: self.terms[term] for term in row} for row in self._terms_by_row())
 
+    def written(self, words: list[str]) -> list[str]:
+        return words
+
     def _terms_by_row(self) -> Iterator[list[int]]:
         return (row.tolist() for row in np.split(self.matrix.indices, self.matrix.indptr[1:-1]))
 
 
 def as_documents(values: Any) -> Documents:
-    return values if isinstance(values, Texts | TermCounts) else Texts(as_texts(values))
+    return values if isinstance(values, Texts | TermCounts) else Texts(as_texts(values, join_columns=True))
 
 
-def as_texts(values: Any) -> list[str]:
-    """One string for each entry of a list, array or pandas column. A missing value becomes an empty string."""
+def as_texts(values: Any, join_columns: bool = False) -> list[str]:
+    """One string for each entry of a list, array or pandas column. A missing value becomes an empty string.
+
+    With `join_columns`, a table gives each row's cells on lines of their own, as a repeated `--text` does.
+    """
     if isinstance(values, str | bytes) or sparse.issparse(values):
         raise InputError("Expected a sequence of texts. For matrices, use SwarmSVC or MayflySelector.")
     cells = np.asarray(values if hasattr(values, "__len__") else list(values), dtype=object)
     if cells.ndim == 2 and cells.shape[1] == 1:
         cells = cells[:, 0]
+    if cells.ndim == 2 and join_columns and cells.size:
+        if all(isinstance(cell, Number) for cell in cells.flat):
+            raise InputError(
+                "Expected columns of texts, and got numbers. For matrices, use SwarmSVC or MayflySelector."
+            )
+        columns = [["" if is_blank(text) else text.strip() for text in as_texts(column)] for column in cells.T]
+        return ["\n".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
     if cells.ndim != 1:
-        raise InputError(f"Expected one column of texts; got shape {cells.shape}. Join several columns first.")
+        raise InputError(f"Expected {'columns' if join_columns else 'one column'} of texts; got shape {cells.shape}.")
     return [cell if type(cell) is str else _as_text(cell) for cell in cells]
 
 

@@ -7,7 +7,17 @@ from swarmtext.text.views import NGRAMS, NgramView, Vectorizer
 from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import SEGMENTERS, Analyzer
 
-ANALYZER = Struct(Analyzer, dictionary=ListOf(str), stop_words=ListOf(str), segmenter=SEGMENTERS, stop_list=STOP_LISTS)
+ANALYZER = Struct(
+    Analyzer,
+    dictionary=ListOf(str),
+    stop_words=ListOf(str),
+    segmenter=SEGMENTERS,
+    stop_list=STOP_LISTS,
+    any_script=bool,
+    strips_markup=bool,
+    boilerplate=ListOf(int),
+    function_words=ListOf(str),
+)
 WEIGHTING = Struct(TfIdf, sublinear=bool, smooth=bool)
 ENCODER = OneOf(Struct(Encoder, source=str, whole_text=bool), None)
 _VIEW = Struct(

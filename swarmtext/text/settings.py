@@ -16,6 +16,7 @@ class TextOptions:
     encoder: str | None = None
     dictionary: list[str] | None = None
     stop_words: list[str] | None = None
+    clean: bool = True
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class TextSettings:
     analyzer: Analyzer = Analyzer()
     weighting: TfIdf = TfIdf()
     encoder: Encoder | None = None
+    finds_boilerplate: bool = True
     words_only: bool = False  # a router has no other n-gram view
     most_terms: int | None = None  # of a router's view
     least_documents: int = 2  # that a topic model's term is found in
@@ -31,8 +33,9 @@ class TextSettings:
 TEXT_PRESETS = {
     "default": TextSettings(),
     "paper": TextSettings(
-        Analyzer(segmenter="jieba", stop_list="stopwordsiso"),
+        Analyzer(segmenter="jieba", stop_list="stopwordsiso", strips_markup=False),
         TfIdf(sublinear=False, smooth=False),
+        finds_boilerplate=False,
         words_only=True,
         most_terms=5000,  # the fruit fly paper keeps its highest-weighted terms, but does not say how many
         least_documents=1,
@@ -42,6 +45,10 @@ TEXT_PRESETS = {
 
 def resolve_text(options: TextOptions, preset: str) -> TextSettings:
     settings, encoder = TEXT_PRESETS[preset], None
+    if options.clean not in (True, False):
+        raise InputError(f"clean must be True or False; got {options.clean!r}.")
+    if not options.clean:
+        settings = replace(settings, analyzer=replace(settings.analyzer, strips_markup=False), finds_boilerplate=False)
     if options.encoder:
         folder = Path(options.encoder)
         encoder = Encoder(str(folder.resolve() if folder.is_dir() else options.encoder))

@@ -5,6 +5,8 @@ from functools import cache
 import stopwordsiso
 
 STOP_LISTS = ("function words", "stopwordsiso")
+# The segmenter cuts Japanese endings and particles into single letters.
+HIRAGANA = tuple(map(chr, range(0x3041, 0x3097)))
 # Function words only. The usual English lists also hold words that complaints turn on, such as "bill" and "fire".
 _ENGLISH = """
 a an the this that these those each every either neither some any all both few many much more most other others

@@ -14,7 +14,9 @@ import numpy as np
 import Stemmer
 
 from swarmtext.backends.cpu.threads import even_blocks, in_threads
-from swarmtext.text.stop_words import STOP_LISTS, built_in_stop_words
+from swarmtext.text.markup import strip_markup
+from swarmtext.text.passages import Boilerplate
+from swarmtext.text.stop_words import HIRAGANA, STOP_LISTS, built_in_stop_words
 
 SEGMENTERS = ("rjieba", "jieba")
 HAN_RANGES = ((0x3400, 0x9FFF), (0x20000, 0x323AF))
@@ -22,7 +24,10 @@ _HAN_CLASS = "".join(f"{chr(first)}-{chr(last)}" for first, last in HAN_RANGES)
 HAN = re.compile(f"[{_HAN_CLASS}]")
 _RUN = re.compile(r"[^\W_]+")
 _END, _GAP, _WHOLE = _MARKS = "\n", " ", "|"  # of a text, between two runs, and for a run that is not to be cut
-_RUN_OR_END = re.compile(f"{_RUN.pattern}|{_END}")
+_KATAKANA = "\u30a1-\u30fa\u30fc-\u30fe"
+# The blocks that hold combining marks, but for emoji's variation selectors.
+_MARKED_RANGES = (0x300, 0x1DFF), (0x2CEF, 0x2DFF), (0x3099, 0x309A), (0xA66F, 0xABFF), (0x10A00, 0x11FFF)
+_OTHER_SCRIPT = re.compile(f"[{_KATAKANA}{''.join(f'{chr(first)}-{chr(last)}' for first, last in _MARKED_RANGES)}]")
 _CHARACTERS_A_BLOCK = 2**18
 _WIDE_MARKS = {mark: unicodedata.normalize("NFKC", mark) for mark in "，：；！？（）～…\u3000\u00a0"}
 # Apostrophes go, so that "can't" and "cant" are one word. So do invisible marks and unpaired surrogates.
@@ -40,11 +45,25 @@ def fold(text: str) -> str:
     """One spelling for texts that differ in case, width, spacing, or traditional against simplified characters."""
     if text.isascii():
         return " ".join(text.lower().replace("'", "").replace("\x00", "").split())
+    text = tidy(text).casefold()
+    return _simplifier()(text) if HAN.search(text) else text
+
+
+def tidy(text: str) -> str:
+    """The part of `fold` that leaves a word's spelling alone."""
     # With these replaced, most Chinese text is already in NFKC, which is ten times quicker to check than to apply.
     for wide, narrow in _WIDE_MARKS.items():
         text = text.replace(wide, narrow)
-    text = " ".join(_DROPPED.sub("", unicodedata.normalize("NFKC", text)).casefold().split())
-    return _simplifier()(text) if HAN.search(text) else text
+    return " ".join(_DROPPED.sub("", unicodedata.normalize("NFKC", text)).split())
+
+
+@cache
+def _run_in_any_script() -> re.Pattern[str]:
+    """To `re` a combining mark is no letter. Katakana is set apart, or the Chinese segmenter would spell it out."""
+    characters = (chr(code) for first, last in _MARKED_RANGES for code in range(first, last + 1))
+    marks = "".join(character for character in characters if unicodedata.category(character)[0] == "M")
+    letter = rf"[^\W_{_KATAKANA}]"
+    return re.compile(f"[{_KATAKANA}]+|{letter}+(?:[{marks}]+{letter}*)*")
 
 
 def stem(words: Sequence[str]) -> list[str]:
@@ -73,7 +92,8 @@ def _segmenter(name: str, dictionary: tuple[str, ...]) -> Callable[[str], list[s
 class Tokens:
     """Documents as word ids: document i is `ids[offsets[i]:offsets[i + 1]]`, and an id indexes `words`."""
 
-    texts: Sequence[str]  # as typed, unless the user's stop words had to be taken out
+    cleaned: Sequence[str]  # as typed, less markup and boilerplate
+    texts: Sequence[str]  # the same, unless the user's stop words had to be taken out
     normalized: list[str]
     words: list[str]
     ids: np.ndarray
@@ -84,8 +104,10 @@ class Tokens:
         lengths = np.diff(self.offsets)[rows]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         ids = self.ids[np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])]
-        texts, normalized = ([strings[row] for row in rows] for strings in (self.texts, self.normalized))
-        return replace(self, texts=texts, normalized=normalized, ids=ids, offsets=offsets)
+        cleaned, texts, normalized = (
+            [each[row] for row in rows] for each in (self.cleaned, self.texts, self.normalized)
+        )
+        return replace(self, cleaned=cleaned, texts=texts, normalized=normalized, ids=ids, offsets=offsets)
 
     @cached_property
     def stems(self) -> list[str]:
@@ -120,16 +142,31 @@ class Analyzer:
     stop_words: list[str] = field(default_factory=list, hash=False)
     segmenter: str = SEGMENTERS[0]
     stop_list: str = STOP_LISTS[0]
+    any_script: bool = True  # words keep their combining marks, and are shown as they were written
+    strips_markup: bool = True
+    # These two are learnt from a corpus, by `fit_text`.
+    boilerplate: list[int] = field(default_factory=list, hash=False)  # the keys of its shingles
+    function_words: list[str] = field(default_factory=list, hash=False)  # of other languages
 
     @cached_property
     def built_in_stop_words(self) -> frozenset[str]:
         spared = {entry[1:] for entry in map(fold, self.stop_words) if entry.startswith("-")}
-        return built_in_stop_words(self.stop_list) - spared
+        hiragana = HIRAGANA if self.any_script else ()
+        return built_in_stop_words(self.stop_list).union(self.function_words, hiragana) - spared
+
+    @cached_property
+    def _boilerplate(self) -> Boilerplate:
+        return Boilerplate(self.boilerplate)
+
+    def _run(self, text: str) -> re.Pattern[str]:
+        """Matches a run of letters in `text`, by the quickest pattern that will do."""
+        return _run_in_any_script() if self.any_script and not text.isascii() and _OTHER_SCRIPT.search(text) else _RUN
 
     @cached_property
     def _entries(self) -> list[list[str]]:
         """The user's stop words, each as its runs of letters."""
-        return [_RUN.findall(entry) for entry in sorted(set(map(fold, self.stop_words))) if not entry.startswith("-")]
+        entries = sorted(set(map(fold, self.stop_words)))
+        return [self._run(entry).findall(entry) for entry in entries if not entry.startswith("-")]
 
     @cached_property
     def _unwanted(self) -> set[str]:
@@ -147,13 +184,20 @@ class Analyzer:
         names = {word for word in self._unwanted if len(word) > 1 and HAN.search(word)}
         return tuple(sorted((set(map(fold, self.dictionary)) | names) - {""}))
 
+    def clean(self, texts: Sequence[str]) -> Sequence[str]:
+        """The texts without their markup and boilerplate. None is left empty."""
+        if self.strips_markup:
+            texts = list(map(strip_markup, texts))
+        return self._boilerplate.remove(texts) if self.boilerplate else texts
+
     def normalize(self, text: str) -> str:
         """The folded text without the user's stop words."""
         text = fold(text)
         if self._phrases:
             text = self._phrases.sub(" ", text)
         if self._unwanted:
-            text = _RUN.sub(lambda run: "".join(" " if w in self._unwanted else w for w in self._cut(run[0])), text)
+            runs = self._run(text)
+            text = runs.sub(lambda run: "".join(" " if w in self._unwanted else w for w in self._cut(run[0])), text)
         return text
 
     def tokens(self, text: str) -> list[str]:
@@ -161,6 +205,7 @@ class Analyzer:
         return [tokens.words[word] for word in tokens.ids]
 
     def tokenize(self, texts: Sequence[str]) -> Tokens:
+        texts = self.clean(texts)
         normalized = [self.normalize(text) for text in texts]
         blocks = [normalized[rows] for rows in even_blocks(lengths_of(normalized), _CHARACTERS_A_BLOCK)]
         if len(blocks) > 1 and any(map(HAN.search, normalized)):
@@ -170,7 +215,8 @@ class Analyzer:
             ids.append(index.of(words)[block_ids])
             lengths.append(block_lengths)
         shown = normalized if self._unwanted or self._phrases else texts
-        return Tokens(shown, normalized, list(index), np.concatenate(ids), np.concatenate(lengths).cumsum(), self)
+        offsets = np.concatenate(lengths).cumsum()
+        return Tokens(texts, shown, normalized, list(index), np.concatenate(ids), offsets, self)
 
     def _split(self, texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
         """The distinct words of normalised texts, every word as a place among those, and each text's number of words.
@@ -179,7 +225,7 @@ class Analyzer:
         """
         joined, index = _END.join([*texts, ""]), _Numbering()
         end, _, whole = index.of(_MARKS)
-        runs = _RUN_OR_END.findall(joined)
+        runs = re.findall(f"{self._run(joined).pattern}|{_END}", joined)
         if joined.isascii() or not HAN.search(joined):
             ids = index.of(runs)
         else:

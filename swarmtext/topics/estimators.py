@@ -25,6 +25,7 @@ class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
     preset: "default", or "paper" for the paper's own pipeline and settings.
     encoder: a sentence encoder's name or folder, as one more view.
     dictionary, stop_words: lists of Chinese words to keep whole, and of words or phrases to ignore.
+    clean: whether to leave out markup, and the boilerplate that the texts show.
     backend: "auto", "cpu" or "gpu".
 
     After `fit`: `labels_` (-1 for a blank text), `model_`, `summary_` (with each cluster's keywords, size, typical rows

@@ -52,7 +52,7 @@ class Assigner:
             return clusters, termless
         for block in even_blocks(np.maximum(documents.sizes()[filled], _LEAST_SIZE), _SIZE_AT_ONCE):
             rows = filled[block]
-            batch = documents.take(rows)
+            batch = documents.take(rows).analyzed(self.analyzer)
             counts, _, encoded = count_terms(batch, self.analyzer, self.encoder, backend)
             clusters[rows], termless[rows] = self.assign_counted(batch, counts, encoded, backend)
             if progress:

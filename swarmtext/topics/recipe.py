@@ -12,6 +12,7 @@ from swarmtext.engine.search import SearchResult
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.text.documents import Documents
+from swarmtext.text.fitting import fit_text
 from swarmtext.topics import description, paper, rule
 from swarmtext.topics.consensus import FirstClustering, first_clustering
 from swarmtext.topics.model import Assigner, Topics
@@ -32,14 +33,17 @@ class TopicFit:
     search: SearchResult
     labels: np.ndarray  # -1 for a document with no text
     map: tuple[np.ndarray, np.ndarray]  # some rows, and their positions
+    boilerplate: list[tuple[str, int]]  # the commonest passages that were left out, each with its number of texts
 
 
 def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> TopicFit:
-    began, backend, text = time.monotonic(), settings.backend, settings.text
+    began, backend = time.monotonic(), settings.backend
     watch = watch.tied_to(settings, documents)
 
-    # Weigh the terms of a sample of distinct documents.
+    # Learn what to leave out of the texts, and weigh the terms of a sample of distinct documents.
     with watch.stage("Preparing the texts"):
+        text, cleaning = fit_text(documents, settings.text)
+        settings = replace(settings, text=text)
         sample = draw_sample(documents, settings)
 
     # Cluster it once, which chooses k, and again on the terms that the swarm selects.
@@ -58,9 +62,11 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
 
     # Describe the clusters.
     sizes, sampled = np.bincount(labels[labels >= 0]), labels[sample.rows]
+    keywords = description.keywords(sample.weights, sampled, len(sizes), sample.words)
+    written = iter(sample.documents.written([word for words in keywords for word in words]))
     model = Topics(
         assigner=assigner,
-        keywords=description.keywords(sample.weights, sampled, len(sizes), sample.words),
+        keywords=[[next(written) for _ in words] for words in keywords],
         class_shares=sizes / sizes.sum(),
         review_rate=float(termless.sum() / sizes.sum()),
         documents=int(sizes.sum()),
@@ -70,8 +76,8 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     mapped = sample.rows[sample.fitted[dots]]
     with backend.single_threaded():
         positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])
-        summary = summarize(model, sample, first, found, labels, int(termless.sum()), settings, began)
-    return TopicFit(model, summary, found.search, labels, (mapped, positions))
+        summary = summarize(model, sample, first, found, labels, int(termless.sum()), cleaning.counts, settings, began)
+    return TopicFit(model, summary, found.search, labels, (mapped, positions), cleaning.passages)
 
 
 def _by_consensus(sample: Sample, first: FirstClustering, settings: TopicSettings, watch: Watch) -> Clustering:

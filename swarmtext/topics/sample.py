@@ -41,7 +41,7 @@ def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
         raise InputError("No document has any text, so there is nothing to cluster.")
     check_k(settings.k, len(distinct))
     drawn = np.sort(np.random.default_rng(settings.swarm.seed).permutation(len(distinct))[:size])
-    sampled = documents.take(distinct[drawn])
+    sampled = documents.take(distinct[drawn]).analyzed(text.analyzer)
     counts, words, encoded = count_terms(sampled, text.analyzer, text.encoder, backend)
 
     present = sparse.csr_matrix(counts.matrix != 0)

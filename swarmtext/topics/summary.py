@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from swarmtext.text.fitting import CleaningCounts
 from swarmtext.topics.consensus import K_MEASURE, FirstClustering
 from swarmtext.topics.description import stability, typical_documents
 from swarmtext.topics.model import Topics
@@ -38,6 +39,7 @@ class TopicSummary:
     k_evidence: list[dict[str, float]] | None
     k_evidence_measure: str
     clusters: list[Topic]
+    cleaning: CleaningCounts | None
     notes: list[str]
     seconds: float
 
@@ -49,6 +51,7 @@ def summarize(
     found: Clustering,
     labels: np.ndarray,
     termless: int,
+    cleaning: CleaningCounts | None,
     settings: TopicSettings,
     began: float,
 ) -> TopicSummary:
@@ -86,6 +89,7 @@ def summarize(
             }
             for cluster in range(k)
         ],
+        cleaning=cleaning,
         notes=notes,
         seconds=round(time.monotonic() - began, 2),
     )
