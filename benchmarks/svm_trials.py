@@ -88,7 +88,7 @@ def precomputed(name, trials):
         for held in range(FOLDS):
             train = np.flatnonzero(fold != held)
             inner, outer = (kernel[np.ix_(part, train)].astype(float) for part in (train, np.flatnonzero(fold == held)))
-            for own, costs in enumerate(trial.parameters.costs(rows.sizes).tolist()):
+            for own, costs in enumerate(trial.parameters.costs(rows).tolist()):
                 model = SVC(kernel="precomputed", class_weight=dict(enumerate(costs)), tol=SEARCH_TOLERANCE)
                 model.fit(inner, (rows.classes[train] == own).astype(int)).decision_function(outer)
 

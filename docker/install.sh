@@ -32,7 +32,7 @@ masks = np.ones((1, 2), bool)
 sparse_products(identity, identity)
 masked_scores(fill_ratios, identity, masks, identity.data, identity.data, np.float32(1))
 masked_scores(fill_deviations, identity, masks, identity.data)
-solve_linear(identity, np.arange(2, dtype=np.int32), masks[0], np.ones((2, 2), np.float32))
+solve_linear(identity, identity > 0, masks[0], np.ones((2, 2), np.float32))
 finish_by_pairs(identity.toarray(), *np.zeros((3, 2), np.float32), 1e-3, 1)
 PYTHON
 "$environment/bin/swarmtext" doctor

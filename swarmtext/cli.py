@@ -237,6 +237,9 @@ def predict(
     encoding: shared.Encoding = None,
     top: Annotated[int, option("--top", "N", "Gives the N likeliest classes.", min=1)] = 1,
     explain: Annotated[bool, typer.Option("--explain", help="Adds the words behind each prediction.")] = False,
+    precision: Annotated[
+        float | None, option("--precision", "SHARE", "Marks rows for review to reach this precision.")
+    ] = None,
     backend: shared.Backend = "auto",
     scheduler: shared.Scheduler = None,
     force: shared.Force = False,
@@ -265,6 +268,7 @@ def predict(
             print_rows=not as_json,
             top=top,
             explain=explain,
+            precision=precision,
             backend=backend,
             force=force,
             watch=watch,

@@ -10,7 +10,10 @@ def option(flag: str, value: str, description: str, **settings: Any) -> Any:
     return typer.Option(flag, metavar=value, help=description, **settings)
 
 
-_INPUT_KINDS = "CSV, TSV, xlsx, xls, JSON Lines, Parquet, ARFF, text, a folder, a zip, or - for standard input."
+_INPUT_KINDS = (
+    "CSV, TSV, xlsx, xls, JSON Lines, Parquet, ARFF, text, fastText lines, mail (eml, mbox), a folder, a zip, "
+    "or - for standard input."
+)
 Input = Annotated[Path, typer.Argument(metavar="INPUT", help=_INPUT_KINDS)]
 Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT", help=_INPUT_KINDS)]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A run's folder, or its model.npz.")]

@@ -124,16 +124,14 @@ class Backend(ABC):
     def to_library(self, array: Array) -> Array:
         """A host or device array, placed and laid out as the library's estimators take it."""
 
-    def fit_svc(self, kernel: Array, own: np.ndarray, most_steps: int, **settings: Any) -> SvcFit:
-        """Fits the library's `SVC` to a kernel from `to_library`. `own` marks the positive rows.
-
-        The settings are `C`, `class_weight` and `tol`.
-        """
+    def fit_svc(self, kernel: Array, edges: np.ndarray, most_steps: int, tolerance: float) -> SvcFit:
+        """Fits the library's `SVC` to a kernel from `to_library`. `edges` is each row's C, negative for the rest."""
         # Gamma goes unused, but by default cuML derives it from the kernel's variance, which may be zero.
-        model = self.svc(kernel="precomputed", gamma=1.0, max_iter=most_steps, **settings)
+        model = self.svc(kernel="precomputed", gamma=1.0, max_iter=most_steps, C=1.0, tol=tolerance)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solver terminated early")  # reported through `converged`
-            model.fit(kernel, self.to_library(own.astype(np.int32)))
+            own, costs = (edges > 0).astype(np.int32), np.abs(edges).astype(np.float32)
+            model.fit(kernel, self.to_library(own), sample_weight=self.to_library(costs))
         support, coefficients, bias, steps = (
             np.ravel(self.to_host(getattr(model, name))) for name in ("support_", "dual_coef_", "intercept_", "n_iter_")
         )
@@ -143,7 +141,7 @@ class Backend(ABC):
     def solve_svms(
         self,
         distances: Array,
-        classes: Array,
+        own: Array,
         training: Array,
         trials: Sequence[SvmTrial],
         tolerance: float,
@@ -151,10 +149,10 @@ class Backend(ABC):
     ) -> list[SvmSolution]:
         """Solves every (trial, class, fold), as many at a time as fit in memory.
 
-        `distances` is (views, rows, rows) float32, `classes` is (rows,) int32 and `training` is (folds, rows) bool,
-        all on the device. Problem c sets class c against the rest, for each row of the trial's `costs`. Rows outside
-        a fold's training rows have a box of zero width. A start sums to zero in each problem. A problem with rows
-        of only one sign may get any bias: the caller replaces it.
+        `distances` is (views, rows, rows) float32, `own` is (classes, rows) bool and `training` is (folds, rows)
+        float32, all on the device. Problem c sets the rows of `own[c]` against the rest. A row's box is its side's cost
+        times its weight in `training`, which is 0 outside a fold's training rows. A start sums to zero in each problem.
+        A problem with rows of only one sign may get any bias: the caller replaces it.
         """
 
 

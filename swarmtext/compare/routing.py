@@ -75,7 +75,7 @@ def split(dataset: Dataset, settings: StudySettings, seed: int, fold: int) -> Sp
     unseen = vectorizer.transform(documents.take(test), backend)
     views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
     # Class weights and ties must not know the test rows' labels, and no method is timed with the distances.
-    sizes, order = np.bincount(rows.classes[train], minlength=rows.class_count), np.concatenate([train, test])
+    sizes, order = np.bincount(rows.classes[train], minlength=len(rows.sizes)), np.concatenate([train, test])
     everything = TrainingSet(views, rows.classes[order], rows.groups[order], sizes, backend).with_distances()
     training = everything.subset(np.arange(len(train)))
     return Split(everything, training, test, np.unique(dataset.labels), vectorizer.names)
@@ -119,7 +119,7 @@ def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dic
     is_test = (np.arange(len(rows)) >= seen).astype(int)
     svm_values = partial(KernelFitter(rows, tuning.solver, tuning.solver).held_out, fold=is_test, folds=np.array([1]))
     svm_values(space.parameters(space.first_guess()))  # loads the kernels, which the first method must not pay for
-    stopwatch, profile_values = Stopwatch(), np.zeros((len(rows), rows.class_count), np.float32)
+    stopwatch, profile_values = Stopwatch(), np.zeros((len(rows), len(rows.sizes)), np.float32)
     if space.profiles:
         test_views = [view[seen:] for view in rows.views]
         profile_values[seen:] = ProfileFitter(fold.training).fit(1.0).values(test_views, rows.backend)
@@ -144,8 +144,8 @@ def _on_the_test_fold(
 ) -> CrossValidation:
     """The paper's protocol: a trial trains on all the training rows, and is scored on the test rows."""
     rows, seen = fold.everything, len(fold.training)
-    judged = judged_classes(fold.training) & np.isin(np.arange(rows.class_count), rows.classes[seen:])
-    fitness = own or Fitness(tuning.metric, rows.classes[seen:], judged, rows.backend, tuning.soft_votes)
+    judged = judged_classes(fold.training) & np.isin(np.arange(len(rows.sizes)), rows.classes[seen:])
+    fitness = own or Fitness(tuning.metric, rows, slice(seen, None), tuning.soft_votes, judged)
     solver, one_fold = SOLVERS[tuning.solver](rows, (np.arange(len(rows)) < seen)[None]), np.zeros(len(rows), int)
     return CrossValidation(
         tuning.space, solver, one_fold, profile_values, lambda values: fitness(values[:, seen:]), Watch()

@@ -25,3 +25,6 @@ class LabelScheme:
         """All that a row with this label belongs to. For a path, that is each of its beginnings."""
         parts = self.split(label)
         return list(accumulate(parts, lambda *pair: self.join(pair))) if self.levels else parts
+
+
+ONE_CLASS = LabelScheme()

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from scipy import sparse
+
 State = dict[str, Any]
 
 
@@ -13,7 +15,8 @@ def from_format_1(state: State) -> State:
         return state | {"assigner": state | preparation}
     vectorizer, novelty = state["vectorizer"], state["familiarity"]
     views = {view["name"]: view for view in vectorizer["views"]}
-    encoder = views.pop("encoder", None)
+    encoder, reference = views.pop("encoder", None), novelty["reference"]
+    scale = {"inverse_temperature": state["sharpness"], "centre": 0.0, "spread": 1.0}
     return state | {
         "vectorizer": {
             "analyzer": _analyzer(vectorizer["analyzer"]),
@@ -22,8 +25,14 @@ def from_format_1(state: State) -> State:
             "encoder": encoder and _encoder(encoder["source"]),
         },
         "svm": {"kind": state["machine"]["method"], **state["machine"]["arrays"]},
-        "inverse_temperature": state["sharpness"],
-        "novelty": {"reference": novelty["reference"], "least_similarity": novelty["least"]},
+        "scheme": {"several": False, "levels": []},
+        "neighbours": {
+            "reference": reference,
+            "members": sparse.csc_matrix((reference.shape[0], len(state["classes"]))),
+        },
+        "judge": {"kind": "classes", "scale": scale, "shares": state["class_shares"], "weights": None},
+        "novelty": {"least_similarity": novelty["least"], "least_value": None, "typical_value": None},
+        "thresholds": None,
     }
 
 

@@ -26,6 +26,7 @@ def sparse_matrix(*shape: str) -> ArrayOf:
 class ListOf:
     item: Any
     length: str | None = None
+    container: type = list
 
 
 class Struct:
@@ -63,7 +64,7 @@ def load(part: Any, stored: Any, sizes: dict[str, int], position: int = 0) -> An
     if isinstance(part, ListOf):
         require(isinstance(stored, list))
         require(part.length is None or sizes.setdefault(part.length, len(stored)) == len(stored))
-        return [load(part.item, item, sizes, at) for at, item in enumerate(stored)]
+        return part.container(load(part.item, item, sizes, at) for at, item in enumerate(stored))
     if isinstance(part, ArrayOf):
         require(isinstance(stored, part.types) and stored.dtype.kind == part.kind)
         for name, size in zip(part.shape, stored.shape, strict=True):

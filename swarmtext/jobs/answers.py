@@ -1,15 +1,21 @@
 """A model's answers as `predict` and the service give them. A table's cells are made from the service's fields."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from swarmtext.backends.base import Backend
 from swarmtext.jobs.models import Model
-from swarmtext.routing.model import Router
+from swarmtext.routing.model import Router, Routing
+from swarmtext.routing.targets import MOST_FLIPPED
 from swarmtext.text.documents import Documents
 from swarmtext.topics.model import Topics
 
 Fields = dict[str, list[Any]]  # each has a value for every document
 _CONFIDENCE_DIGITS = 4
+
+
+class Cells(NamedTuple):
+    rows: list[list[Any]]
+    untypical: int = 0  # how many of the documents are
 
 
 def shown_confidence(confidence: float | None) -> float | None:
@@ -19,12 +25,16 @@ def shown_confidence(confidence: float | None) -> float | None:
 class RouterAnswers:
     def __init__(self, router: Router, top: int, explain: bool) -> None:
         self.choices = self.names = [str(label) for label in router.classes]
-        self._router, self._top, self._explain = router, min(top, len(self.choices)), explain
+        most = 2 ** min(len(self.choices), MOST_FLIPPED) - 1 if router.scheme.several else len(self.choices)
+        self._router, self._top, self._explain = router, min(top, most), explain
+        self.choices_in = router.targets.classes_of
         runners_up = [name for rank in range(2, self._top + 1) for name in (f"top{rank}", f"top{rank}_confidence")]
         self.columns = ["predicted", "confidence", "review", *runners_up, *(["words"] if explain else [])]
 
     def fields(self, documents: Documents, backend: Backend) -> Fields:
-        routing = self._router.route(documents, backend, self._top, self._explain)
+        return self._fields(self._router.route(documents, backend, self._top, self._explain))
+
+    def _fields(self, routing: Routing) -> Fields:
         fields: Fields = {
             "predicted": list(map(str, routing.predicted)),
             "confidence": list(map(shown_confidence, routing.confidence)),
@@ -37,14 +47,15 @@ class RouterAnswers:
             ]
         return fields if routing.words is None else fields | {"words": routing.words}
 
-    def cells(self, documents: Documents, backend: Backend) -> list[list[Any]]:
-        fields = self.fields(documents, backend)
+    def cells(self, documents: Documents, backend: Backend) -> Cells:
+        fields = self._fields(routing := self._router.route(documents, backend, self._top, self._explain))
         rows = list(map(list, zip(fields["predicted"], fields["confidence"], fields["review"], strict=True)))
         for row, ranked in zip(rows, fields.get("ranked", ()), strict=False):
             row += (value for runner_up in ranked[1:] for value in runner_up.values())
         for row, words in zip(rows, fields.get("words", ()), strict=False):
             row.append(", ".join(words))
-        return [row if row[0] else [None, None, row[2], *[None] * (len(self.columns) - 3)] for row in rows]
+        blank = [None] * (len(self.columns) - 3)
+        return Cells([row if row[0] else [None, None, row[2], *blank] for row in rows], sum(routing.untypical))
 
 
 class TopicAnswers:
@@ -54,18 +65,21 @@ class TopicAnswers:
         self.columns = ["cluster", "review", *(["keywords"] if explain else [])]
         self._topics = topics
 
+    def choices_in(self, answer: int) -> list[int]:
+        return [answer]
+
     def fields(self, documents: Documents, backend: Backend) -> Fields:
         assignment = self._topics.assign(documents, backend)
         clusters = [cluster if cluster >= 0 else None for cluster in assignment.cluster.tolist()]
         keywords = [[] if cluster is None else self._topics.keywords[cluster] for cluster in clusters]
         return {"cluster": clusters, "keywords": keywords, "review": assignment.review}
 
-    def cells(self, documents: Documents, backend: Backend) -> list[list[Any]]:
+    def cells(self, documents: Documents, backend: Backend) -> Cells:
         fields = self.fields(documents, backend)
         if "keywords" in self.columns:
             pairs = zip(fields["cluster"], fields["keywords"], strict=True)
             fields["keywords"] = [None if cluster is None else ", ".join(words) for cluster, words in pairs]
-        return list(map(list, zip(*(fields[name] for name in self.columns), strict=True)))
+        return Cells(list(map(list, zip(*(fields[name] for name in self.columns), strict=True))))
 
 
 Answerer = RouterAnswers | TopicAnswers

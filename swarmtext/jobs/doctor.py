@@ -92,10 +92,10 @@ def _check(name: str, problem: str | None) -> Finding:
 def _cpu_solver(backend: Backend) -> Finding:
     """Compiles the batched solver and gives it two rows, which must land on opposite margins."""
     name = "Batched solver"
-    distances, classes = 1 - np.eye(2, dtype=np.float32)[None], np.arange(2, dtype=np.int32)
+    distances, own = 1 - np.eye(2, dtype=np.float32)[None], np.eye(2, dtype=bool)
     trial = SvmTrial(np.ones(1, np.float32), np.full((1, 2), 10, np.float32))
     try:
-        (solution,) = backend.solve_svms(distances, classes, np.ones((1, 2), bool), [trial], 1e-3, 10)
+        (solution,) = backend.solve_svms(distances, own, np.ones((1, 2), np.float32), [trial], 1e-3, 10)
     except Exception as error:  # explaining a broken compiler is this job's purpose
         return _finding(name, "problem", f"It does not run ({first_line(error)}). Use --solver library.")
     if not np.allclose(solution.values.ravel(), [1, -1], atol=1e-2):

@@ -17,16 +17,14 @@ from swarmtext.files.model_file import model_path
 from swarmtext.files.names import added_columns
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.writers.tables import holds_types, write_table
-from swarmtext.jobs.answers import Answerer, answerer
-from swarmtext.jobs.drift import mix_drift, review_drift
+from swarmtext.jobs.answers import Answerer, Cells, answerer
+from swarmtext.jobs.drift import mix_drift, off_topic, review_drift
 from swarmtext.jobs.models import Predictor
 from swarmtext.jobs.reading import describe_input, documents_of, for_model
 from swarmtext.jobs.result_paths import result_paths
 from swarmtext.remote.connection import WorkerContext, with_workers
-from swarmtext.routing.model import Router
+from swarmtext.routing.model import UNFAMILIAR, Router
 from swarmtext.text.documents import Documents
-
-Cells = list[list[Any]]
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Batch:
 
     input: int
     records: Corpus | InputError
-    cells: Cells | InputError = field(default_factory=list)
+    cells: Cells | InputError = Cells([])
     backend: str = "cpu"
 
 
@@ -49,6 +47,7 @@ def run_predict(
     print_rows: bool = True,
     top: int = 1,
     explain: bool = False,
+    precision: float | None = None,
     backend: str = "auto",
     force: bool = False,
     watch: Watch,
@@ -59,9 +58,12 @@ def run_predict(
     """
     began, results = time.monotonic(), result_paths(model_path(model_folder), paths, out, out_dir, force)
     predictor = Predictor(model_folder, "cpu" if watch.workers else backend)  # workers have their own
+    if isinstance(predictor.model, Router):
+        predictor.model = predictor.model.reaching(precision)
+    elif top > 1 or precision is not None:
+        asked = "--top" if top > 1 else "--precision"
+        raise InputError(f"{asked} needs a router, made by train. This model gives each document one topic.")
     model, answers = predictor.model, answerer(predictor.model, top, explain)
-    if top > 1 and not isinstance(model, Router):
-        raise InputError("--top needs a router, made by train. This model gives each document one topic.")
     reading = for_model(replace(reading, labels="ignored"), model)
     inputs = [(path, replace(reading, typed=holds_types(result))) for path, result in zip(paths, results, strict=True)]
     files: list[dict[str, Any]] = []
@@ -121,6 +123,8 @@ def _unless_faulty(batch: Batch) -> tuple[Corpus, Cells]:
 class _Tally:
     answers: Answerer
     records: int = 0
+    documents: int = 0
+    untypical: int = 0
     counts: Counter[str | int] = field(default_factory=Counter)
     reviews: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -129,10 +133,12 @@ class _Tally:
 
     def rows(self, batch: Batch) -> Iterator[list[Any]]:
         """Counts the batch, and gives its rows of the result."""
-        (records, added), review_at = _unless_faulty(batch), self.answers.columns.index("review")
+        (records, (added, untypical)), review_at = _unless_faulty(batch), self.answers.columns.index("review")
         answered = [cells for cells in added if cells[0] is not None]
         self.records += len(records)
-        self.counts.update(cells[0] for cells in answered)
+        self.documents += len(answered)
+        self.untypical += untypical
+        self.counts.update(choice for cells in answered for choice in self.answers.choices_in(cells[0]))
         self.reviews.update(cells[review_at] for cells in answered if cells[review_at])
         self.skipped.update(records.skipped)
         self.notes |= dict.fromkeys(records.notes)
@@ -141,6 +147,8 @@ class _Tally:
 
     def absorb(self, other: "_Tally") -> None:
         self.records += other.records
+        self.documents += other.documents
+        self.untypical += other.untypical
         self.counts += other.counts
         self.reviews += other.reviews
         self.skipped += other.skipped
@@ -148,12 +156,17 @@ class _Tally:
 
     def summary(self, predictor: Predictor) -> dict[str, Any]:
         model = predictor.model
-        counts, used = [self.counts[answer] for answer in self.answers.choices], self.counts.total()
+        counts, used = [self.counts[answer] for answer in self.answers.choices], self.documents
         drift = [
             review_drift(self.reviews.total(), used, model.review_rate),
             mix_drift(counts, model.class_shares, self.answers.names),
         ]
-        return {
+        own: dict[str, Any] = {}
+        if isinstance(model, Router):
+            found = off_topic(model, used, self.untypical, self.reviews[UNFAMILIAR])
+            own = {"precision": model.precision, "off_topic_share": found.share, "promise_in_doubt": found.in_doubt}
+            drift.insert(0, found.warning)
+        return own | {
             "records": self.records,
             "documents": used,
             "skipped": dict(self.skipped),
@@ -189,7 +202,7 @@ def _answered(
         results = ((task.result, task.backend) for task in finished)
     for cells, backend in results:
         yield replace(sent.popleft(), cells=cells, backend=backend)
-        done += len(cells) if isinstance(cells, list) else 0
+        done += len(cells.rows) if isinstance(cells, Cells) else 0
         watch.report("Predicting", done)
 
 
@@ -199,6 +212,6 @@ def _answer_on_worker(context: WorkerContext, documents: Documents | None) -> Ce
 
 def _cells(answers: Answerer, documents: Documents | None, backend: Backend) -> Cells | InputError:
     try:
-        return [] if documents is None else answers.cells(documents, backend)
+        return Cells([]) if documents is None else answers.cells(documents, backend)
     except InputError as fault:
         return fault

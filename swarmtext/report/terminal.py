@@ -133,7 +133,7 @@ def _describe_train(summary: Summary) -> Lines:
     if target := summary["agreement_target" if by_topics else "precision_target"]:
         wanted = f"{'Agreement of' if by_topics else 'Precision'} {target['target'] * 100:g}%"
         if not target["reached"]:
-            yield f"{wanted} cannot be reached with these rows."
+            yield f"{wanted} cannot be reached with these rows. {target['advice']}"
         else:
             claim = "Rows are marked for review below" if by_topics else f"{wanted} holds from"
             yield f"{claim} confidence {target['threshold']:.3f}: {_routed(target, by_topics)}."

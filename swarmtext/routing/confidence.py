@@ -1,8 +1,11 @@
-"""From decision values to calibrated confidence, and from confidence to a promise of precision."""
+"""The softmax of decision values, and the thresholds of confidence at which a precision can be promised."""
 
+from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
+
+from swarmtext.errors import InputError
 
 _LOG_RANGE = (-4.0, 9.0)
 # The chance that the true precision at a threshold is below its bound.
@@ -14,6 +17,11 @@ class CoveragePoint(TypedDict):
     confidence: float
     coverage: float
     precision: float
+
+
+def check_precision(precision: float | None) -> None:
+    if precision is not None and not 0 < precision < 1:
+        raise InputError(f"precision must lie between 0 and 1, as in 0.95; got {precision!r}.")
 
 
 def probabilities(values: np.ndarray, inverse_temperature: float) -> np.ndarray:
@@ -42,18 +50,42 @@ def _by_threshold(confidence: np.ndarray, *amounts: np.ndarray | None) -> list[n
     return [-levels, *(np.bincount(level_of, amount).cumsum() for amount in amounts)]
 
 
-def precision_threshold(confidence: np.ndarray, right: np.ndarray, copies: np.ndarray, target: float) -> float | None:
-    """The least confidence at which the Clopper-Pearson lower bound on precision reaches the target.
+@dataclass(frozen=True)
+class Thresholds:
+    """Every threshold that promises more than all lower ones do, ascending."""
+
+    confidence: np.ndarray
+    precision: np.ndarray  # the Clopper-Pearson lower bound
+    coverage: np.ndarray  # the share of the held-out rows that it routes
+
+    def reaching(self, precision: float) -> tuple[float | None, float]:
+        """The least threshold that promises this precision, if any does, and its coverage."""
+        at = int(np.searchsorted(self.precision, precision))
+        return (float(self.confidence[at]), float(self.coverage[at])) if at < len(self.precision) else (None, 0.0)
+
+    def advice(self) -> str:
+        """For a precision that is out of reach."""
+        if not (percent := int(100 * self.precision.max(initial=0))):
+            return "No precision can be promised."
+        share = self.reaching(percent / 100)[1]
+        return f"The highest within reach is {percent}% (--precision {percent / 100}), for {share:.0%} of the rows."
+
+
+def fit_thresholds(confidence: np.ndarray, right: np.ndarray, copies: np.ndarray, known: np.ndarray) -> Thresholds:
+    """Only the `known` rows can be routed.
 
     Rows with equal `copies` are one text: each counts towards the precision, but together they are one observation.
     """
     from scipy.special import betaincinv
 
+    confidence, right, copies = confidence[known], right[known], copies[known]
     shares = 1 / np.bincount(copies)[copies]
-    levels, rows, rows_right, texts, texts_right = _by_threshold(confidence, None, right, shares, shares * right)
+    totals = _by_threshold(confidence, None, right, shares, shares * right)
+    levels, rows, rows_right, texts, texts_right = (total[::-1] for total in totals)
     hits = np.minimum(texts_right, texts * rows_right / rows)
-    reached = np.flatnonzero((hits > 0) & (betaincinv(hits, texts - hits + 1, _RISK) >= target))
-    return float(levels[reached[-1]]) if len(reached) else None
+    bounds = np.where(hits > 0, betaincinv(hits, texts - hits + 1, _RISK), 0)
+    gains = np.diff(np.maximum.accumulate(bounds), prepend=0) > 0
+    return Thresholds(levels[gains], bounds[gains], rows[gains] / len(known))
 
 
 def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[CoveragePoint]:

@@ -5,14 +5,17 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.settings import given_options
 from swarmtext.engine.watch import Watch
+from swarmtext.files.label_scheme import ONE_CLASS
+from swarmtext.routing.given_labels import joined_labels, split_labels
 from swarmtext.routing.model import Router, Routing
-from swarmtext.routing.preparation import check_one_kind, document_labels, encode_labels, group_pairs
+from swarmtext.routing.preparation import check_one_kind, document_labels, encode_labels, group_pairs, row_weights
 from swarmtext.routing.recipe import fit_router, fit_svm
 from swarmtext.routing.settings import RouterOptions, TuningOptions, router_settings
 from swarmtext.text.documents import as_documents
@@ -39,10 +42,14 @@ class SwarmClassifier(ClassifierMixin, TextEstimator, RouterOptions):
     Rows with a blank text or label are left out, and counted in the summary's notes.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
-        """`X` holds a text for each row. Copies of a text, and rows that share a group, stay in one fold."""
+    def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None, sample_weight: Any = None) -> Self:
+        """`X` holds a text for each row. Copies of a text, and rows that share a group, stay in one fold.
+
+        `y` holds a class for each row, or a list or set of classes, or a tuple or table row of levels.
+        `sample_weight` weighs rows in the tuning and the fit. The reported scores count every row once.
+        """
         settings, documents = router_settings(self), as_documents(X)
-        labels = document_labels(documents, column_or_1d(np.asarray(y, dtype=object), warn=True).tolist())
+        labels = document_labels(documents, *joined_labels(y), sample_weight)
         fit = fit_router(documents, labels, group_pairs(groups, len(documents)), settings, watch or Watch())
         self._adopt(fit.model)
         self.summary_ = dict(vars(fit.summary))
@@ -54,19 +61,31 @@ class SwarmClassifier(ClassifierMixin, TextEstimator, RouterOptions):
         self.model_, self.classes_ = model, np.array(model.classes)
 
     def predict(self, X: Any) -> np.ndarray:
-        """A class for every text, even a blank one. `route` leaves those out, and says which rows to review."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        """An answer for every text, even a blank one. `route` leaves those out, and says which rows to review.
+
+        With several labels it is a list for each text, and with levels a row of them.
+        """
+        chances, model = self.predict_proba(X), self.model_
+        if model.scheme == ONE_CLASS:
+            return self.classes_[chances.argmax(axis=1)]
+        return split_labels([ranked[0][0] for ranked in model.targets.ranked(chances, 1)], model.scheme)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Calibrated probabilities, shape (rows, classes)."""
+        """Calibrated probabilities, shape (rows, classes). With several labels, a row need not sum to one."""
         documents, backend = self._to_predict(X)
-        return self.model_.classify(documents, backend)[0]
+        return self.model_.classify(documents, backend).chances
 
-    def route(self, X: Any, top: int = 1, explain: bool = False) -> Routing:
+    def route(self, X: Any, top: int = 1, explain: bool = False, precision: float | None = None) -> Routing:
         """What `swarmtext predict` gives: classes, confidence, reasons for review and, if asked, the words."""
         documents, backend = self._to_predict(X)
-        return self.model_.route(documents, backend, top, explain)
+        return self.model_.reaching(precision).route(documents, backend, top, explain)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, which counts whole sets and whole paths."""
+        predicted: Any = self.predict(X)
+        if self.model_.scheme != ONE_CLASS:
+            y, predicted = (joined_labels(labels, self.model_.scheme)[0] for labels in (y, predicted))
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
 
 class SwarmSVC(ClassifierMixin, BaseEstimator, TuningOptions):
@@ -77,16 +96,20 @@ class SwarmSVC(ClassifierMixin, BaseEstimator, TuningOptions):
     "linear" where the distances did not fit in memory.
     """
 
-    def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None, sample_weight: Any = None) -> Self:
         """`X` is (rows, features), dense or sparse. Equal rows, and rows that share a group, stay in one fold."""
         settings = router_settings(RouterOptions(**given_options(self, TuningOptions)))
         check_one_kind(np.asarray(y, dtype=object).ravel())
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
         check_classification_targets(y)
-        labels = encode_labels(np.arange(len(y)), y)
+        weights = row_weights(sample_weight, len(y))
+        used, grouped = np.flatnonzero(weights), group_pairs(groups, len(y))
+        if len(used) < len(y):
+            X, grouped = X[used], group_pairs(None if groups is None else np.asarray(groups, object)[used], len(used))
+        labels = encode_labels(used, y[used], weights=weights[used])
         # Distances are taken in float32, where a large common offset would swamp them.
         self._centre = None if sparse.issparse(X) else X.mean(axis=0)
-        fit, search = fit_svm(self._as_view(X), labels, group_pairs(groups, len(y)), settings, watch or Watch())
+        fit, search = fit_svm(self._as_view(X), labels, grouped, settings, watch or Watch())
         self._svm, self.classes_, self.method_ = fit.svm, labels.names, fit.method
         self.history_, self.trials_, self.best_params_ = search.history, search.trials, search.parameters.scalars()
         return self

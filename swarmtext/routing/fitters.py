@@ -46,7 +46,7 @@ class KernelFitter:
         (solution,) = solver.solve([parameters], tolerance=SEARCH_TOLERANCE)
         rows = np.flatnonzero(np.isin(fold, folds))
         values = self.rows.backend.to_host(solution.values)[:, np.searchsorted(folds, fold[rows]), rows].T
-        return values + parameters.offsets(self.rows.sizes)
+        return values + parameters.offsets(self.rows)
 
     def fit(self, parameters: Parameters) -> Fit:
         rows, to_host = self.rows, self.rows.backend.to_host
@@ -55,7 +55,7 @@ class KernelFitter:
         multipliers = to_host(solution.multipliers)[:, 0].T
         used = np.flatnonzero(multipliers.any(axis=1))
         support = [view[used].tocsc() if sparse.issparse(view) else view[used] for view in rows.views]
-        bias = to_host(solution.bias)[:, 0] + parameters.offsets(rows.sizes)
+        bias = to_host(solution.bias)[:, 0] + parameters.offsets(rows)
         svm = KernelSvm(support, parameters.gammas, multipliers[used], bias, rows.unit_length)
         return Fit(svm, "rbf", solution.converged, solver.ran_on)
 
@@ -80,7 +80,7 @@ class LinearFitter:
             for view in rows.views
         ]
         # A term of one document gets next to no weight, and such terms are most of the columns.
-        commonest_left_out = np.sort(np.concatenate(uses))[::-1][memory_budget.linear_columns(rows.class_count) :][:1]
+        commonest_left_out = np.sort(np.concatenate(uses))[::-1][memory_budget.linear_columns(rows.problem_count) :][:1]
         self.least_uses = min(1 + int(commonest_left_out.max(initial=1)), len(rows))
         self.columns = [np.flatnonzero(counts >= self.least_uses) for counts in uses]
         parts = [sparse.csr_matrix(view[:, kept]) for view, kept in zip(rows.views, self.columns, strict=True)]
@@ -104,18 +104,18 @@ class LinearFitter:
         if profile_values is not None:
             lifts, weights = np.linspace(0, MOST_LIFT, 4), np.linspace(0, MOST_PROFILE_WEIGHT, 7)
             blends = list(product(lifts.tolist(), weights.tolist()))
-        best, best_score, sizes = parameters, -np.inf, self.rows.sizes
+        best, best_score, rows = parameters, -np.inf, self.rows
         for cost in _COSTS:
             at_cost = parameters._replace(C=cost / 2**_LOG_GAMMA)
             if watch.out_of_time():
                 return None
-            values, gained = self._values(at_cost, training, scored, watch.out_of_time) - at_cost.offsets(sizes), False
+            values, gained = self._values(at_cost, training, scored, watch.out_of_time) - at_cost.offsets(rows), False
             for lift, weight in blends:
                 if watch.out_of_time():
                     return None
                 trial = at_cost._replace(rare_class_lift=lift, profile_weight=weight)
                 profiles = 0 if profile_values is None else weight * profile_values
-                if (trial_score := score(values + trial.offsets(sizes) + profiles)) > best_score:
+                if (trial_score := score(values + trial.offsets(rows) + profiles)) > best_score:
                     best, best_score, gained = trial, trial_score, True
             if not gained:
                 break
@@ -125,15 +125,15 @@ class LinearFitter:
         """Scaled up from a few classes. A first class, which loads the compiler, is not timed."""
         from swarmtext.backends.cpu.linear import solve_linear
 
-        rows, costs = self.rows, parameters.costs(self.rows.sizes) * 2**_LOG_GAMMA
-        solve = partial(solve_linear, self._scaled(parameters)[0], rows.classes, np.ones(len(rows), bool))
+        rows, costs = self.rows, parameters.costs(self.rows) * 2**_LOG_GAMMA
+        solve = partial(solve_linear, self._scaled(parameters)[0], rows.members, rows.weights)
         solve(costs[:1])
         began, timed = time.monotonic(), costs[: _TIMED_A_THREAD * THREADS]
         solve(timed)
         return (time.monotonic() - began) * len(costs) / len(timed)
 
     def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        values = np.empty((len(self.rows), self.rows.class_count))
+        values = np.empty((len(self.rows), self.rows.problem_count))
         for held in folds:
             values[fold == held] = self._values(parameters, fold != held, fold == held)
         return values[np.isin(fold, folds)]
@@ -164,10 +164,10 @@ class LinearFitter:
 
         rows, (scaled, scales) = self.rows, self._scaled(parameters)
         weights, bias, converged = solve_linear(
-            scaled, rows.classes, training, parameters.costs(rows.sizes) * 2**_LOG_GAMMA, stop=stop
+            scaled, rows.members, training * rows.weights, parameters.costs(rows) * 2**_LOG_GAMMA, stop=stop
         )
-        bias[np.bincount(rows.classes[training], minlength=rows.class_count) == 0] = -np.inf
-        return np.multiply(weights, scales[:, None], order="C"), bias + parameters.offsets(rows.sizes), converged
+        bias[~(rows.members @ training)] = -np.inf
+        return np.multiply(weights, scales[:, None], order="C"), bias + parameters.offsets(rows), converged
 
     def _scaled(self, parameters: Parameters) -> tuple[sparse.csr_matrix, np.ndarray]:
         """The solver wants rows of about unit length. The rest of gamma goes into C, half of which suits its loss."""
@@ -188,18 +188,18 @@ class ProfilesOnly:
 
     def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
         rows = self.rows
-        sizes = np.stack([np.bincount(rows.classes[fold != held], minlength=rows.class_count) for held in folds])
-        biases = np.where(sizes > 0, parameters.offsets(rows.sizes), -np.inf)
+        present = np.stack([rows.members @ (fold != held) for held in folds])
+        biases = np.where(present, parameters.offsets(rows), -np.inf)
         return biases[np.searchsorted(folds, fold[np.isin(fold, folds)])]
 
     def fit(self, parameters: Parameters) -> Fit:
-        views, none = len(self.rows.views), np.zeros((0, self.rows.class_count), np.float32)
-        svm = LinearSvm([np.zeros(0, np.intp)] * views, [none] * views, parameters.offsets(self.rows.sizes))
+        views, none = len(self.rows.views), np.zeros((0, self.rows.problem_count), np.float32)
+        svm = LinearSvm([np.zeros(0, np.intp)] * views, [none] * views, parameters.offsets(self.rows))
         return Fit(svm, "profiles", True, "the class profiles on the CPU")
 
     def notes(self, stopped: str) -> list[str]:
         return [
-            f"An SVM for each of {self.rows.class_count:,} classes would take about {self.seconds_needed:,.0f} s, "
+            f"An SVM for each of {self.rows.problem_count:,} classes would take about {self.seconds_needed:,.0f} s, "
             "which the time limit does not allow. The router is the class profiles alone, and the scores are theirs."
         ]
 

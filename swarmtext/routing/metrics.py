@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from swarmtext.files.label_scheme import ONE_CLASS, LabelScheme
 from swarmtext.files.names import some
+from swarmtext.routing.targets import Sets
 
 # With fewer rows than folds, a class's score says more about the split than about the model.
 LEAST_ROWS_TO_JUDGE = 5
@@ -24,7 +26,9 @@ class Scores(TypedDict):
     stray_classes: list[str]
     macro_f1_with_strays: float
     classes: list[dict[str, Any]]
-    confusion: dict[str, list]
+    confusion: dict[str, list]  # it is empty for sets
+    micro_f1: NotRequired[float]  # of sets
+    levels: NotRequired[list[dict[str, Any]]]  # of paths: each level's name, and the accuracy down to it
 
 
 def class_rates(hits: Any, predicted: Any, actual: Any) -> dict[str, Any]:
@@ -49,13 +53,14 @@ def class_scores(
     distinct_share: float = 1.0,
     rows: Sequence[int] | int = 1,
     learnt: Collection[str] | None = None,
+    scheme: LabelScheme = ONE_CLASS,
 ) -> Scores:
     """The macro averages run over every class that is true or predicted, as scikit-learn's do.
 
     Given the classes that the router has `learnt`, they leave out a few stray rows of others, such as a totals row.
     Each would score zero and weigh as much as a real class. Accuracy counts them as wrong.
     Copies of a text are no new evidence, so the intervals count only the `distinct_share` of the rows.
-    `rows` says how many rows each pair of labels stands for.
+    `rows` says how many rows each pair of labels stands for. Accuracy counts whole sets and whole paths.
     """
 
     def interval(hits: int, count: int) -> list[float]:
@@ -63,17 +68,29 @@ def class_scores(
 
     both = np.concatenate([np.asarray(true_labels, object), np.asarray(predicted_labels, object)]).astype(str)
     names, codes = np.unique(both, return_inverse=True)
-    confusion = np.zeros((len(names), len(names)), np.int64)
-    np.add.at(confusion, tuple(codes.reshape(2, -1)), rows)
-    hits, predicted, actual = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
-    rates = class_rates(hits, predicted, actual)
-    kept = ~_strays(names, actual, learnt)
-    real = confusion[kept]
-    averaged = class_rates(hits[kept], real.sum(axis=0)[kept], actual[kept])
-    listed = np.sort(np.argsort(2 * hits - predicted - actual, kind="stable")[:_MOST_CONFUSED])
+    true, given = codes.reshape(2, -1)
+    counts, own = np.broadcast_to(rows, len(true)), dict[str, Any]()
+    right, total = int(counts[true == given].sum()), int(counts.sum())
+    if scheme.several:
+        names, hits, predicted, actual = _set_counts(names, true, given, counts, scheme)
+        own["micro_f1"] = float(class_rates(hits.sum(), predicted.sum(), actual.sum())["f1"])
+        kept, real, confused = np.ones(len(names), bool), predicted, dict[str, list](labels=[], counts=[])
+    else:
+        confusion = np.zeros((len(names), len(names)), np.int64)
+        np.add.at(confusion, (true, given), counts)
+        hits, predicted, actual = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
+        kept = ~_strays(names, actual, learnt)
+        listed = np.sort(np.argsort(2 * hits - predicted - actual, kind="stable")[:_MOST_CONFUSED])
+        real = confusion[kept].sum(axis=0)
+        confused = {"labels": names[listed].tolist(), "counts": confusion[np.ix_(listed, listed)].tolist()}
+    for depth, level in enumerate(scheme.levels, 1):
+        branches = np.array([scheme.join(scheme.split(name)[:depth]) for name in names.tolist()])
+        agree = true == given if depth == len(scheme.levels) else branches[true] == branches[given]
+        own.setdefault("levels", []).append({"name": level, "accuracy": int(counts[agree].sum()) / total})
+    rates, averaged = class_rates(hits, predicted, actual), class_rates(hits[kept], real[kept], actual[kept])
     return {
-        "accuracy": float(hits.sum() / actual.sum()),
-        "accuracy_interval": interval(hits.sum(), actual.sum()),
+        "accuracy": right / total,
+        "accuracy_interval": interval(right, total),
         "macro_precision": float(averaged["precision"].mean()),
         "macro_recall": float(averaged["recall"].mean()),
         "macro_f1": float(averaged["f1"].mean()),
@@ -90,8 +107,18 @@ def class_scores(
             }
             for at, label in enumerate(names.tolist())
         ],
-        "confusion": {"labels": names[listed].tolist(), "counts": confusion[np.ix_(listed, listed)].tolist()},
+        "confusion": confused,
+        **own,  # type: ignore[typeddict-item]
     }
+
+
+def _set_counts(
+    labels: np.ndarray, true: np.ndarray, given: np.ndarray, rows: np.ndarray, scheme: LabelScheme
+) -> tuple[np.ndarray, ...]:
+    """The single classes, then each one's hits, predictions and rows."""
+    sets = Sets(labels.tolist(), scheme)
+    actual, predicted = sets.members[true], sets.members[given]
+    return np.array(sets.classes), *(rows @ members for members in (actual.multiply(predicted), predicted, actual))
 
 
 def routed_scores(answers: Iterable[tuple[Any, Any, str]]) -> dict[str, Any]:

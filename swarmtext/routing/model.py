@@ -1,21 +1,26 @@
 """A trained router, and how it is stored. Loading one and routing need neither scikit-learn nor Numba."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Array, Backend
-from swarmtext.errors import check_count
+from swarmtext.errors import InputError, check_count
 from swarmtext.files import schema
+from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.model_file import write_model
 from swarmtext.files.schema import ArrayOf, ListOf, OneOf, Struct, require, sparse_matrix
-from swarmtext.routing.confidence import probabilities
-from swarmtext.routing.novelty import NoveltyDetector
+from swarmtext.routing.confidence import Thresholds, check_precision
+from swarmtext.routing.judge import FEATURES, Judge, Scale, SetJudge
+from swarmtext.routing.neighbours import Neighbours
+from swarmtext.routing.novelty import Novelty
 from swarmtext.routing.profiles import Profiles
 from swarmtext.routing.svm import KernelSvm, LinearSvm, Svm
+from swarmtext.routing.targets import Targets, targets_of
 from swarmtext.text.documents import NO_TEXT, Documents
 from swarmtext.text.schema import VECTORIZER
 from swarmtext.text.views import Vectorizer
@@ -36,6 +41,14 @@ class Routing:
     review: list[str]
     ranked: list[list[tuple[Any, float]]]
     words: list[list[str]] | None
+    untypical: list[bool]  # true of a quarter of the texts of known classes, and of most others
+
+
+class Classified(NamedTuple):
+    chances: np.ndarray  # (rows, classes)
+    unfamiliar: np.ndarray
+    untypical: np.ndarray
+    words: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -43,10 +56,13 @@ class Router:
     kind: ClassVar[str] = "router"
     vectorizer: Vectorizer
     classes: list[Any]
+    scheme: LabelScheme
     svm: Svm
     profiles: Profiles | None
-    inverse_temperature: float
-    novelty: NoveltyDetector
+    neighbours: Neighbours
+    judge: Judge
+    novelty: Novelty
+    thresholds: Thresholds | None  # format 1 kept none
     precision: float | None  # the precision asked for, if any
     threshold: float | None  # the confidence that reaches it, if any does
     trained_on: np.ndarray  # fingerprints
@@ -66,43 +82,67 @@ class Router:
     def takes_counts(self) -> bool:
         return self.vectorizer.takes_counts
 
+    @cached_property
+    def targets(self) -> Targets:
+        return targets_of(self.classes, self.scheme)
+
+    def at_precision(self, precision: float | None) -> Self:
+        """The same router, with the threshold for another precision. None changes nothing."""
+        if precision is None or precision == self.precision:
+            return self
+        if self.thresholds is None:
+            raise InputError("A router from before 0.3.0 knows one threshold only. Train it again to choose another.")
+        threshold, coverage = self.thresholds.reaching(precision)
+        return replace(self, precision=precision, threshold=threshold, review_rate=1 - coverage)
+
+    def reaching(self, precision: float | None) -> Self:
+        """`at_precision`, but it refuses one that is out of reach."""
+        check_precision(precision)
+        router = self.at_precision(precision)
+        if precision and router.threshold is None and self.thresholds:
+            raise InputError(f"This router cannot promise a precision of {precision:g}. {self.thresholds.advice()}")
+        return router
+
     def route(self, documents: Documents, backend: Backend, top: int = 1, explain: bool = False) -> Routing:
         check_count("top", top, 1)
-        chances, unfamiliar, words = self.classify(documents, backend, explain)
-        order = np.argsort(-chances, axis=1, kind="stable")[:, :top]
-        chances, filled = np.take_along_axis(chances, order, axis=1), documents.has_text()
-        ranked = [
-            [(self.classes[at], chance) for at, chance in zip(places, row, strict=True)] if present else []
-            for places, row, present in zip(order.tolist(), chances.tolist(), filled.tolist(), strict=True)
-        ]
-        reasons = review_reasons(chances[:, 0], unfamiliar, self.precision, self.threshold)
+        found, filled = self.classify(documents, backend, explain), documents.has_text()
+        ranked = self.targets.ranked(found.chances, top)
+        reasons = np.full(len(ranked), OUT_OF_REACH if self.precision and self.threshold is None else "", object)
+        if self.threshold is not None:
+            doubtful = np.array([row[0][1] < self.threshold for row in ranked], bool)
+            levels = self.targets.doubtful_level(found.chances[doubtful], self.threshold)
+            reasons[doubtful] = [f"{LOW_CONFIDENCE} in {level}" if level else LOW_CONFIDENCE for level in levels]
+        ranked = [row if present else [] for row, present in zip(ranked, filled.tolist(), strict=True)]
         return Routing(
             predicted=[row[0][0] if row else "" for row in ranked],
             confidence=[row[0][1] if row else None for row in ranked],
-            review=np.where(filled, reasons, NO_TEXT).tolist(),
+            review=np.where(filled, np.where(found.unfamiliar, UNFAMILIAR, reasons), NO_TEXT).tolist(),
             ranked=ranked,
-            words=words if explain else None,
+            words=found.words if explain else None,
+            untypical=(found.untypical & filled).tolist(),
         )
 
-    def classify(
-        self, documents: Documents, backend: Backend, explain: bool = False
-    ) -> tuple[np.ndarray, np.ndarray, list[list[str]]]:
-        """Each document's class probabilities, whether it is unfamiliar and, with `explain`, its strongest words."""
+    def classify(self, documents: Documents, backend: Backend, explain: bool = False) -> Classified:
+        """With `explain`, it also finds the strongest words for each document's top class."""
         documents.check_kind(self.takes_counts)
         count = len(documents)
-        chances, unfamiliar, words = np.empty((count, len(self.classes))), np.empty(count, bool), []
+        found = Classified(np.empty((count, len(self.classes))), np.empty(count, bool), np.empty(count, bool), [])
         for first in range(0, count, _ROWS_AT_ONCE):
             rows = np.arange(first, min(first + _ROWS_AT_ONCE, count))
             batch = documents.take(rows).analyzed(self.analyzer)
             views = self.vectorizer.transform(batch, backend)
-            chances[rows] = probabilities(self.values(views, backend), self.inverse_temperature)
-            unfamiliar[rows] = self.novelty.is_unfamiliar(views[0], backend)
+            evidence = self.values(views, backend), self.neighbours.find(views[0], backend)
+            found.chances[rows] = self.judge.chances(*evidence)
+            found.unfamiliar[rows] = self.novelty.is_unfamiliar(*evidence)
+            found.untypical[rows] = self.novelty.is_untypical(*evidence)
             if explain:
-                words += self._words(batch, self.svm.word_contributions(views, chances[rows].argmax(axis=1), backend))
-        return chances, unfamiliar, words
+                winners = found.chances[rows].argmax(axis=1)
+                found.words.extend(self._words(batch, self.svm.word_contributions(views, winners, backend)))
+        return found
 
     def values(self, views: list[Array], backend: Backend) -> np.ndarray:
-        return self.svm.values(views, backend) + (self.profiles.values(views, backend) if self.profiles else 0)
+        profiles = self.profiles.values(views, backend) if self.profiles else 0
+        return self.targets.class_values(self.svm.values(views, backend) + profiles)
 
     def seen(self, documents: Documents) -> np.ndarray:
         """Whether the router was trained on each document."""
@@ -120,23 +160,19 @@ class Router:
         write_model(path, schema.dump(SCHEMA, self))
 
 
-def review_reasons(
-    confidence: np.ndarray, unfamiliar: np.ndarray, precision: float | None, threshold: float | None
-) -> np.ndarray:
-    """Why a person should look at each row, or an empty string."""
-    if threshold is None:
-        doubt = np.array("" if precision is None else OUT_OF_REACH)
-    else:
-        doubt = np.where(confidence < threshold, LOW_CONFIDENCE, "")
-    return np.where(unfamiliar, UNFAMILIAR, doubt)
-
-
-_BY_CLASS = ArrayOf("f", "classes")
+_BY_CLASS, _BY_PROBLEM = ArrayOf("f", "classes"), ArrayOf("f", "problems")
+_JUDGE = {
+    "scale": Struct(Scale, inverse_temperature=float, centre=float, spread=float),
+    "shares": _BY_CLASS,
+    "weights": OneOf(ArrayOf("f", "features + 1"), None),
+}
+_BY_THRESHOLD = ArrayOf("f", "thresholds")
 SCHEMA = Struct(
     Router,
     Router.kind,
     vectorizer=VECTORIZER,
     classes=ListOf(str | int | float, "classes"),
+    scheme=Struct(LabelScheme, several=bool, levels=ListOf(str, container=tuple)),
     svm=OneOf(
         Struct(
             KernelSvm,
@@ -145,21 +181,29 @@ SCHEMA = Struct(
                 ArrayOf("f", "support", "columns of view {}", types=np.ndarray | sparse.csc_matrix), "views"
             ),
             gammas=ArrayOf("f", "views"),
-            multipliers=ArrayOf("f", "support", "classes"),
-            bias=_BY_CLASS,
+            multipliers=ArrayOf("f", "support", "problems"),
+            bias=_BY_PROBLEM,
             unit_length=bool,
         ),
         Struct(
             LinearSvm,
             "linear",
             columns=ListOf(ArrayOf("i", "weights of view {}"), "views"),
-            weights=ListOf(ArrayOf("f", "weights of view {}", "classes"), "views"),
-            bias=_BY_CLASS,
+            weights=ListOf(ArrayOf("f", "weights of view {}", "problems"), "views"),
+            bias=_BY_PROBLEM,
         ),
     ),
-    profiles=OneOf(Struct(Profiles, weights=sparse_matrix("classes + 1", "n-grams"), baseline=_BY_CLASS), None),
-    inverse_temperature=float,
-    novelty=Struct(NoveltyDetector, reference=sparse_matrix("reference", "columns of view 0"), least_similarity=float),
+    profiles=OneOf(Struct(Profiles, weights=sparse_matrix("problems + 1", "n-grams"), baseline=_BY_PROBLEM), None),
+    neighbours=Struct(
+        Neighbours,
+        reference=sparse_matrix("reference", "columns of view 0"),
+        members=sparse_matrix("reference", "classes"),
+    ),
+    judge=OneOf(Struct(SetJudge, "sets", **_JUDGE), Struct(Judge, "classes", **_JUDGE)),
+    novelty=Struct(Novelty, least_similarity=float, least_value=float | None, typical_value=float | None),
+    thresholds=OneOf(
+        Struct(Thresholds, confidence=_BY_THRESHOLD, precision=_BY_THRESHOLD, coverage=_BY_THRESHOLD), None
+    ),
     precision=float | None,
     threshold=float | None,
     trained_on=ArrayOf("u", "texts"),
@@ -175,12 +219,14 @@ SCHEMA = Struct(
 
 def load_router(state: dict[str, Any]) -> Router:
     """Also checks what the schema cannot say. An encoder's width is known only once it is loaded."""
-    sizes: dict[str, int] = {}
+    sizes = {"features + 1": FEATURES + 1}
     router: Router = schema.load(SCHEMA, state, sizes)
     names, svm = router.vectorizer.names, router.svm
     widths = [len(view.keys) for view in router.vectorizer.ngrams]
     require(sizes["classes"] >= 2 and sizes["views"] == len(names) and names[0] == "words")
-    require(not router.profiles or router.profiles.weights.shape == (sizes["classes"] + 1, sum(widths)))
+    require(sizes["problems"] == router.targets.problems.shape[1] and router.targets.classes == router.classes)
+    require(isinstance(router.judge, SetJudge) == router.scheme.several)
+    require(not router.profiles or router.profiles.weights.shape == (sizes["problems"] + 1, sum(widths)))
     if isinstance(svm, KernelSvm):
         require(list(map(sparse.issparse, svm.support)) == [name != "encoder" for name in names])
     else:

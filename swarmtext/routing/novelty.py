@@ -1,55 +1,45 @@
-"""Tells texts that resemble the training texts from those that do not."""
+"""Tells texts of no known class: no class wants them, or no training text has their words."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from swarmtext.backends.base import Backend
-from swarmtext.routing.folds import stratified_sample
+from swarmtext.routing.neighbours import Nearness
 
-_REFERENCE_ROWS = 4000
-_NEIGHBOURS = 5
-# A text is unfamiliar below this share of the training texts, and always if it has no word in common with them.
-_UNFAMILIAR_SHARE, _LEAST_SIMILARITY = 0.01, 1e-6
-_ROWS_AT_ONCE = 2048
+# Shares of the texts of known classes: marked for their words, marked in all, and counted as untypical.
+_FAR_SHARE, UNFAMILIAR_SHARE, UNTYPICAL_SHARE = 0.01, 0.045, 0.25
+_LEAST_SIMILARITY = 1e-6  # a text with no word in common with the training texts is always marked
 
 
 @dataclass(frozen=True)
-class NoveltyDetector:
-    reference: sparse.csc_matrix  # the words of a sample of the training rows
+class Novelty:
+    """The values are of a text's top class. They are None where there was nothing to set them by."""
+
     least_similarity: float
+    least_value: float | None
+    typical_value: float | None
 
-    def is_unfamiliar(self, words: sparse.csr_matrix, backend: Backend) -> np.ndarray:
-        return _similarity(words, self.reference, np.full(words.shape[0], -1), backend) < self.least_similarity
+    def is_unfamiliar(self, values: np.ndarray, near: Nearness) -> np.ndarray:
+        return self._is_below(self.least_value, values, near)
 
+    def is_untypical(self, values: np.ndarray, near: Nearness) -> np.ndarray:
+        """True of most texts of no class, even those that cannot be told one by one, so it can count them."""
+        return self._is_below(self.typical_value, values, near)
 
-def fit_novelty(
-    words: sparse.csr_matrix, classes: np.ndarray, copies: np.ndarray, backend: Backend
-) -> tuple[NoveltyDetector, np.ndarray]:
-    """Also says which training rows would be unfamiliar if they were new. Equal `copies` mark one text."""
-    # A text's own copies would make it look familiar, and every new text strange.
-    _, originals, original_of = np.unique(copies, return_index=True, return_inverse=True)
-    words, chosen = words[originals], stratified_sample(classes[originals], _REFERENCE_ROWS, seed=0)
-    reference, own_row = words[chosen].tocsc(), np.full(len(originals), -1)
-    own_row[chosen] = np.arange(len(chosen))
-    similarity = _similarity(words, reference, own_row, backend)
-    least = max(float(np.quantile(similarity, _UNFAMILIAR_SHARE)), _LEAST_SIMILARITY)
-    return NoveltyDetector(reference, least), similarity[original_of] < least
+    def _is_below(self, value: float | None, values: np.ndarray, near: Nearness) -> np.ndarray:
+        return (near.similarity < self.least_similarity) | (values.max(axis=1) < (-np.inf if value is None else value))
 
 
-def _similarity(
-    words: sparse.csr_matrix, reference: sparse.csc_matrix, own_row: np.ndarray, backend: Backend
-) -> np.ndarray:
-    """Each row's mean cosine with its nearest reference rows, leaving out its `own_row` among them."""
-    count, totals = min(_NEIGHBOURS, reference.shape[0]), np.zeros(words.shape[0])
-    for first in range(0, len(totals), _ROWS_AT_ONCE):
-        block = slice(first, first + _ROWS_AT_ONCE)
-        cosines = backend.to_host(backend.products(words[block], reference))
-        rows = np.flatnonzero(own_row[block] >= 0)
-        cosines[rows, own_row[block][rows]] = 0
-        for _ in range(count):  # NumPy's partition is slow on rows that are mostly zeros
-            nearest = np.arange(len(cosines)), cosines.argmax(axis=1)
-            totals[block] += cosines[nearest]
-            cosines[nearest] = -np.inf
-    return totals / count
+def fit_novelty(values: np.ndarray, near: Nearness, copies: np.ndarray) -> Novelty:
+    """From held-out rows. A text counts once, however many `copies` it has."""
+    texts = np.unique(copies, return_index=True)[1]
+    similarity = near.similarity[texts]
+    least = max(_cut(similarity, _FAR_SHARE) or 0, _LEAST_SIMILARITY)
+    top = np.where(similarity < least, -np.inf, values.max(axis=1)[texts])
+    return Novelty(least, _cut(top, UNFAMILIAR_SHARE), _cut(top, UNTYPICAL_SHARE))
+
+
+def _cut(scores: np.ndarray, share: float) -> float | None:
+    """The score that at most this share of new texts is expected to fall below (split conformal prediction)."""
+    rank = int(share * (len(scores) + 1))
+    return float(cut) if rank and np.isfinite(cut := np.sort(scores)[rank - 1]) else None

@@ -7,9 +7,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from swarmtext.backends.base import Array, Backend, squared_lengths
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE
+from swarmtext.routing.targets import Targets
 
 _TIE = 2e-3
 _ROWS_A_BAND = 2000
@@ -30,20 +32,22 @@ class Parameters(NamedTuple):
     def scalars(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if name != "view_weights"}
 
-    def costs(self, sizes: np.ndarray) -> np.ndarray:
-        """Each class's problem's box, for the rest and for the class itself, shape (classes, 2)."""
-        sides = np.maximum(np.stack([sizes.sum() - sizes, sizes], axis=1), 1)
-        return (self.C * (sizes.sum() / (2 * sides)) ** self.class_weight_exponent).astype(np.float32)
+    def costs(self, rows: "TrainingSet") -> np.ndarray:
+        """Each problem's box, for the rest and for the class itself, shape (problems, 2)."""
+        total, sizes = rows.sizes.sum(), rows.problem_sizes
+        sides = np.maximum(np.stack([total - sizes, sizes], axis=1), 1)
+        return (self.C * (total / (2 * sides)) ** self.class_weight_exponent).astype(np.float32)
 
-    def offsets(self, sizes: np.ndarray) -> np.ndarray:
-        """What each class adds to its decision value. A tie goes to the larger class, and not to rounding noise."""
+    def offsets(self, rows: "TrainingSet") -> np.ndarray:
+        """What each problem adds to its decision value. A tie goes to the larger class, and not to rounding noise."""
+        sizes = rows.problem_sizes
         lift = self.rare_class_lift * np.log(sizes.max() / np.clip(sizes, LEAST_ROWS_TO_JUDGE, None))
         return (lift + _TIE * sizes / sizes.max()).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Labelled rows. `views` are host matrices, and `classes` count from 0.
+    """Labelled rows. `views` are host matrices, and `classes` are places among the distinct labels.
 
     With `unit_length`, a shorter row counts as having the rest of its length in a direction of its own.
     """
@@ -51,11 +55,13 @@ class TrainingSet:
     views: Sequence[Any]
     classes: np.ndarray
     groups: np.ndarray  # a fold never parts the rows of one
-    sizes: np.ndarray  # of the classes, for their weights
+    sizes: np.ndarray  # of the labels, for the classes' weights
     backend: Backend
     unit_length: bool = True
     typical_distance: float = 2.0  # squared; it sets the scale of gamma
     known_distances: Array | None = None
+    given_targets: Targets | None = None  # by default, a row has one class
+    given_weights: np.ndarray | None = None  # and a weight of one
 
     @classmethod
     def of_matrix(cls, matrix: Any, classes: np.ndarray, groups: np.ndarray, backend: Backend) -> Self:
@@ -65,9 +71,26 @@ class TrainingSet:
     def __len__(self) -> int:
         return len(self.classes)
 
+    @cached_property
+    def targets(self) -> Targets:
+        return self.given_targets or Targets(range(len(self.sizes)))
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self), np.float32) if self.given_weights is None else self.given_weights
+
+    @cached_property
+    def members(self) -> sparse.csr_matrix:
+        """Shape (problems, rows), bool."""
+        return self.targets.problems[self.classes].T.tocsr()
+
+    @cached_property
+    def problem_sizes(self) -> np.ndarray:
+        return self.sizes @ self.targets.problems
+
     @property
-    def class_count(self) -> int:
-        return len(self.sizes)
+    def problem_count(self) -> int:
+        return len(self.problem_sizes)
 
     @cached_property
     def distances(self) -> Array:
@@ -97,8 +120,9 @@ class TrainingSet:
         classes, known, chosen = self.classes[rows], self.known_distances, self.backend.to_device(rows)
         if known is not None:
             known = self.backend.xp.stack([view[chosen[:, None], chosen] for view in known])
-        views, sizes = [view[rows] for view in self.views], np.bincount(classes, minlength=self.class_count)
-        return replace(self, views=views, classes=classes, groups=self.groups[rows], sizes=sizes, known_distances=known)
+        views, sizes = [view[rows] for view in self.views], np.bincount(classes, minlength=len(self.sizes))
+        own = {"classes": classes, "groups": self.groups[rows], "given_weights": self.weights[rows]}
+        return replace(self, views=views, sizes=sizes, known_distances=known, **own)
 
 
 def squared_distances(left: Any, right: Any, backend: Backend, unit_length: bool) -> Array:

@@ -32,7 +32,7 @@ class Profiles:
 class ProfileFitter:
     def __init__(self, rows: TrainingSet) -> None:
         self.rows, self.ngrams = rows, _ngrams(rows.views)
-        self.totals = self._totals(self.ngrams, rows.classes)
+        self.totals = self._totals(self.ngrams, slice(None))
         self.sums = _sums(self.totals)
         # Each classifier is scaled so that, on held-out rows, its top class leads the mean by a half.
         leads = [part.max(axis=1).mean() for part in self._held_out_parts(np.arange(len(rows)) % _SCALE_STRIDE == 0)]
@@ -46,7 +46,7 @@ class ProfileFitter:
 
     def held_out(self, fold: np.ndarray) -> np.ndarray:
         """Each row's values, from the rows of all other folds."""
-        values = np.empty((len(fold), self.rows.class_count), np.float32)
+        values = np.empty((len(fold), self.rows.problem_count), np.float32)
         for held in np.unique(fold):
             values[fold == held] = self.values(fold == held)
         return values
@@ -64,15 +64,14 @@ class ProfileFitter:
         columns = np.cumsum(present, dtype=np.int32) - 1
         part = sparse.csr_matrix((part.data, columns[part.indices], part.indptr), (part.shape[0], present.sum()))
         before = self.totals[present]
-        after = before - self._totals(part, self.rows.classes[held])
+        after = before - self._totals(part, held)
         bayes, centroids, seen, baseline = _weights(after, self.sums - _sums(before) + _sums(after))
         by_bayes, by_centroids = (_product(part, weights, self.rows.backend) for weights in (bayes, centroids))
         return _centred(by_bayes + np.outer(part @ seen, baseline)), _centred(by_centroids)
 
-    def _totals(self, ngrams: sparse.csr_matrix, classes: np.ndarray) -> sparse.csr_matrix:
+    def _totals(self, ngrams: sparse.csr_matrix, among: Any) -> sparse.csr_matrix:
         """Shape (n-grams, classes). In float64, so that taking rows off again leaves no residue that matters."""
-        count = len(classes)
-        members = sparse.csr_matrix((np.ones(count), (classes, np.arange(count))), (self.rows.class_count, count))
+        members = self.rows.members[:, among] @ sparse.diags(self.rows.weights[among].astype(float))
         return (members @ ngrams).T.tocsr()
 
 

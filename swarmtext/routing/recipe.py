@@ -1,6 +1,7 @@
 """Training a router, from top to bottom. The estimators and `train` call this, and `compare` calls its steps."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from swarmtext.backends.base import Array
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
-from swarmtext.routing.confidence import precision_threshold
+from swarmtext.routing.confidence import fit_thresholds
 from swarmtext.routing.fitters import Fit
 from swarmtext.routing.folds import connected_groups, equal_pairs
-from swarmtext.routing.model import Router, review_reasons
-from swarmtext.routing.novelty import fit_novelty
+from swarmtext.routing.model import Router
+from swarmtext.routing.neighbours import fit_neighbours
 from swarmtext.routing.preparation import Labels, prepare
 from swarmtext.routing.problem import TrainingSet
 from swarmtext.routing.settings import RouterSettings
@@ -42,12 +43,12 @@ def fit_router(
     given: Documents, labels: Labels, grouped: np.ndarray, settings: RouterSettings, watch: Watch
 ) -> RouterFit:
     """`grouped` holds pairs of rows, shape (2, pairs), that must stay in one fold."""
-    began, backend, (used, classes, names) = time.monotonic(), settings.backend, labels
-    watch = watch.tied_to(settings, given, used, classes, grouped)
+    began, backend, used, classes = time.monotonic(), settings.backend, labels.rows, labels.classes
+    watch = watch.tied_to(settings, given, used, classes, labels.names.tolist(), labels.scheme, labels.weights, grouped)
 
     # Turn the documents into vectors, and find the rows that must stay in one fold.
     with watch.stage("Preparing the texts"):
-        most_views = affordable_views(given.take(used), settings.text, len(names))
+        most_views = affordable_views(given.take(used), settings.text, labels.targets.problems.shape[1])
         prepared = prepare(given, labels, grouped, settings.text, backend, most_views)
         rows, copies = prepared.rows, prepared.copies
         if len(np.unique(rows.groups)) < 2:
@@ -57,32 +58,34 @@ def fit_router(
     tuning = replace(settings.tuning, space=replace(settings.tuning.space, views=len(rows.views)))
     training = plan_training(rows, tuning, watch)
     search = training.tune()
-    held_out = training.nested_cross_validation()
+    neighbours, near = fit_neighbours(rows, copies)
+    held_out = training.nested_cross_validation(near, copies)
     fit = training.fit(search.parameters)
 
     # Decide which rows a person should review: unfamiliar ones, and those too doubtful for the precision asked for.
-    novelty, unfamiliar = fit_novelty(rows.views[0], classes, copies, backend)
-    precision, threshold, known = settings.precision, None, ~unfamiliar
-    if precision:
-        threshold = precision_threshold(held_out.confidence[known], held_out.right[known], copies[known], precision)
-    reviewed = review_reasons(held_out.confidence, unfamiliar, precision, threshold) != ""
+    judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
+    thresholds = fit_thresholds(held_out.confidence, held_out.right, copies, ~held_out.unfamiliar)
 
+    given_out = Counter(name for label in held_out.predicted for name in rows.targets.classes_of(label))
     model = Router(
         vectorizer=prepared.vectorizer,
-        classes=names.tolist(),
+        classes=rows.targets.classes,
+        scheme=labels.scheme,
         svm=fit.svm,
         profiles=training.fit_profiles(search.parameters),
-        inverse_temperature=training.calibrate(search.parameters),
+        neighbours=neighbours,
+        judge=judge,
         novelty=novelty,
-        precision=precision,
-        threshold=threshold,
+        thresholds=thresholds,
+        precision=None,
+        threshold=None,
         trained_on=np.unique(prepared.fingerprints),
-        class_shares=np.bincount(held_out.predicted, minlength=len(names)) / len(used),
-        review_rate=float(reviewed.mean()),
+        class_shares=np.array([given_out[name] for name in rows.targets.classes]) / given_out.total(),
+        review_rate=float(held_out.unfamiliar.mean()),
         documents=len(used),
         settings=settings.options,
-    )
-    summary = summarize(model, prepared, training, search, fit, held_out, reviewed, began)
+    ).at_precision(settings.precision)
+    summary = summarize(model, prepared, training, search, fit, held_out, began)
     all_copies = np.full(len(given), -1)
     all_copies[used] = copies
     conflicts = [used[members].tolist() for members in conflicting_rows(prepared.fingerprints, classes)]
@@ -95,10 +98,12 @@ def fit_svm(
     matrix: Array, labels: Labels, grouped: np.ndarray, settings: RouterSettings, watch: Watch
 ) -> tuple[Fit, Tuned]:
     """The tuning and the final fit alone, for a float32 matrix of the caller's. Equal rows stay in one fold."""
-    watch = watch.tied_to(settings, matrix, labels.classes, grouped)
+    watch = watch.tied_to(settings, matrix, labels.classes, labels.weights, grouped)
     signatures = matrix @ np.random.default_rng(0).random(matrix.shape[1])
     groups = connected_groups(len(signatures), equal_pairs(signatures), grouped)
-    rows = TrainingSet.of_matrix(matrix, labels.classes, groups, settings.backend)
+    rows = replace(
+        TrainingSet.of_matrix(matrix, labels.classes, groups, settings.backend), given_weights=labels.weights
+    )
     space = settings.tuning.space
     gamma_range = space.gamma_range[0], _MATRIX_MOST_GAMMA
     space = replace(space, profiles=False, typical_distance=rows.typical_distance, gamma_range=gamma_range)

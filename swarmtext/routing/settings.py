@@ -7,7 +7,8 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import Backend
 from swarmtext.engine.optimizers.ifoa import ImprovedFruitFly
 from swarmtext.engine.settings import Swarm, SwarmOptions, recorded_options, resolve_swarm
-from swarmtext.errors import InputError, check_choice
+from swarmtext.errors import check_choice
+from swarmtext.routing.confidence import check_precision
 from swarmtext.routing.fitness import METRICS
 from swarmtext.routing.solvers import SOLVERS
 from swarmtext.routing.space import Space
@@ -72,8 +73,7 @@ def router_settings(options: RouterOptions) -> RouterSettings:
     metric = preset.metric if options.metric is None else options.metric
     check_choice("metric", metric, METRICS)
     check_choice("solver", options.solver, ("auto", *SOLVERS))
-    if options.precision is not None and not 0 < options.precision < 1:
-        raise InputError(f"precision must lie between 0 and 1, as in 0.95; got {options.precision!r}.")
+    check_precision(options.precision)
     swarm, text = resolve_swarm(options, preset.swarm), resolve_text(options, options.preset)
     backend, solver = choose_backend(options.backend), "batched" if options.solver == "auto" else options.solver
     tuning = replace(

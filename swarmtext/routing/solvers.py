@@ -31,7 +31,7 @@ class Solver(ABC):
     def __init__(self, rows: TrainingSet, training: np.ndarray, steps_per_row: int = STEPS_PER_ROW) -> None:
         self.rows, self.training, self.steps_per_row = rows, training, steps_per_row
         self.backend = rows.backend
-        self.own = rows.classes == np.arange(rows.class_count)[:, None]
+        self.own = rows.members.toarray()
         self.members = np.stack([self.own[:, fold].sum(axis=1) for fold in training], axis=1)  # (classes, folds)
 
     def solve(
@@ -74,16 +74,16 @@ class BatchedSolver(Solver):
     ) -> list[SvmSolution]:
         to_device = self.backend.to_device
         batch = [
-            SvmTrial(trial.gammas, trial.costs(self.rows.sizes), None if start is None else self._adapt(start, trial))
+            SvmTrial(trial.gammas, trial.costs(self.rows), None if start is None else self._adapt(start, trial))
             for trial, start in zip(trials, starts, strict=True)
         ]
-        classes, training = to_device(self.rows.classes.astype(np.int32)), to_device(self.training)
-        return self.backend.solve_svms(self.rows.distances, classes, training, batch, tolerance, self.steps_per_row)
+        own, training = to_device(self.own), to_device(self.training * self.rows.weights)
+        return self.backend.solve_svms(self.rows.distances, own, training, batch, tolerance, self.steps_per_row)
 
     def _adapt(self, start: Start, trial: Parameters) -> Array:
         """The start's multipliers, scaled to the trial's kernel, inside its boxes and summing to zero."""
         xp, to_device = self.backend.xp, self.backend.to_device
-        costs = to_device(trial.costs(self.rows.sizes))[:, :, None, None]
+        costs = to_device(trial.costs(self.rows))[:, :, None, None] * to_device(self.rows.weights)
         # The kernel varies by about 1 - exp(-gamma * distance), and free multipliers go as the inverse of that.
         distance = self.rows.typical_distance
         ratio = float(np.expm1(-distance * start.parameters.gamma) / np.expm1(-distance * trial.gamma))
@@ -122,10 +122,10 @@ class LibrarySolver(Solver):
             rows = np.flatnonzero(training)
             chosen = backend.to_device(rows)
             block = backend.to_library(kernel[chosen[:, None], chosen])
-            for problem, (rest, own) in enumerate(trial.costs(self.rows.sizes).tolist()):
+            for problem, (rest, own) in enumerate(trial.costs(self.rows).tolist()):
                 if 0 < self.members[problem, fold] < len(rows):
-                    settings = {"C": rest, "class_weight": {0: 1.0, 1: own / rest}, "tol": tolerance}
-                    fit = backend.fit_svc(block, self.own[problem, rows], self.steps_per_row * len(rows), **settings)
+                    edges = np.where(self.own[problem, rows], own, -rest) * self.rows.weights[rows]
+                    fit = backend.fit_svc(block, edges, self.steps_per_row * len(rows), tolerance)
                     multipliers[problem, fold, rows[fit.support]], bias[problem, fold] = fit.multipliers, fit.bias
                     converged &= fit.converged
         on_device, offsets = backend.to_device(multipliers), backend.to_device(bias)

@@ -1,6 +1,7 @@
 """What a training reports: its scores, its notes, and the rows that a person should check."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -13,6 +14,7 @@ from swarmtext.routing.fitters import Fit
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE, Scores, class_scores, stray_notes
 from swarmtext.routing.model import Router
 from swarmtext.routing.preparation import Labels, Prepared
+from swarmtext.routing.problem import TrainingSet
 from swarmtext.routing.training import HeldOut, Training
 from swarmtext.routing.tuning import Tuned
 from swarmtext.text.fitting import CleaningCounts
@@ -27,6 +29,7 @@ class PrecisionTarget(TypedDict):
     threshold: float | None
     coverage: float
     precision: float | None
+    advice: str | None  # what is within reach, if the target is not
     classes: list[dict[str, Any]]  # each one's label, rows routed and precision
 
 
@@ -42,6 +45,7 @@ class RouterSummary:
     """Its fields are the keys of `summary_` and of summary.json."""
 
     documents: int
+    labels: str  # "one class", "several labels" or "levels"
     backend: str
     ran_on: dict[str, str]
     seed: int
@@ -67,19 +71,19 @@ def summarize(
     search: Tuned,
     fit: Fit,
     held_out: HeldOut,
-    reviewed: np.ndarray,
     began: float,
 ) -> RouterSummary:
-    names, backend = np.array([str(name) for name in router.classes], object), training.rows.backend
-    scores, score_notes = _scores(training, held_out, prepared.copies, names)
+    backend, (scores, score_notes) = training.rows.backend, _scores(training, held_out, prepared.copies)
+    kind, kind_notes = _kind_of_labels(training.rows)
     notes = [f"Rows left out for a blank text or label: {prepared.blank_rows:,}."] if prepared.blank_rows else []
-    notes += [*backend.notes, *training.fitter.notes(search.stopped)]
+    notes += [*kind_notes, *backend.notes, *training.fitter.notes(search.stopped)]
     if left_out := ", ".join(prepared.views_left_out):
         notes.append(f"For lack of memory, these views were left out, which costs accuracy: {left_out}.")
     notes += [*_training_notes(training, search, fit, held_out), *score_notes]
     view_weights = dict(zip(router.vectorizer.names, search.parameters.view_weights, strict=True))
     return RouterSummary(
         documents=router.documents,
+        labels=kind,
         backend=backend.name,
         ran_on={"search": search.ran_on, "final fit": fit.ran_on},
         seed=training.tuning.swarm.seed,
@@ -94,7 +98,7 @@ def summarize(
         notes=notes,
         scores=scores,
         coverage_curve=coverage_curve(held_out.confidence, held_out.right),
-        precision_target=_precision_target(router, held_out, ~reviewed, names),
+        precision_target=_precision_target(router, training.rows, held_out),
         seconds=round(time.monotonic() - began, 2),
     )
 
@@ -115,11 +119,27 @@ def _training_notes(training: Training, search: Tuned, fit: Fit, held_out: HeldO
     return notes
 
 
-def _scores(training: Training, held_out: HeldOut, copies: np.ndarray, names: np.ndarray) -> tuple[Scores, list[str]]:
-    classes = training.rows.classes
-    large, learnt = large_classes(training.rows), set(names[classes[held_out.class_rows > 0]])
-    distinct_share, unjudged = len(np.unique(copies)) / len(copies), set(names[~large])
-    scores = class_scores(names[classes], names[held_out.predicted], distinct_share, learnt=learnt)
+def _kind_of_labels(rows: TrainingSet) -> tuple[str, list[str]]:
+    scheme, classes = rows.targets.scheme, len(rows.targets.classes)
+    if scheme.several:
+        return "several labels", [
+            f"The label column holds lists, so the router gives each text a set out of {classes:,} classes. Training "
+            f"rows have {rows.members.nnz / len(rows):.1f} on average. Accuracy and precision count whole sets."
+        ]
+    if scheme.levels:
+        return "levels", [
+            f"The router gives each text one of the {classes:,} paths through {scheme.join(scheme.levels)} that occur "
+            "in training. Accuracy and precision count whole paths."
+        ]
+    return "one class", []
+
+
+def _scores(training: Training, held_out: HeldOut, copies: np.ndarray) -> tuple[Scores, list[str]]:
+    targets, large = training.rows.targets, large_classes(training.rows)
+    truth = np.array([str(label) for label in targets.labels], object)[training.rows.classes]
+    unjudged = {str(name) for name, is_large in zip(targets.classes, large, strict=True) if not is_large}
+    distinct_share, learnt = len(np.unique(copies)) / len(copies), set(truth[held_out.class_rows > 0])
+    scores = class_scores(truth, held_out.predicted, distinct_share, learnt=learnt, scheme=targets.scheme)
     for entry in scores["classes"]:
         entry["too_small"] |= entry["label"] in unjudged
     notes = stray_notes(scores)
@@ -131,37 +151,42 @@ def _scores(training: Training, held_out: HeldOut, copies: np.ndarray, names: np
     return scores, notes
 
 
-def _precision_target(
-    router: Router, held_out: HeldOut, routed: np.ndarray, names: np.ndarray
-) -> PrecisionTarget | None:
-    if router.precision is None:
+def _precision_target(router: Router, rows: TrainingSet, held_out: HeldOut) -> PrecisionTarget | None:
+    if router.precision is None or router.thresholds is None:
         return None
-    predicted, right = held_out.predicted, held_out.right
-    counts, hits = (np.bincount(predicted[rows], minlength=len(names)) for rows in (routed, routed & right))
+    routed = ~held_out.unfamiliar & (held_out.confidence >= (router.threshold or np.inf))
+    targets, counts, hits = rows.targets, Counter[Any](), Counter[Any]()
+    for answer, label in zip(held_out.predicted[routed], rows.classes[routed].tolist(), strict=True):
+        counts.update(given := targets.classes_of(answer))
+        hits.update(set(given).intersection(targets.classes_of(targets.labels[label])))
     return {
         "target": router.precision,
         "reached": router.threshold is not None,
         "threshold": router.threshold,
         "coverage": float(routed.mean()),
-        "precision": float(right[routed].mean()) if routed.any() else None,
+        "precision": float(held_out.right[routed].mean()) if routed.any() else None,
+        "advice": router.thresholds.advice() if router.threshold is None else None,
         "classes": [
-            {"label": name, "routed": count, "precision": hit / count if count else None}
-            for name, count, hit in zip(names, counts.tolist(), hits.tolist(), strict=True)
+            {
+                "label": str(name),
+                "routed": counts[name],
+                "precision": hits[name] / counts[name] if counts[name] else None,
+            }
+            for name in targets.classes
         ],
     }
 
 
 def suspect_rows(held_out: HeldOut, labels: Labels) -> list[Suspect]:
     """Rows whose label looks wrong, worst first. A row is not suspect if its SVM saw too few rows of its class."""
-    names, classes = labels.names.tolist(), labels.classes
-    lead = held_out.confidence - held_out.probabilities[np.arange(len(classes)), classes]
+    names, lead = labels.names.tolist(), held_out.confidence - held_out.label_chance
     rows = np.flatnonzero((lead >= _SUSPECT_LEAD) & (held_out.class_rows >= LEAST_ROWS_TO_JUDGE))
     return [
         {
             "row": int(labels.rows[row]),
-            "suggested": names[held_out.predicted[row]],
+            "suggested": held_out.predicted[row],
             "confidence": float(held_out.confidence[row]),
-            "label": names[classes[row]],
+            "label": names[labels.classes[row]],
         }
         for row in rows[np.argsort(-lead[rows], kind="stable")]
     ]

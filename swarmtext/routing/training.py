@@ -8,10 +8,12 @@ import numpy as np
 
 from swarmtext.backends import memory_budget
 from swarmtext.engine.watch import Watch
-from swarmtext.routing.confidence import fit_inverse_temperature, probabilities
-from swarmtext.routing.fitness import Fitness, judged_classes
+from swarmtext.routing.fitness import Fitness
 from swarmtext.routing.fitters import Fit, Fitter, KernelFitter, LinearFitter, ProfilesOnly, nearly_linear
 from swarmtext.routing.folds import assign_folds, stratified_sample
+from swarmtext.routing.judge import Evidence, Judge, SetJudge, fit_weights
+from swarmtext.routing.neighbours import Nearness
+from swarmtext.routing.novelty import Novelty, fit_novelty
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.profiles import ProfileFitter, Profiles
 from swarmtext.routing.settings import Tuning
@@ -26,11 +28,13 @@ _MANY_CLASSES, _OVERRUN_SECONDS = 200, 30.0
 class HeldOut:
     """Each training row's result with an SVM that was neither tuned nor trained on it."""
 
-    probabilities: np.ndarray
-    predicted: np.ndarray
+    predicted: np.ndarray  # labels
     confidence: np.ndarray
     right: np.ndarray
-    class_rows: np.ndarray  # how many rows of its class that SVM was trained on
+    label_chance: np.ndarray  # the probability of the row's own label
+    unfamiliar: np.ndarray
+    class_rows: np.ndarray  # how many rows of its class, or of its rarest one, that SVM was trained on
+    judge_weights: np.ndarray
     searches: list[Tuned]
 
 
@@ -47,19 +51,25 @@ class Training:
     def tune(self) -> Tuned:
         return self._tune(np.ones(len(self.rows), bool), self.search_rows, "Tuning")
 
-    def nested_cross_validation(self) -> HeldOut:
+    def nested_cross_validation(self, near: Nearness, copies: np.ndarray) -> HeldOut:
         """Each half of the folds is scored with the settings that a search of its own found on the other half."""
-        classes, folds, searches = self.rows.classes, np.unique(self.fold), []
-        chances = np.empty((len(self.rows), self.rows.class_count))
+        rows, folds, searches, halves = self.rows, np.unique(self.fold), [], []
         for half in (0, 1):
-            scored = self.fold % 2 == half
-            searches.append(self._tune(~scored, self.search_rows // 2, f"Checking half {half + 1}"))
-            values = self._held_out(searches[-1].parameters, folds[folds % 2 == half])
-            chances[scored] = probabilities(values, fit_inverse_temperature(values, classes[scored]))
-        held = np.zeros((self.fitter.outer_folds, self.rows.class_count), np.int64)
-        np.add.at(held, (self.fold, classes), 1)
-        predicted, class_rows = chances.argmax(axis=1), (self.rows.sizes - held)[self.fold, classes]
-        return HeldOut(chances, predicted, chances.max(axis=1), predicted == classes, class_rows, searches)
+            searches.append(self._tune(self.fold % 2 != half, self.search_rows // 2, f"Checking half {half + 1}"))
+            halves.append(self._evidence(searches[-1].parameters, folds[folds % 2 == half], near))
+        judges = [self._judge(evidence) for evidence in halves]
+        weights = fit_weights([judge.cases(evidence) for judge, evidence in zip(judges, halves, strict=True)])
+
+        predicted, unfamiliar = np.empty(len(rows), object), np.empty(len(rows), bool)
+        confidence, label_chance = np.empty((2, len(rows)))
+        for half, (values, own, _) in enumerate(halves):
+            scored, chances = self.fold % 2 == half, replace(judges[half], weights=weights).chances(values, own)
+            answers = (ranked[0] for ranked in rows.targets.ranked(chances, 1))
+            predicted[scored], confidence[scored] = zip(*answers, strict=True)
+            label_chance[scored] = rows.targets.chance_of(chances, rows.classes[scored])
+            unfamiliar[scored] = fit_novelty(values, own, copies[scored]).is_unfamiliar(values, own)
+        right = predicted == np.array(rows.targets.labels, object)[rows.classes]
+        return HeldOut(predicted, confidence, right, label_chance, unfamiliar, self._class_rows(), weights, searches)
 
     def fit(self, parameters: Parameters) -> Fit:
         with self.watch.stage("Fitting"):
@@ -68,20 +78,36 @@ class Training:
     def fit_profiles(self, parameters: Parameters) -> Profiles | None:
         return self.profiles.fit(parameters.profile_weight) if self.profiles else None
 
-    def calibrate(self, parameters: Parameters) -> float:
-        """The softmax's inverse temperature for these settings, from as many folds as hold enough rows."""
+    def calibrate(
+        self, parameters: Parameters, near: Nearness, copies: np.ndarray, judge_weights: np.ndarray
+    ) -> tuple[Judge, Novelty]:
+        """For these settings, from as many folds as hold enough rows."""
         folds = np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
-        return fit_inverse_temperature(self._held_out(parameters, folds), self.rows.classes[np.isin(self.fold, folds)])
+        evidence = self._evidence(parameters, folds, near)
+        novelty = fit_novelty(evidence.values, evidence.near, copies[np.isin(self.fold, folds)])
+        return replace(self._judge(evidence), weights=judge_weights), novelty
 
     @cached_property
     def _profile_values(self) -> np.ndarray | None:
         return self.profiles.held_out(self.fold) if self.profiles else None
 
-    def _held_out(self, parameters: Parameters, folds: np.ndarray) -> np.ndarray:
-        values = self.fitter.held_out(parameters, self.fold, folds)
-        if self._profile_values is None:
-            return values
-        return values + parameters.profile_weight * self._profile_values[np.isin(self.fold, folds)]
+    def _evidence(self, parameters: Parameters, folds: np.ndarray, near: Nearness) -> Evidence:
+        values, scored = self.fitter.held_out(parameters, self.fold, folds), np.isin(self.fold, folds)
+        if self._profile_values is not None:
+            values = values + parameters.profile_weight * self._profile_values[scored]
+        targets = self.rows.targets
+        return Evidence(targets.class_values(values), near.take(scored), targets.members[self.rows.classes[scored]])
+
+    def _judge(self, evidence: Evidence) -> Judge:
+        rows = self.rows
+        kind = SetJudge if rows.targets.scheme.several else Judge
+        return kind(kind.fit_scale(evidence), rows.sizes @ rows.targets.members / len(rows), None)
+
+    def _class_rows(self) -> np.ndarray:
+        members = self.rows.targets.members[self.rows.classes]
+        entries, held = members.tocoo(), np.zeros((self.fitter.outer_folds, members.shape[1]), np.int64)
+        np.add.at(held, places := (self.fold[entries.row], entries.col), 1)
+        return np.minimum.reduceat((held.sum(axis=0) - held)[places], members.indptr[:-1])
 
     def _tune(self, among: np.ndarray, most: int, stage: str) -> Tuned:
         self.watch.report(stage, 0, 1)
@@ -99,10 +125,7 @@ class Training:
     def _refine(
         self, fitter: LinearFitter, start: Parameters, among: np.ndarray, scored: np.ndarray
     ) -> Parameters | None:
-        backend, classes = self.rows.backend, self.rows.classes[scored]
-        fitness = Fitness(
-            self.tuning.metric, classes, judged_classes(self.rows, scored), backend, self.tuning.soft_votes
-        )
+        backend, fitness = self.rows.backend, Fitness(self.tuning.metric, self.rows, scored, self.tuning.soft_votes)
 
         def score(values: np.ndarray) -> float:
             return float(fitness(backend.to_device(values[None]))[0])
@@ -114,7 +137,7 @@ class Training:
 
 def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
     """The SVM has an RBF kernel if the distances between all rows fit in memory, and is otherwise linear."""
-    views, classes, backend = len(rows.views), rows.class_count, rows.backend
+    views, classes, backend = len(rows.views), rows.problem_count, rows.backend
     fitter: Fitter
     if len(rows) <= memory_budget.kernel_rows(views, classes, backend):
         with watch.stage("Measuring distances"):
@@ -135,7 +158,7 @@ def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
 def _linear_in_time(rows: TrainingSet, tuning: Tuning, watch: Watch) -> tuple[Fitter, Watch]:
     """Ends the searches early enough for the fits that follow them, or leaves the SVM out if there is no such time."""
     fitter, space = LinearFitter(rows), tuning.space
-    if watch.deadline is None or rows.class_count <= _MANY_CLASSES or not space.profiles:
+    if watch.deadline is None or rows.problem_count <= _MANY_CLASSES or not space.profiles:
         return fitter, watch
     # The model itself, each outer fold and one to calibrate.
     needed = (fitter.outer_folds + 2) * fitter.seconds_a_fit(space.parameters(space.first_guess()))

@@ -10,7 +10,7 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import SvmSolution
 from swarmtext.engine.search import Generation, Objective, search
 from swarmtext.engine.watch import Arrays, Watch
-from swarmtext.routing.fitness import Fitness, judged_classes
+from swarmtext.routing.fitness import Fitness
 from swarmtext.routing.folds import assign_folds
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.profiles import ProfileFitter
@@ -113,7 +113,7 @@ class CrossValidation:
     def _score(self, settings: Sequence[Parameters], solutions: Sequence[SvmSolution]) -> np.ndarray:
         xp = self.backend.xp
         values = xp.stack([solution.values[:, self.fold, xp.arange(len(self.rows))].T for solution in solutions])
-        values += self.backend.to_device(np.stack([trial.offsets(self.rows.sizes) for trial in settings]))[:, None]
+        values += self.backend.to_device(np.stack([trial.offsets(self.rows) for trial in settings]))[:, None]
         if self.profile_values is not None:
             values += xp.stack([trial.profile_weight * self.profile_values for trial in settings])
         scores = self.backend.to_host(self.fitness(values))
@@ -129,7 +129,7 @@ def cross_validation(
     solver = SOLVERS[tuning.solver](part, fold != np.arange(fold.max() + 1)[:, None])
     if watch.workers is not None:
         solver = DistributedSolver(solver, rows, chosen, watch.workers)
-    fitness = fitness or Fitness(tuning.metric, part.classes, judged_classes(part), part.backend, tuning.soft_votes)
+    fitness = fitness or Fitness(tuning.metric, part, slice(None), tuning.soft_votes)
     profile_values = ProfileFitter(part).held_out(fold) if tuning.space.profiles else None
     return CrossValidation(tuning.space, solver, fold, profile_values, fitness, watch, stage)
 

@@ -193,10 +193,10 @@ class _KMeans(KMeans):
 
 
 class _SVC(SVC):
-    def fit(self, kernel, classes):
+    def fit(self, kernel, classes, sample_weight):
         if self.gamma == "scale":  # as cuML does, whatever the kernel
             self.gamma = 1 / (kernel.shape[1] * kernel.var().item())
-        return super().fit(kernel, classes)
+        return super().fit(kernel, classes, sample_weight)
 
 
 # As in cuML, settings are keywords, and arrays on the device go in and come out.

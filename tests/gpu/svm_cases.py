@@ -20,9 +20,11 @@ class Case:
         points[:, 1:3] = points[:, :1]  # duplicates
         self.distances = np.stack([cdist(view, view, "sqeuclidean") for view in points]).astype(np.float32)
         self.training = np.arange(rows) % max(folds, 4) != np.arange(folds)[:, None]
+        self.weights = np.ones(rows, np.float32)
 
     def solve(self, backend, trials, tolerance=1e-3, steps_per_row=100):
-        arrays = map(backend.to_device, (self.distances, self.classes, self.training))
+        own = self.classes == np.arange(len(trials[0].costs) if trials else 1)[:, None]
+        arrays = map(backend.to_device, (self.distances, own, self.training * self.weights))
         return backend.solve_svms(*arrays, trials, tolerance, steps_per_row)
 
     def kernel(self, setting):
@@ -34,7 +36,9 @@ class Case:
 
         def fitted(own, costs, training):
             model = SVC(kernel="precomputed", class_weight=dict(enumerate(costs.tolist())), tol=1e-6)
-            model.fit(kernel[training][:, training], (self.classes[training] == own).astype(int))
+            model.fit(
+                kernel[training][:, training], (self.classes[training] == own).astype(int), self.weights[training]
+            )
             return model.decision_function(kernel[:, training])
 
         return np.array([[fitted(*problem, rows) for rows in self.training] for problem in enumerate(setting.costs)])

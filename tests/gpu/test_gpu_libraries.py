@@ -47,7 +47,7 @@ def test_the_real_cuml_takes_the_settings_that_we_give_it(cuml, emulated_gpu, mo
     class Fitting(Exception):
         pass
 
-    def stop(model, *arrays):
+    def stop(model, *arrays, sample_weight=None):
         if isinstance(model, cuml.SVC):
             model._get_gamma(arrays[0].get())  # the first thing that its fit computes
         raise Fitting(model.get_params())
@@ -59,4 +59,4 @@ def test_the_real_cuml_takes_the_settings_that_we_give_it(cuml, emulated_gpu, mo
         emulated_gpu.kmeans(np.eye(2), 2, 1, 0)
     constant = emulated_gpu.to_device(np.zeros((2, 2), np.float32))
     with pytest.raises(Fitting, match="'max_iter': 7"):
-        emulated_gpu.fit_svc(constant, np.array([True, False]), 7, C=2.0, class_weight={0: 1.0, 1: 2.0}, tol=1e-3)
+        emulated_gpu.fit_svc(constant, np.array([4.0, -2.0]), 7, 1e-3)

@@ -11,7 +11,7 @@ OWN = CASE.classes == 0
 
 def fitted(gpu, gamma=0.5, c=4.0, most_steps=100_000):
     kernel = gpu.to_library((CASE.kernel(trial([gamma], [])) - 1).astype(np.float32))
-    return gpu.fit_svc(kernel, OWN, most_steps, C=c, class_weight={0: 1.0, 1: 1.7}, tol=1e-3)
+    return gpu.fit_svc(kernel, c * np.where(OWN, 1.7, -1), most_steps, 1e-3)
 
 
 def values(fit):
@@ -22,13 +22,13 @@ def stall(monkeypatch, gpu, precisions, error=None):
     """Makes the stand-in stop early in these precisions, as cuML does, or raise. Returns those that are tried."""
     gpu._cuml, tried, fit = cupy_stand_in.cuml, [], cupy_stand_in._SVC.fit
 
-    def stalling(model, kernel, classes):
+    def stalling(model, kernel, classes, sample_weight):
         tried.append(kernel.dtype.name)
         if kernel.dtype.name in precisions:
             if error:
                 raise RuntimeError(error)
             model.tol = 0.5
-        return fit(model, kernel, classes)
+        return fit(model, kernel, classes, sample_weight)
 
     monkeypatch.setattr(cupy_stand_in._SVC, "fit", stalling)
     return tried

@@ -13,6 +13,10 @@ from swarmtext.routing.fitters import LinearFitter
 from swarmtext.routing.problem import Parameters, TrainingSet
 
 
+def members(classes):
+    return sparse.csr_matrix(classes == np.arange(3)[:, None])
+
+
 def noisy_counts(seed, rows=120):
     rng, classes = np.random.default_rng(seed), np.arange(rows) % 3
     counts = rng.poisson(0.05 + 0.1 * (np.arange(60) % 3 == classes[:, None]))  # some rows are empty
@@ -24,7 +28,9 @@ def noisy_counts(seed, rows=120):
 def test_the_solver_agrees_with_liblinear(seed, rest, own):
     rows, classes = noisy_counts(seed)
     training = np.arange(len(classes)) % 5 > 0
-    weights, bias, converged = solve_linear(rows, classes, training, np.tile([rest, own], (3, 1)), tolerance=1e-4)
+    weights, bias, converged = solve_linear(
+        rows, members(classes), training, np.tile([rest, own], (3, 1)), tolerance=1e-4
+    )
     assert converged
     for problem in range(3):
         peer = LinearSVC(class_weight={0: rest, 1: own}, tol=1e-8, max_iter=100_000, dual=True, random_state=0)
@@ -34,7 +40,7 @@ def test_the_solver_agrees_with_liblinear(seed, rest, own):
 
 def test_the_solver_says_when_it_has_not_converged():
     rows, classes = noisy_counts(0)
-    assert not solve_linear(rows, classes, classes >= 0, np.ones((3, 2)), tolerance=-1).converged
+    assert not solve_linear(rows, members(classes), classes >= 0, np.ones((3, 2)), tolerance=-1).converged
 
 
 def test_a_class_that_a_fold_never_saw_cannot_win(backend):

@@ -50,9 +50,9 @@ def folds(rows, count=3):
 def reference(rows, trial, training):
     distances = [euclidean_distances(view.astype(np.float64), squared=True) for view in rows.views]
     kernel = np.expm1(-np.tensordot(trial.gammas, distances, 1))
-    values = np.empty((rows.class_count, *training.shape))
-    pinned = np.empty((rows.class_count, len(training), 1), bool)
-    for problem, costs in enumerate(trial.costs(rows.sizes).tolist()):
+    values = np.empty((rows.problem_count, *training.shape))
+    pinned = np.empty((rows.problem_count, len(training), 1), bool)
+    for problem, costs in enumerate(trial.costs(rows).tolist()):
         for fold, chosen in enumerate(training):
             model = SVC(kernel="precomputed", class_weight=dict(enumerate(costs)), tol=1e-7)
             model.fit(kernel[chosen][:, chosen], (rows.classes[chosen] == problem).astype(int))
@@ -166,7 +166,7 @@ def test_ties_go_to_the_largest_class(backend):
         Parameters(8, 0.25),
     )
     (solution,) = BatchedSolver(rows, np.ones((1, 60), bool)).solve([trial])
-    assert set((backend.to_host(solution.values)[:, 0].T + trial.offsets(rows.sizes)).argmax(axis=1)) == {1}
+    assert set((backend.to_host(solution.values)[:, 0].T + trial.offsets(rows)).argmax(axis=1)) == {1}
 
 
 @given(st.lists(st.floats(0, 1), min_size=6, max_size=6))

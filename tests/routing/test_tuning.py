@@ -10,8 +10,8 @@ from sklearn.metrics import f1_score, precision_score
 from swarmtext import Watch
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.ifoa import PAPER_RADII, ImprovedFruitFly, reflect, search_radii
-from swarmtext.routing.confidence import fit_inverse_temperature, precision_threshold, probabilities
-from swarmtext.routing.fitness import Fitness, judged_classes
+from swarmtext.routing.confidence import fit_inverse_temperature, fit_thresholds, probabilities
+from swarmtext.routing.fitness import Fitness
 from swarmtext.routing.folds import assign_folds, connected_groups, near_identical_pairs, stratified_sample
 from swarmtext.routing.metrics import class_scores
 from swarmtext.routing.problem import TrainingSet
@@ -80,7 +80,7 @@ def test_a_resumed_search_ends_where_an_unbroken_one_does(rows):
 def test_small_classes_do_not_steer_the_fitness(backend):
     classes = np.repeat([0, 1, 2], [10, 10, 2])
     rows = TrainingSet.of_matrix(np.eye(22), classes, np.arange(22), backend)
-    fitness = Fitness("macro_f1", classes, judged_classes(rows), backend, soft=True)
+    fitness = Fitness("macro_f1", rows, slice(None), soft=True)
     values = np.eye(3, dtype=np.float32)[np.stack([classes, classes % 2])]
     right, wrong = backend.to_host(fitness(backend.to_device(values)))
     assert right == wrong > 0.99
@@ -125,6 +125,10 @@ def test_calibration_recovers_the_true_temperature():
     values = rng.normal(size=(8000, 4))
     classes = (probabilities(values, 3).cumsum(axis=1) > rng.random((8000, 1))).argmax(axis=1)
     assert fit_inverse_temperature(values, classes) == pytest.approx(3, rel=0.1)
+
+
+def precision_threshold(confidence, right, copies, target):
+    return fit_thresholds(confidence, right, copies, np.ones(len(right), bool)).reaching(target)[0]
 
 
 def test_a_precision_threshold_needs_evidence_and_holds_on_new_rows():

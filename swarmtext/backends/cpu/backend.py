@@ -99,7 +99,7 @@ class CpuBackend(Backend):
     def solve_svms(
         self,
         distances: Array,
-        classes: Array,
+        own: Array,
         training: Array,
         trials: Sequence[SvmTrial],
         tolerance: float,
@@ -107,4 +107,4 @@ class CpuBackend(Backend):
     ) -> list[SvmSolution]:
         from swarmtext.backends.cpu.trials import solve_trials
 
-        return solve_trials(distances, classes, training, trials, tolerance, steps_per_row)
+        return solve_trials(distances, own, training, trials, tolerance, steps_per_row)

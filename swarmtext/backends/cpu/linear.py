@@ -32,6 +32,7 @@ def _descend(
     data: np.ndarray,
     curvatures: np.ndarray,
     own: np.ndarray,
+    row_weights: np.ndarray,
     slacks: np.ndarray,
     order: np.ndarray,
     weights: np.ndarray,
@@ -56,6 +57,7 @@ def _descend(
                 left += weights[uint32(columns[at])] * data[at]
                 right += weights[uint32(columns[at + uint64(1)])] * data[at + uint64(1)]
             sign, slack = (1.0, slacks[1]) if own[row] else (-1.0, slacks[0])
+            slack /= row_weights[row]
             gradient = sign * (left + right + bias) - 1 + slack * alphas[row]
             if alphas[row] == 0 and gradient > cutoff:
                 # Far outside the margin: set aside until the rest have converged.
@@ -81,24 +83,25 @@ def _descend(
 
 def solve_linear(
     rows: sparse.csr_matrix,
-    classes: np.ndarray,
+    members: sparse.csr_matrix,
     training: np.ndarray,
     costs: np.ndarray,
     tolerance: float = TOLERANCE,
     stop: Callable[[], bool] | None = None,
 ) -> LinearSolution:
-    """`training` marks the rows to learn from, and `costs` is (classes, 2): C for the rest, and for the class itself.
+    """`members` is (classes, rows) bool, and `costs` is (classes, 2): C for the rest, and for the class itself.
 
+    `training` has each row's weight, which is 0 for a row not to learn from.
     The bias is the weight of a constant feature of one, so rows should be about that long. Once `stop` is true,
     the classes that remain are left unsolved.
     """
-    curvatures = squared_lengths(rows)
+    curvatures, training = squared_lengths(rows), training.astype(float32)
     weights = np.zeros((len(costs), rows.shape[1]), float32)
 
     def solve(own: int) -> tuple[float, bool]:
         if stop and stop():
             return 0.0, False
-        problem = classes == own, 0.5 / costs[own].astype(float), np.flatnonzero(training)
+        problem = members[own].toarray()[0], training, 0.5 / costs[own].astype(float), np.flatnonzero(training)
         return _descend(rows.indptr, rows.indices, rows.data, curvatures, *problem, weights[own], tolerance)
 
     bias, converged = zip(*in_threads(solve, range(len(costs))), strict=True)

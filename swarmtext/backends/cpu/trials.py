@@ -50,23 +50,23 @@ def _shares(classes: int, folds: int, threads: int) -> list[slice]:
 
 def solve_trials(
     distances: np.ndarray,
-    classes: np.ndarray,
+    own: np.ndarray,
     training: np.ndarray,
     trials: Sequence[SvmTrial],
     tolerance: float,
     steps_per_row: int,
 ) -> list[SvmSolution]:
     (folds, rows), problems = training.shape, len(trials[0].costs)
-    own = np.repeat(classes == np.arange(problems)[:, None], folds, axis=0)
+    own = np.repeat(own, folds, axis=0)
     signs = np.where(own, np.float32(1), np.float32(-1))
-    movable = np.tile(training, (problems, 1))
-    movable &= ((movable & own).any(axis=1) & (movable & ~own).any(axis=1))[:, None]
+    weights = np.tile(training, (problems, 1))
+    weights *= weights.any(1, keepdims=True, where=own) & weights.any(1, keepdims=True, where=~own)
 
     def run(trial: SvmTrial, spread: Callable, threads: int) -> SvmSolution:
         kernel = np.empty((rows, rows), np.float32)
         list(spread(lambda block: _fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows)))
         costs = np.repeat(trial.costs, folds, axis=0)
-        edges = np.where(own, costs[:, 1:], -costs[:, :1]) * movable
+        edges = np.where(own, costs[:, 1:], -costs[:, :1]) * weights
         beta = np.zeros_like(edges) if trial.start is None else trial.start.reshape(edges.shape).copy()
         values, bias = np.empty_like(edges), np.empty(len(edges), np.float32)
 

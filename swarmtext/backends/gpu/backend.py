@@ -107,25 +107,22 @@ class GpuBackend(Backend):
         _release_pool()
         return self._cuml.SVC(**settings)
 
-    def fit_svc(self, kernel: Array, own: np.ndarray, most_steps: int, **settings: Any) -> SvcFit:
+    def fit_svc(self, kernel: Array, edges: np.ndarray, most_steps: int, tolerance: float) -> SvcFit:
         def fit(kernel: Array) -> SvcFit:
-            return Backend.fit_svc(self, kernel, own, most_steps, **settings)
+            return Backend.fit_svc(self, kernel, edges, most_steps, tolerance)
 
-        if not self._cuml:
-            return fit(kernel)
-        edges = settings["C"] * np.where(own, settings["class_weight"][1], -settings["class_weight"][0])
-        return verified_fit(fit, kernel, edges, settings["tol"])
+        return verified_fit(fit, kernel, edges, tolerance) if self._cuml else fit(kernel)
 
     def solve_svms(
         self,
         distances: Array,
-        classes: Array,
+        own: Array,
         training: Array,
         trials: Sequence[SvmTrial],
         tolerance: float,
         steps_per_row: int,
     ) -> list[SvmSolution]:
-        return solve_trials(distances, classes, training, trials, tolerance, steps_per_row, self)
+        return solve_trials(distances, own, training, trials, tolerance, steps_per_row, self)
 
 
 @cache

@@ -53,11 +53,8 @@ def _kernel(gammas: np.ndarray) -> np.ndarray:
 
 def _library_values(backend: Backend, gammas: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Every row's decision value, from the backend's `SVC` fitted to these rows."""
-    kernel, weights = _kernel(gammas)[rows], dict(enumerate(_COSTS[0].tolist()))
-    own, most_steps = _CLASSES[rows] == 0, _STEPS_A_ROW * _ROWS
-    fit = backend.fit_svc(
-        backend.to_library(kernel[:, rows]), own, most_steps, C=1.0, class_weight=weights, tol=_TOLERANCE
-    )
+    kernel, edges = _kernel(gammas)[rows], np.where(_CLASSES[rows] == 0, _COSTS[0, 1], -_COSTS[0, 0])
+    fit = backend.fit_svc(backend.to_library(kernel[:, rows]), edges, _STEPS_A_ROW * _ROWS, _TOLERANCE)
     if not fit.converged:
         raise CheckFailed("it did not converge")
     return fit.multipliers @ kernel[fit.support] + fit.bias
@@ -158,9 +155,9 @@ def _smo(gpu: Backend, shared: bool) -> None:
     from swarmtext.backends.gpu.trials import TrialBatch
 
     training, start = np.arange(_ROWS) % 5 != np.arange(2)[:, None], None
-    distances, classes, folds = map(gpu.to_device, (_distances(), _CLASSES, training))
+    distances, own, folds = map(gpu.to_device, (_distances(), _CLASSES[None] == 0, training.astype(np.float32)))
     for gammas in (_GAMMAS, 2 * _GAMMAS):
-        batch = TrialBatch(distances, classes, folds, [SvmTrial(gammas, _COSTS, start)], shared)
+        batch = TrialBatch(distances, own, folds, [SvmTrial(gammas, _COSTS, start)], shared)
         (solution,) = batch.solve(_TOLERANCE, _STEPS_A_ROW)
         _agree(gpu, solution.values[0], [_library_values(_CPU, gammas, rows) for rows in training], _SVM_ERROR)
         if not solution.converged:

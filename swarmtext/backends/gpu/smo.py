@@ -40,8 +40,8 @@ def fill_kernels(distances: Array, gammas: Array, trials: int, views: int, size:
 
 
 @rawkernel(device=True)
-def _box(own: bool, cost: Array) -> tuple[float, float]:
-    return cp.float64(0.0 if own else -cost[0]), cp.float64(cost[1] if own else 0.0)
+def _box(own: bool, weight: float, cost: Array) -> tuple[float, float]:
+    return cp.float64(0.0 if own else -cost[0] * weight), cp.float64(cost[1] * weight if own else 0.0)
 
 
 @rawkernel(device=True)
@@ -50,10 +50,12 @@ def _freedom(beta: float, low: float, high: float) -> int:
 
 
 @rawkernel(device=True)
-def _move_pair(i: int, j: int, wanted: float, own: int, classes: Array, cost: Array, beta: Array, flag: Array) -> float:
+def _move_pair(
+    i: int, j: int, wanted: float, own: Array, trains: Array, cost: Array, beta: Array, flag: Array
+) -> float:
     """Raises `i` and lowers `j` as far as their boxes allow. Multipliers are float64, which keeps their sum at zero."""
-    low_i, high_i = _box(classes[i] == own, cost)
-    low_j, high_j = _box(classes[j] == own, cost)
+    low_i, high_i = _box(own[i], trains[i], cost)
+    low_j, high_j = _box(own[j], trains[j], cost)
     beta_i = beta[i]
     beta_j = beta[j]
     move = min(high_i - beta_i, beta_j - low_j, cp.float64(wanted))
@@ -77,8 +79,8 @@ def smo_kernel(padded: int, shared: bool) -> Any:
     @rawkernel()
     def solve(
         kernels: Array,  # (trials * rows * rows + padded,): padding rows read past their own, and are ignored
-        classes: Array,  # (rows,)
-        training: Array,  # (folds, rows)
+        members: Array,  # (class_count, rows) bool
+        training: Array,  # (folds, rows): weights
         costs: Array,  # (trials * class_count, 2)
         rows: int,
         class_count: int,
@@ -95,7 +97,7 @@ def smo_kernel(padded: int, shared: bool) -> Any:
     ) -> None:
         thread = cp.int32(jit.threadIdx.x)
         problem = cp.int32(jit.blockIdx.x)
-        own = problem // folds % class_count
+        own = members[problem // folds % class_count]
         first_row = cp.int64(problem // (folds * class_count)) * rows
         trains = training[problem % folds]
         cost = costs[problem // folds]
@@ -116,8 +118,8 @@ def smo_kernel(padded: int, shared: bool) -> Any:
         for t in range(thread, padded, THREADS):
             gradient[t] = stored[t]
             flag[t] = cp.uint8(0)
-            if t < rows and trains[t]:
-                low, high = _box(classes[t] == own, cost)
+            if t < rows and trains[t] > 0:
+                low, high = _box(own[t], trains[t], cost)
                 flag[t] = _freedom(beta[t], low, high)
             if flag[t] & _RISES and gradient[t] > best:
                 best = gradient[t]
@@ -155,7 +157,7 @@ def smo_kernel(padded: int, shared: bool) -> Any:
 
             if thread == 0:
                 curvature = 2.0 * cp.fmax(-kernels[row_i + j], _LEAST_CURVATURE)
-                move = _move_pair(i, j, gap / curvature, own, classes, cost, beta, flag)
+                move = _move_pair(i, j, gap / curvature, own, trains, cost, beta, flag)
                 moved[0] = move
                 worn += top * top + gradient[j] * gradient[j] + move * move * curvature
             jit.syncthreads()

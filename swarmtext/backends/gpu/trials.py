@@ -17,7 +17,7 @@ _DRIFT_SHARE = 0.1  # of the tolerance, that rounding in the gradient may take
 
 def solve_trials(
     distances: Array,
-    classes: Array,
+    own: Array,
     training: Array,
     trials: Sequence[SvmTrial],
     tolerance: float,
@@ -33,25 +33,22 @@ def solve_trials(
     solutions, shared = [], padded_rows(rows) <= SHARED_ROWS
     for first in range(0, len(trials), at_once):
         batch = trials[first : first + at_once]
-        solutions += TrialBatch(distances, classes, training, batch, shared).solve(tolerance, steps_per_row)
+        solutions += TrialBatch(distances, own, training, batch, shared).solve(tolerance, steps_per_row)
     return solutions
 
 
 class TrialBatch:
     """Trials whose kernel matrices are on the device together."""
 
-    def __init__(
-        self, distances: Array, classes: Array, training: Array, trials: Sequence[SvmTrial], shared: bool
-    ) -> None:
+    def __init__(self, distances: Array, own: Array, training: Array, trials: Sequence[SvmTrial], shared: bool) -> None:
         self.shared = shared  # whether the solver keeps its gradients in shared memory
-        self.classes = cp.ascontiguousarray(classes, cp.int32)
-        self.training = cp.ascontiguousarray(training, cp.bool_)
+        self.own = cp.ascontiguousarray(own, cp.bool_)
+        self.training = cp.ascontiguousarray(training, cp.float32)
         self.costs = cp.asarray(np.concatenate([trial.costs for trial in trials]), cp.float32)
         self.kernels = kernel_matrices(distances, trials)
         self.shape = (len(trials), len(trials[0].costs), len(training))
-        self.rows = len(classes)
-        own = self.classes == cp.arange(self.shape[1])[:, None, None]
-        self.signs = 2 * own.astype(cp.float32) - 1
+        self.rows = own.shape[1]
+        self.signs = 2 * self.own[:, None].astype(cp.float32) - 1
         self.betas = cp.zeros((*self.shape, self.rows), cp.float64)
         self.gradients = cp.zeros((*self.shape, padded_rows(self.rows)), cp.float32)
         self.gradients[..., : self.rows] = self.signs
@@ -83,7 +80,7 @@ class TrialBatch:
         results = [cp.empty(self.shape, dtype) for dtype in (cp.float32, cp.bool_, cp.float32)]
         smo_kernel(padded, self.shared)[problems, THREADS](
             self.kernels,
-            self.classes,
+            self.own,
             self.training,
             self.costs,
             *map(np.int32, (self.rows, *self.shape[1:])),

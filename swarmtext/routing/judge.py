@@ -1,0 +1,143 @@
+"""From decision values to probabilities. The judge is a logistic regression of whether an answer is right.
+
+Decision values alone mislead: settings that favour rare classes give sure-looking answers that are often wrong.
+So the judge also weighs the class's size and the nearest training texts. It learns from held-out rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from swarmtext.routing.confidence import fit_inverse_temperature, probabilities
+from swarmtext.routing.neighbours import Nearness
+
+FEATURES = 8
+_RIDGE = 3.0  # on standardised features; it keeps the judge of a small set close to the softmax
+_MOST_CASES = 200_000
+_FARTHEST = 10.0  # in spreads; a class that a fold lacked has a value of minus infinity
+_SURE = 1e-9  # no probability is nearer to 0 or 1
+_SET_LOGIT = 4.0  # of a typical top class of a set, before the judge has learnt anything
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Makes the decision values of different settings comparable, so that one judge serves them all."""
+
+    inverse_temperature: float
+    centre: float
+    spread: float
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return np.clip((values - self.centre) / self.spread, -_FARTHEST, _FARTHEST)
+
+
+class Evidence(NamedTuple):
+    """Held-out rows of one setting."""
+
+    values: np.ndarray
+    near: Nearness
+    truth: sparse.csr_matrix  # (rows, classes), bool
+
+
+@dataclass(frozen=True)
+class Judge:
+    """For one class a row. It sets the top class's probability, and the softmax shares out the rest."""
+
+    scale: Scale
+    shares: np.ndarray  # of the training rows, by class
+    weights: np.ndarray | None  # a bias, then one for each feature; None leaves the softmax as it is
+
+    @staticmethod
+    def fit_scale(evidence: Evidence) -> Scale:
+        top = evidence.values.max(axis=1)
+        inverse_temperature = fit_inverse_temperature(evidence.values, evidence.truth.indices)
+        return Scale(inverse_temperature, float(top.mean()), max(float(top.std()), 1e-6))
+
+    def chances(self, values: np.ndarray, near: Nearness) -> np.ndarray:
+        chances = probabilities(values, self.scale.inverse_temperature)
+        if self.weights is None:
+            return chances
+        winners = np.arange(len(values)), values.argmax(axis=1)
+        top = np.maximum(self._judged(values, near), 1.01 / values.shape[1])[:, None]
+        rest = np.maximum(chances, 1e-200, out=chances)
+        rest[winners] = 0
+        rest /= rest.sum(axis=1, keepdims=True)
+        # The runners-up are flattened until none passes the winner, which keeps the classes' order.
+        rows = np.arange(len(rest))
+        while len(rows := rows[(rest[rows] * (1 - top[rows]) >= top[rows]).any(axis=1)]):
+            flatter = rest[rows] ** 0.8
+            rest[rows] = flatter / flatter.sum(axis=1, keepdims=True)
+        rest *= 1 - top
+        rest[winners] = top[:, 0]
+        return rest
+
+    def cases(self, evidence: Evidence) -> np.ndarray:
+        """A column for each feature, and a last one for the outcome."""
+        values, near, truth = evidence
+        return np.column_stack([*self._features(values, near), values.argmax(axis=1) == truth.indices])
+
+    def _judged(self, values: np.ndarray, near: Nearness) -> np.ndarray:
+        assert self.weights is not None
+        terms = zip(self.weights, [1, *self._features(values, near)], strict=True)
+        return _logistic(np.asarray(sum(weight * feature for weight, feature in terms))).clip(_SURE, 1 - _SURE)
+
+    def _features(self, values: np.ndarray, near: Nearness) -> list[np.ndarray]:
+        """The first is the log-odds that the others correct."""
+        winners, (second, top) = values.argmax(axis=1), np.partition(values, -2, axis=1)[:, -2:].T
+        softmax = probabilities(values, self.scale.inverse_temperature).max(axis=1).clip(1e-6, 1 - 1e-6)
+        votes, shares = np.asarray(near.votes[np.arange(len(values)), winners]).ravel(), self.shares[winners]
+        logit, scaled = np.log(softmax / (1 - softmax)), map(self.scale, (top, second))
+        return [logit, *scaled, shares, np.log(shares), votes, near.nearest, near.similarity]
+
+
+class SetJudge(Judge):
+    """For several classes a row. It judges each class of each row."""
+
+    @staticmethod
+    def fit_scale(evidence: Evidence) -> Scale:
+        """The centre is where as many classes would be given as the rows have."""
+        values = np.maximum(evidence.values, -_FARTHEST)
+        centre = float(np.quantile(values, 1 - evidence.truth.nnz / values.size))
+        spread = max(float(values.max(axis=1).mean()) - centre, 1e-3)
+        return Scale(_SET_LOGIT / spread, centre, spread)
+
+    def chances(self, values: np.ndarray, near: Nearness) -> np.ndarray:
+        return self._judged(values, near)
+
+    def cases(self, evidence: Evidence) -> np.ndarray:
+        rows = np.arange(0, len(evidence.values), 1 + evidence.values.size // _MOST_CASES)
+        features = self._features(evidence.values[rows], evidence.near.take(rows))
+        return np.stack(np.broadcast_arrays(*features, evidence.truth[rows].toarray()), -1).reshape(-1, FEATURES + 1)
+
+    def _features(self, values: np.ndarray, near: Nearness) -> list[np.ndarray]:
+        scaled = self.scale(values)
+        top, given = scaled.max(axis=1, keepdims=True), (scaled > 0).sum(axis=1, keepdims=True)
+        logit, votes = scaled * self.scale.spread * self.scale.inverse_temperature, near.votes.toarray()
+        return [logit, top, scaled == top, given, self.shares, np.log(self.shares), votes, near.similarity[:, None]]
+
+
+def fit_weights(cases: Sequence[np.ndarray]) -> np.ndarray:
+    """Ridge logistic regression, as a correction to the first feature."""
+    from scipy.optimize import minimize
+
+    table = np.concatenate(cases, dtype=float)
+    features, count = table[:, :-1], len(table)
+    outcomes = (table[:, -1] * count + 1) / (count + 2)  # as in Platt scaling: a faultless sample is not certainty
+    centres, spreads = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-3)
+    standard = np.column_stack([np.ones(count), (features - centres) / spreads])
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = standard @ weights + features[:, 0]
+        total = np.logaddexp(0, logits).sum() - outcomes @ logits + _RIDGE / 2 * weights @ weights
+        return total, (_logistic(logits) - outcomes) @ standard + _RIDGE * weights
+
+    found = minimize(loss, np.zeros(FEATURES + 1), jac=True, method="L-BFGS-B").x
+    slopes = found[1:] / spreads
+    return np.array([found[0] - slopes @ centres, 1 + slopes[0], *slopes[1:]])
+
+
+def _logistic(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2
