@@ -18,6 +18,7 @@ from sklearn.svm import LinearSVC
 from swarmtext.text.encoder import Encoder
 
 HAN = re.compile("[\u4e00-\u9fff]")
+STRENGTHS = [0.1, 0.3, 1, 3, 10]
 
 
 def is_chinese(texts):
@@ -35,27 +36,31 @@ def words(text, cut=rjieba.cut):
     return [piece for piece in pieces if piece.isalnum()]
 
 
-def _tuned(model, strengths, train, labels, test, seed):
+def tuned(model, strengths, train, labels, seed):
     grid = {"C": strengths, "class_weight": [None, "balanced"]}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         search = GridSearchCV(model, grid, scoring="f1_macro", cv=KFold(3, shuffle=True, random_state=seed))
-        return search.fit(train, labels).predict(test)
+        return search.fit(train, labels).best_estimator_
 
 
-def linear_svc(train, labels, test, seed, characters=False):
+def tf_idf(train, test, characters):
     views = [TfidfVectorizer(analyzer=words, sublinear_tf=True)]
     if characters:
         sizes = (1, 2) if is_chinese(train) else (2, 5)
         views.append(TfidfVectorizer(analyzer="char_wb", ngram_range=sizes, sublinear_tf=True))
     fitted = sparse.hstack([view.fit_transform(train) for view in views], "csr")
-    unseen = sparse.hstack([view.transform(test) for view in views], "csr")
-    return _tuned(LinearSVC(tol=1e-2, random_state=seed), [0.1, 0.3, 1, 3, 10], fitted, labels, unseen, seed)
+    return fitted, sparse.hstack([view.transform(test) for view in views], "csr")
+
+
+def linear_svc(train, labels, test, seed, characters=False):
+    fitted, unseen = tf_idf(train, test, characters)
+    return tuned(LinearSVC(tol=1e-2, random_state=seed), STRENGTHS, fitted, labels, seed).predict(unseen)
 
 
 def encoder_with_regression(train, labels, test, seed):
     encode = Encoder(encoder_for(train)).encode
-    return _tuned(LogisticRegression(max_iter=300), [1, 10, 100], encode(train), labels, encode(test), seed)
+    return tuned(LogisticRegression(max_iter=300), [1, 10, 100], encode(train), labels, seed).predict(encode(test))
 
 
 def fast_text(train, labels, test, seed):
