@@ -25,7 +25,7 @@ from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt
 from swarmtext.serve.backpressure import Backpressure
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS
-from swarmtext.serve.queue import AnswerQueue
+from swarmtext.serve.queue import AnswerQueue, with_id
 from swarmtext.serve.schema import Answers, Health, Question, RouterAnswer, TopicAnswer
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -33,7 +33,9 @@ _CLIENT_LEFT = 499  # a status that nobody receives
 GRACE_SECONDS = 5.0  # Docker kills a container 10 s after asking it to stop
 
 
-def create_app(model: Model, backend: Backend, token: str | None = None, host: str = "localhost") -> FastAPI:
+def create_app(
+    model: Model, backend: Backend, token: str | None = None, host: str = "localhost", model_hash: str | None = None
+) -> FastAPI:
     """Without a token, it answers only requests addressed to `host` or to a loopback name."""
     if model.takes_counts:
         raise InputError("This model was made from ARFF term counts, so it cannot be given texts to serve.")
@@ -68,18 +70,20 @@ def create_app(model: Model, backend: Backend, token: str | None = None, host: s
         if work.cancel():
             return Response(status_code=_CLIENT_LEFT)
         try:
-            answers = b",".join(work.result())
+            each = work.result()
         except Exception as error:
             # An exception's message can quote the text, so the log gets only its kind and its place.
             place = "".join(traceback.format_tb(error.__traceback__))
             logging.getLogger(__name__).error("Prediction failed with %s:\n%s", type(error).__name__, place)
             raise HTTPException(500, "Prediction failed; the service's log says where.") from None
+        ids = question.ids if question.id is None else [question.id]
+        answers = b",".join(each if ids is None else map(with_id, each, ids))
         body = answers if question.texts is None else b'{"predictions":[%b]}' % answers
         return Response(body, media_type="application/json")
 
     @app.get("/health")
     async def health() -> Health:
-        return Health(status="ok", kind=model.kind)
+        return Health(status="ok", kind=model.kind, model=model_hash)
 
     @app.get("/", include_in_schema=False)
     async def try_page() -> HTMLResponse:
@@ -97,7 +101,7 @@ async def _refuse(request: Request, error: Any) -> JSONResponse:
 
 
 class _RequireToken:
-    """Refuses before the body is read, which a dependency cannot do. GET serves nothing of the model's but its kind."""
+    """Refuses before the body is read, which a dependency cannot do. GET serves only the model's kind and hash."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token.encode()

@@ -1,5 +1,6 @@
 """Starts the HTTP service. Importing this needs none of the `serve` extra."""
 
+import hashlib
 import ipaddress
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from swarmtext.backends import prediction_backend
 from swarmtext.errors import InputError
+from swarmtext.files import model_file
 from swarmtext.jobs.models import load_model
 
 TOKEN_VARIABLE = "SWARMTEXT_TOKEN"
@@ -36,7 +38,10 @@ def serve(
     if token is None and not ipaddress.ip_address(address).is_loopback:
         raise InputError(f"Other machines could reach {host}, so a token is required: set {TOKEN_VARIABLE} or --token.")
     name = f"[{host}]" if ":" in host else host
-    app = create_app(load_model(model_path), prediction_backend(backend), token=token, host=name)
+    model = load_model(model_path)
+    with model_file.model_path(model_path).open("rb") as file:
+        model_hash = hashlib.file_digest(file, "sha256").hexdigest()
+    app = create_app(model, prediction_backend(backend), token=token, host=name, model_hash=model_hash)
     try:
         listener = socket.create_server((address, port), family=family)
     except OSError as error:

@@ -9,8 +9,9 @@ MOST_BYTES = 32 * 2**20
 MOST_TEXTS = 10_000
 MOST_RANKED = 100
 MOST_CHARACTERS = 100_000  # in one text
+MOST_ID_CHARACTERS, MOST_ID_DIGITS = 256, 20
 MOST_MARKS = 100  # in a row; normalising sorts them, in time that grows as the square of their number
-_MOST_SYNTAX = 10 * MOST_TEXTS  # bytes of JSON outside strings; "null," is five
+_MOST_SYNTAX = (10 + MOST_ID_DIGITS) * MOST_TEXTS  # bytes of JSON outside strings; "null," is five
 
 _SPELT_OUT = [unicodedata.normalize("NFKC", chr(code)) for code in range(0x20001)]  # no later character grows
 _LENGTH = np.array([len(form) for form in _SPELT_OUT], np.uint8)
@@ -33,6 +34,19 @@ def check_text(text: str) -> str:
     else:
         return text
     raise PydanticCustomError("string_too_long", "The text {fault}.", {"fault": fault})
+
+
+def check_id(value: object) -> object:
+    """Nothing is converted, since the caller must get back exactly what it sent."""
+    if type(value) is int and abs(value) < 10**MOST_ID_DIGITS:
+        return value
+    if isinstance(value, str) and len(value) <= MOST_ID_CHARACTERS:
+        return value
+    raise PydanticCustomError(
+        "id_type",
+        "An id must be a string of up to {characters} characters, or an integer of up to {digits} digits.",
+        {"characters": MOST_ID_CHARACTERS, "digits": MOST_ID_DIGITS},
+    )
 
 
 def has_too_many_values(body: bytes) -> bool:

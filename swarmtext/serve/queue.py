@@ -1,6 +1,7 @@
 """The queue in front of the model."""
 
 import asyncio
+import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -40,6 +41,11 @@ class AnswerQueue:
         fields = answerer(self._model, top, explain).fields(documents, self._backend)
         # Turning them all into JSON at the end would hold up every other request.
         return [to_json(dict(zip(fields, values, strict=True))) for values in zip(*fields.values(), strict=True)]
+
+
+def with_id(answer: bytes, given: str | int | None) -> bytes:
+    """Python's own JSON can write half an emoji, as an escape."""
+    return b'{"id":%b,%b' % (json.dumps(given).encode(), answer[1:])
 
 
 def _turns(texts: list[str]) -> Iterator[list[str]]:

@@ -40,7 +40,7 @@ def test_top_and_explain(client, router, sample):
     assert answer["ranked"][0] == {"label": answer["predicted"], "confidence": answer["confidence"]}
     assert {entry["label"] for entry in answer["ranked"]} == set(router.classes)
     assert answer["words"] == router.route(Texts(sample.texts[:1]), choose_backend("cpu"), explain=True).words[0]
-    assert RouterAnswer.model_validate(answer, strict=True).model_dump() == answer
+    assert RouterAnswer.model_validate(answer, strict=True).model_dump(exclude={"id"}) == answer
 
 
 def test_topics_are_served_too(topics, sample):
@@ -51,8 +51,26 @@ def test_topics_are_served_too(topics, sample):
         None,
     ]
     assert answers[0]["keywords"] == topics.keywords[answers[0]["cluster"]]
-    assert all(TopicAnswer.model_validate(answer, strict=True).model_dump() == answer for answer in answers)
-    assert client.get("/health").json() == {"status": "ok", "kind": "topics"}
+    assert all(TopicAnswer.model_validate(one, strict=True).model_dump(exclude={"id"}) == one for one in answers)
+    assert client.get("/health").json()["kind"] == "topics"
+
+
+@pytest.mark.parametrize("model", ["router", "topics"])
+def test_each_answer_passes_its_id_back_unchanged(request, model, sample):
+    client, ids = connect(request.getfixturevalue(model)), [0, "", "007", 7, None, 2**64, '工单 "1"', "\ud83d"] * 10
+    texts = [None, *sample.texts[:79]]
+
+    def ask(**body):
+        return client.post("/predict", content=json.dumps(body), headers=JSON).json()
+
+    expected = [{"id": given, **answer} for given, answer in zip(ids, ask(texts=texts)["predictions"], strict=True)]
+    assert ask(texts=texts, ids=ids)["predictions"] == expected
+    assert [ask(text=texts[at] or "", id=ids[at]) for at in range(4)] == expected[:4]
+
+
+def test_the_largest_request_may_have_the_longest_ids(topics):
+    body = {"texts": ["a" * 100_000] * 11 + [None] * (MOST_TEXTS - 11), "ids": [1 - 10**20] * MOST_TEXTS}
+    assert connect(topics).post("/predict", json=body).json()["predictions"][-1]["id"] == 1 - 10**20
 
 
 @pytest.mark.parametrize(
@@ -64,6 +82,12 @@ def test_topics_are_served_too(topics, sample):
         ('{"texts": "private"}', "list"),
         ('{"txt": "private"}', "txt"),
         ('{"text": "private", "top": 0}', "top"),
+        ('{"text": "private", "ids": [1]}', "with"),
+        ('{"texts": ["private"], "id": 0}', "with"),
+        ('{"texts": ["private"], "ids": []}', "but 0"),
+        ('{"text": "private", "id": true}', "An id must be"),
+        ('{"texts": ["private"], "ids": [1.0]}', "An id must be"),
+        pytest.param(json.dumps({"text": "", "id": "private" * 40}), "256 characters", id="long id"),
         ('{"text": "private', "JSON"),
         pytest.param(json.dumps({"texts": ["private"] * (MOST_TEXTS + 1)}), str(MOST_TEXTS), id="too many"),
     ],

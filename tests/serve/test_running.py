@@ -1,5 +1,6 @@
 """The real command, on a free loopback port."""
 
+import hashlib
 import json
 import re
 import socket
@@ -70,6 +71,8 @@ def test_the_default_service_needs_no_token_logs_no_text_and_stops_cleanly(model
                     return response.status, response.read()
 
                 assert [ask("GET", path)[0] for path in ("/", "/health", "/docs", "/openapi.json")] == [200] * 4
+                digest = hashlib.sha256(model_file.read_bytes()).hexdigest()
+                assert json.loads(ask("GET", "/health")[1]) == {"status": "ok", "kind": "router", "model": digest}
                 texts = ["My parcel is late.", "", "话费被多扣了"]
                 answers = json.loads(ask("POST", "/predict", {"texts": texts})[1])["predictions"]
                 assert [answer["predicted"] for answer in answers] == router.route(
