@@ -100,7 +100,9 @@ def cluster(
     out: shared.Out,
     n_clusters: shared.K = None,
     text: shared.Text = None,
-    label: Annotated[str | None, option("--label", "COLUMN", "Known classes, used only to score the topics.")] = None,
+    label: Annotated[
+        list[str] | None, option("--label", "COLUMN", "Known classes, used only to score the topics.")
+    ] = None,
     label_map: shared.LabelMap = None,
     date: Annotated[str | None, option("--date", "COLUMN", "Dates, to show the topics by month.")] = None,
     date_format: shared.DateFormat = None,
@@ -199,6 +201,7 @@ def train(
     Examples:
       swarmtext train complaints.csv --out runs/desk
       swarmtext train 2025.xlsx corrections.csv --text Body --label Team --precision 0.95 --out runs/desk
+      swarmtext train complaints.csv --label Product --label Issue --out runs/desk
       swarmtext train runs/topics/clusters.csv --label cluster --label-map runs/topics/names.csv --out runs/desk
     """
     with loading():
@@ -296,7 +299,7 @@ def evaluate(
         from swarmtext.report import terminal
 
     with _watch() as watch:
-        reading = ReadOptions(text or (), label, label_map, sheet, encoding)
+        reading = ReadOptions(text or (), label or (), label_map, sheet, encoding)
         summary = run_evaluate(model, path, reading, backend, watch)
     terminal.show(summary, as_json)
 

@@ -16,7 +16,9 @@ Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT", help=_INPUT_KINDS
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A run's folder, or its model.npz.")]
 
 Text = Annotated[list[str] | None, option("--text", "COLUMN", "The column with the text. Repeat it to join several.")]
-Label = Annotated[str | None, option("--label", "COLUMN", "The column with the classes.")]
+Label = Annotated[
+    list[str] | None, option("--label", "COLUMN", "The column with the classes. Repeat it for levels, broadest first.")
+]
 LabelMap = Annotated[Path | None, option("--label-map", "FILE", "A table of old and new names, to merge or rename.")]
 Sheet = Annotated[str | None, option("--sheet", "NAME", "The sheet of a workbook.")]
 Encoding = Annotated[str | None, option("--encoding", "NAME", "The input's encoding, such as gbk. Usually detected.")]

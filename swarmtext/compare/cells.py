@@ -18,7 +18,7 @@ from swarmtext.engine.watch import Arrays, fingerprint
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import read_inputs
 from swarmtext.files.options import ReadOptions
-from swarmtext.jobs.reading import documents_of, labelled_rows, labels_of
+from swarmtext.jobs.reading import documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.text.documents import Documents
 
@@ -126,7 +126,9 @@ def read_datasets(paths: Sequence[Path], reading: ReadOptions) -> tuple[list[Dat
     notes: list[str] = []
     for path in paths:
         name = path.name if path.name and uses[path.name] == 1 else str(path)
-        corpus = read_inputs([path], replace(reading, labels="required"))
+        corpus = read_inputs([path], one_class_a_row(replace(reading, labels="required")))
+        if corpus.scheme.levels:
+            corpus.notes.append("Each whole path through the levels counts as one class.")
         if any(topic_numbers(corpus, reading.label_file)):
             corpus.notes.append(
                 "Its labels are topics from a cluster run, so its scores are agreement with the topics."

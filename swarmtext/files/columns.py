@@ -6,6 +6,7 @@ from itertools import dropwhile, islice
 from shlex import quote
 
 from swarmtext.errors import InputError
+from swarmtext.files.label_scheme import LEVEL_JOINER
 from swarmtext.files.names import find_name, name_key, shorten
 from swarmtext.files.table import Row, Table, is_blank
 
@@ -33,29 +34,41 @@ def choose_text(table: Table, asked: Sequence[str], usual: Sequence[str]) -> lis
     raise _unclear(table, missing, "--text", [find_name(table.columns, "label")])
 
 
-def choose_label(table: Table, asked: str | None, usual: str | None, required: bool, text: Sequence[int]) -> int | None:
-    names = [asked] if asked and table.has_header else [usual, table.class_column, "label"]
-    found = (find_name(table.columns, name) for name in names if name)
-    position = next((position for position in found if position is not None), None)
-    if position is not None and position in text:
+def choose_label(
+    table: Table, asked: Sequence[str], usual: Sequence[str], required: bool, text: Sequence[int]
+) -> list[int]:
+    """The label column, or one for each level, or none."""
+    if len(set(map(name_key, asked))) < len(asked):
+        raise InputError("--label names one column twice. Repeat it only to give a finer level.")
+    plain = ([name] for name in (LEVEL_JOINER.join(usual), table.class_column, "label") if name)
+    choices = [asked] if asked[1:] or (asked and table.has_header) else [usual, *plain]
+    found = ([find_name(table.columns, name) for name in names] for names in choices if names)
+    positions = [at for at in next((places for places in found if None not in places), ()) if at is not None]
+    if both := [at for at in positions if at in text]:
         if not (asked or required):
-            return None
-        raise InputError(f"The column '{table.columns[position]}' cannot be both the text and the label.")
-    answers = router_answers(table.columns)
-    if position in answers or (answers and position is None and (required or asked)):
+            return []
+        raise InputError(f"The column '{table.columns[both[0]]}' cannot be both the text and the label.")
+    answers, is_missing = router_answers(table.columns), not positions and (required or asked)
+    if answers and (is_missing or not set(positions).isdisjoint(answers)):
         wanted = next(
-            name for name in (asked, usual, "label") if name and find_name(table.columns, name) not in answers
+            names
+            for names in (asked, usual, ["label"])
+            if names and not any(find_name(table.columns, name) in answers for name in names)
         )
+        named = " and ".join(f"'{name}'" for name in wanted)
+        place = f"columns named {named}" if wanted[1:] else f"a column named {named}, or name that column with --label"
         raise InputError(
             f"{table.name} is a routed file, and a router's answers, such as '{table.columns[answers[0]]}', are not "
-            f"labels. Put the right class of each row that a person has checked in a column named '{wanted}', or name "
-            "that column with --label. Rows that are left blank there are not used."
+            f"labels. Put the right class of each row that a person has checked in {place}. Rows that are left blank "
+            "there are not used."
         )
-    if position is None and (required or asked):
-        if table.has_header:
-            raise _unclear(table, asked or usual or "label", "--label", text)
-        raise InputError(f"{table.name} has no labels. Give a table with a label column, or a folder per class.")
-    return position
+    if is_missing and table.has_header:
+        missing = next(name for name in asked or [*usual, "label"] if find_name(table.columns, name) is None)
+        raise _unclear(table, missing, "--label", [*text, *(find_name(table.columns, name) for name in asked or usual)])
+    if is_missing:
+        lack = "no columns, so it has no levels" if asked[1:] else "no labels"
+        raise InputError(f"{table.name} has {lack}. Give a table with a label column, or a folder per class.")
+    return positions
 
 
 def router_answers(columns: Sequence[str]) -> list[int]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
@@ -13,7 +13,8 @@ from swarmtext.errors import InputError, check_choice
 from swarmtext.files import limits
 from swarmtext.files.cells import content
 from swarmtext.files.columns import choose_label, choose_text, missing_column
-from swarmtext.files.labels import Classes
+from swarmtext.files.label_scheme import LEVEL_JOINER, LabelScheme
+from swarmtext.files.labels import Classes, typed_path
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import find_name
 from swarmtext.files.options import ReadOptions
@@ -29,7 +30,7 @@ class Input(NamedTuple):
     path: Path
     name: str
     columns: list[str]
-    label_column: str | None
+    label_columns: list[str]
     row_numbers: Sequence[int]
 
 
@@ -40,18 +41,23 @@ class Corpus:
     columns: list[str]
     rows: list[Row]
     texts: list[str]  # "" for a record with no text, and for every record of term counts
-    labels: list[str] | None  # "" for a record with no label
+    labels: list[str] | None  # "" for a record with no label; `scheme` splits a set or a path
     text_columns: list[str]
-    label_column: str | None
+    label_columns: list[str]  # one, or one for each level
     name: str = "The input"
     inputs: list[Input] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)  # by reason; "no text" and "no label" are still records
     counts: "csr_matrix | None" = None
     terms: list[str] | None = None
+    scheme: LabelScheme = field(default_factory=LabelScheme)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def label_column(self) -> str | None:
+        return LEVEL_JOINER.join(self.label_columns) or None
 
     @cached_property
     def origins(self) -> list[tuple[str, int]]:
@@ -70,8 +76,9 @@ class Corpus:
 
 def read_corpus(paths: str | Path | Iterable[str | Path], **options: Any) -> Corpus:
     """Several inputs become one corpus, their columns matched by name. The options are those of `ReadOptions`."""
-    text = options.get("text") or ()
-    options["text"] = [text] if isinstance(text, str) else text
+    for name in ("text", "label", "usual_label"):
+        columns = options.get(name) or ()
+        options[name] = [columns] if isinstance(columns, str) else columns
     return read_inputs([paths] if isinstance(paths, str | Path) else list(paths), ReadOptions(**options))
 
 
@@ -82,10 +89,11 @@ def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
     parts += (part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options)))
     corpus = parts[0] if len(parts) == 1 else _merge(parts)
     if corpus.labels is not None:
-        classes, notes = find_classes(Counter(corpus.labels), str(corpus.label_column), options)
+        first = next((part.labels for part in parts if part.labels and not all(map(is_blank, part.labels))), ())
+        classes, corpus.scheme, notes = find_classes(Counter(corpus.labels), corpus.label_columns, options, first)
         corpus.notes += notes
         if classes is None:
-            corpus.labels = corpus.label_column = None
+            corpus.labels, corpus.label_columns = None, []
         else:
             corpus.labels = list(map(classes.__getitem__, corpus.labels))
     return _count_unusable(corpus, options)
@@ -101,18 +109,26 @@ def label_map_of(options: ReadOptions) -> dict[str, str]:
     return read_label_map(given) if isinstance(given, str | Path) else dict(given)
 
 
-def find_classes(typed: Counter[str], column: str, options: ReadOptions) -> tuple[dict[str, str] | None, list[str]]:
-    """The class of each label as typed, and notes. A column of something else gives None, if it is not needed."""
-    known = Classes(label_map_of(options), options.classes)
+def find_classes(
+    typed: Counter[str], columns: Sequence[str], options: ReadOptions, first: Iterable[str] = ()
+) -> tuple[dict[str, str] | None, LabelScheme, list[str]]:
+    """The label for each one as typed, their scheme, and notes. A column of something else gives None, if not needed.
+
+    Unless the options or the columns settle the scheme, the labels of the `first` input do.
+    """
+    scheme = LabelScheme(levels=tuple(columns)) if columns[1:] else options.scheme
+    known = Classes(label_map_of(options), options.classes, scheme or LabelScheme())
+    if scheme is None:
+        known.notice_lists(Counter(first))
     classes, notes = known.assign(typed)
-    if (problem := known.problem(column, typed, classes)) is None:
-        return classes, notes
+    if (problem := known.problem(columns[0], typed, classes)) is None:
+        return classes, known.scheme, notes
     note = f"{problem.finding}. {problem.advice}"
     if not problem.unusable:
-        return classes, [*notes, note]
+        return classes, known.scheme, [*notes, note]
     if options.labels == "required" or options.label:
         raise InputError(f"{problem.finding}, such as '{problem.example}'. {problem.advice}")
-    return None, [note]
+    return None, LabelScheme(), [note]
 
 
 def _for_later_inputs(options: ReadOptions) -> ReadOptions:
@@ -120,28 +136,28 @@ def _for_later_inputs(options: ReadOptions) -> ReadOptions:
     if options.labels != "required":
         return replace(options, is_later=True)
     usual_text, usual_label = options.text or options.usual_text, options.label or options.usual_label
-    return replace(options, text=(), label=None, usual_text=usual_text, usual_label=usual_label, is_later=True)
+    return replace(options, text=(), label=(), usual_text=usual_text, usual_label=usual_label, is_later=True)
 
 
 def _read_parts(path: str | Path, options: ReadOptions) -> Iterator[Corpus]:
     """Corpora whose labels are still as typed."""
     check_choice("labels", options.labels, ("required", "optional", "ignored"))
     with open_table(path, options) as table:
-        text_at, label_at = choose_text(table, options.text, options.usual_text), None
+        text_at, label_at = choose_text(table, options.text, options.usual_text), []
         if options.labels != "ignored":
             label_at = choose_label(table, options.label, options.usual_label, options.labels == "required", text_at)
-        label_column = None if label_at is None else table.columns[label_at]
+        label_columns = [table.columns[position] for position in label_at]
         parts = batches(table) if options.streamed and table.counts is None else [all_rows(table, text_at)]
         for rows, numbers in parts:
             yield Corpus(
                 columns=table.columns,
                 rows=rows,
                 texts=_join_texts(rows, text_at),
-                labels=None if label_at is None else [content(row[label_at]) for row in rows],
+                labels=_typed_labels(rows, label_at) if label_at else None,
                 text_columns=[table.columns[position] for position in text_at],
-                label_column=label_column,
+                label_columns=label_columns,
                 name=table.name,
-                inputs=[Input(Path(path), table.name, table.columns, label_column, numbers)],
+                inputs=[Input(Path(path), table.name, table.columns, label_columns, numbers)],
                 notes=list(table.notes),
                 skipped=dict(table.skipped),
                 counts=table.counts,
@@ -158,10 +174,15 @@ def _join_texts(rows: list[Row], positions: list[int]) -> list[str]:
     return ["\n".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
 
 
+def _typed_labels(rows: list[Row], positions: list[int]) -> list[str]:
+    columns = [list(map(content, map(itemgetter(at), rows))) for at in positions]
+    return list(map(cache(typed_path), zip(*columns, strict=True))) if columns[1:] else columns[0]
+
+
 def _merge(parts: list[Corpus]) -> Corpus:
     limits.check_limit("The inputs' total", sum(map(len, parts)), limits.MAX_ROWS, "rows")
     columns, rows = _merge_rows([(part.columns, part.rows) for part in parts])
-    label_column = next((part.label_column for part in parts if part.label_column is not None), None)
+    label_columns = next((part.label_columns for part in parts if part.label_columns), [])
     merged = replace(
         parts[0],
         name=" + ".join(part.name for part in parts),
@@ -169,8 +190,8 @@ def _merge(parts: list[Corpus]) -> Corpus:
         rows=rows,
         inputs=[given for part in parts for given in part.inputs],
         texts=[text for part in parts for text in part.texts],
-        labels=None if label_column is None else [label for part in parts for label in part.labels or [""] * len(part)],
-        label_column=label_column,
+        labels=[label for part in parts for label in part.labels or [""] * len(part)] if label_columns else None,
+        label_columns=label_columns,
         notes=[note for part in parts for note in part.notes],
         skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
     )

@@ -1,24 +1,31 @@
-"""Turns labels as typed into classes, and notices columns that hold something else."""
+"""Turns labels as typed into classes, sets or paths, and notices columns that hold something else."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
+from swarmtext.files.label_lists import ANY_SEPARATOR, LIST_SHARE, find_lists, listed_names, split_list
+from swarmtext.files.label_scheme import LEVEL_JOINER, SET_JOINER, LabelScheme
 from swarmtext.files.names import INVISIBLE, name_key, shorten, some
 
-LIST_SEPARATOR = re.compile(r"[,;|、，；\n]")
-JSON_LIST = re.compile(r"\[\s*([\"'\d].*)?\]", re.DOTALL)
-CODE = re.compile(r"[a-z]{1,6}[-_.]?\d[\w.-]*")
 WHOLE_DECIMAL = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
-LIST_SHARE = 0.02  # with fewer rows than this, lists are taken for typing mistakes
+_BETWEEN_LEVELS = re.compile(r"(?<!\S)>(?!\S)")
+_PATH_ADVICE = "Give a column for each level, or write each path from its broadest level on, joined by ' > '."
+_ONE_CLASS = "keep one label a row, or give each list a class with --label-map."
 
 
 def label_key(label: str) -> str:
     """Equal for the labels of one class. A number that has been through a column of floats comes back as 1.0."""
     key = name_key(label)
     return whole[1] if (whole := WHOLE_DECIMAL.fullmatch(key)) else key
+
+
+def typed_path(cells: Sequence[str]) -> str:
+    """A row's levels, as a column of paths would hold them."""
+    return LEVEL_JOINER.join(map(_as_level, cells)) if any(map(name_key, cells)) else ""
 
 
 class Problem(NamedTuple):
@@ -31,57 +38,135 @@ class Problem(NamedTuple):
 
 
 class Classes:
-    def __init__(self, label_map: Mapping[str, str], known: Iterable[str]) -> None:
+    """Spells and renames each class by itself, whether it is a whole label, one of a set, or a level of a path."""
+
+    def __init__(self, label_map: Mapping[str, str], known: Iterable[str], scheme: LabelScheme) -> None:
+        self.scheme, self._known = scheme, list(known)
         self._renamed = {label_key(old): _tidy(new) for old, new in label_map.items() if label_key(new)}
-        self._spelling = {label_key(name): name for name in (*self._renamed.values(), *known)}
-        self._declared = set(self._spelling)
+        self._given = [part for label in (*self._renamed.values(), *self._known) for part in scheme.split(label)]
+        self._names = set(map(name_key, (*label_map, *self._given)))  # these stay whole in a list
+        self._list_advice = f"Only a router trained on lists takes them, and the first input decides that: {_ONE_CLASS}"
+
+    def notice_lists(self, typed: Counter[str]) -> None:
+        """Reads sets from now on, if these labels plainly are lists."""
+        filled = {label: rows for label, rows in typed.items() if label_key(label)}
+        if (names := listed_names(filled, self._names)) is not None:
+            self.scheme, self._names = LabelScheme(several=True), self._names | names
+        elif find_lists(filled, self._names, ANY_SEPARATOR, with_tags=True):
+            self._list_advice = (
+                "They are too few or too unclear to split. For several labels a row, write every label as a JSON "
+                f'list, such as ["a", "b"]. Otherwise {_ONE_CLASS}'
+            )
 
     def assign(self, typed: Counter[str]) -> tuple[dict[str, str], list[str]]:
-        """Each label's class, or "" for none, and notes on what was merged. The commonest spelling names a class."""
-        classes: dict[str, str] = {}
-        spellings = defaultdict(list)
-        for label, _ in typed.most_common():
-            key = label_key(label)
-            spellings[key].append(label)
-            name = self._renamed.get(key, _tidy(label)) if key else ""
-            classes[label] = self._spelling.setdefault(label_key(name), name)
-        merged = [" and ".join(f"'{label}'" for label in same) for key, same in spellings.items() if key and same[1:]]
-        notes = []
-        if merged:
-            notes.append(f"Labels that differ only by spaces, letter case or a final .0 were merged: {some(merged)}.")
+        """Each label as the scheme writes it, or "" for none, and notes. The commonest spelling names a class."""
+        paths = {label_key(path): path for path in self._known}
+        split = {label: self._split(label, paths) for label in typed}
+        sizes = Counter[tuple[int, str]]()
+        for label, parts in split.items():
+            sizes.update(dict.fromkeys(self._placed(takewhile(label_key, parts)), typed[label]))
+        spelling = {
+            (level, label_key(part)): part
+            for label in (*self._renamed.values(), *self._known)
+            for level, part in self._placed(self.scheme.split(label))
+        }
+        spellings, names = defaultdict(list), {}
+        for (level, part), _ in sizes.most_common():
+            spellings[level, label_key(part)].append(part)
+            names[level, part] = [
+                spelling.setdefault((at, label_key(name)), name) for at, name in self._placed(self._rename(part), level)
+            ]
+        classes = {
+            label: self.scheme.join(name for part in self._placed(takewhile(label_key, parts)) for name in names[part])
+            for label, parts in split.items()
+        }
+        gaps = sum(typed[label] for label, parts in split.items() if _has_gap(parts))
+        return classes, list(self._notes(list(spellings.values()), gaps))
+
+    def _split(self, label: str, paths: Mapping[str, str]) -> list[str]:
+        """A list or a path that the label map names is renamed whole."""
+        if label_key(label) in self._renamed or not (self.scheme.several or self.scheme.levels):
+            return [label]
+        if self.scheme.several:
+            return [part.strip() for part in split_list(label, self._names) if label_key(part)]
+        return [part.strip() for part in _BETWEEN_LEVELS.split(paths.get(label_key(label), label))]
+
+    def _placed(self, parts: Iterable[str], first: int = 0) -> Iterator[tuple[int, str]]:
+        """Each part with its level."""
+        return ((at if self.scheme.levels else 0, part) for at, part in enumerate(parts, first))
+
+    def _rename(self, part: str) -> list[str]:
+        if (new := self._renamed.get(label_key(part))) is not None:
+            return self.scheme.split(new)
+        # A name from a JSON list must not read as two once it is joined.
+        return [_tidy(part).replace(SET_JOINER, ", ") if self.scheme.several else _tidy(part)]
+
+    def _notes(self, spellings: list[list[str]], gaps: int) -> Iterator[str]:
+        if merged := [" and ".join(f"'{label}'" for label in same) for same in spellings if same[1:]]:
+            yield f"Labels that differ only by spaces, letter case or a final .0 were merged: {some(merged)}."
         if self._renamed:
-            changed = sum(key in self._renamed for key in spellings)
-            kept = [f"'{same[0]}'" for key, same in spellings.items() if key and key not in self._renamed]
+            kept = [f"'{same[0]}'" for same in spellings if label_key(same[0]) not in self._renamed]
             rest = f"; it does not name {some(kept)}" if kept else ""
-            notes.append(f"The label map applied to {changed:,} of {changed + len(kept):,} labels{rest}.")
-        return classes, notes
+            yield f"The label map applied to {len(spellings) - len(kept):,} of {len(spellings):,} labels{rest}."
+        if gaps:
+            yield (
+                f"Rows with a blank level before a filled one: {gaps:,}. A path ends at its first blank level, so a "
+                "row without the broadest has no label."
+            )
 
     def problem(self, column: str, typed: Counter[str], classes: Mapping[str, str]) -> Problem | None:
-        sizes: Counter[str] = Counter()
+        """The worst problem of any level."""
+        levels = defaultdict[int, Counter[str]](Counter)
         for label, rows in typed.items():
-            sizes[classes[label]] += rows
-        del sizes[""]
-        rows = sizes.total()
-        unknown = [label for label in sizes if label_key(label) not in self._declared]
-        if lists := _lists(unknown, sizes):
-            listed = sum(sizes[label] for label in lists)
-            return Problem(
-                f"The label column '{column}' holds lists of labels in {listed:,} of {rows:,} rows",
-                shorten(lists[0]),
-                "A document has one class: keep one label a row, or give each list a class with --label-map.",
-                listed >= LIST_SHARE * rows,
-            )
-        # A few rows over many classes are nearly all different too, but class names seldom hold digits.
-        numbered = all(any(map(str.isdigit, label)) for label in unknown)
-        if rows >= (10 if numbered else 50) and len(unknown) >= 0.9 * rows:
-            return Problem(
-                f"The label column '{column}' holds ids or free text, not classes: {len(sizes):,} different values in "
-                f"{rows:,} rows",
-                shorten(unknown[0]),
-                "Choose another column with --label.",
-                True,
-            )
+            for level, part in self._placed(self.scheme.split(classes[label]) if classes[label] else ()):
+                levels[level][part] += rows
+        if self.scheme.levels and (misplaced := self._misplaced(classes)):
+            return misplaced
+        declared, columns = set(map(name_key, self._given)), self.scheme.levels or [column]
+        problems = (
+            problem
+            for level, sizes in levels.items()
+            for problem in (self._lists(columns[level], sizes, declared), _ids(columns[level], sizes, declared))
+        )
+        return max(filter(None, problems), key=lambda problem: problem.unusable, default=None)
+
+    def _misplaced(self, classes: Mapping[str, str]) -> Problem | None:
+        """A path with too many levels, or a finer class that was typed without the broader ones."""
+        paths = [self.scheme.split(path) for path in (*self._known, *classes.values()) if path]
+        broad, finer = {path[0] for path in paths if path[1:]}, {part for path in paths for part in path[1:]}
+        for label, path in classes.items():
+            is_bare = path in finer and path not in broad and path not in self._known and ">" not in label
+            if is_bare or len(self.scheme.split(path)) > len(self.scheme.levels):
+                form = LEVEL_JOINER.join(self.scheme.levels)
+                return Problem(f"Some labels are not paths of '{form}'", shorten(label), _PATH_ADVICE, True)
         return None
+
+    def _lists(self, column: str, sizes: Counter[str], declared: set[str]) -> Problem | None:
+        if self.scheme.several or not (lists := find_lists(sizes, declared, ANY_SEPARATOR, with_tags=True)):
+            return None
+        listed = sum(sizes[label] for label in lists)
+        surely = sum(sizes[label] for label in find_lists(sizes, declared, ANY_SEPARATOR, with_tags=False))
+        return Problem(
+            f"The label column '{column}' holds lists of labels in {listed:,} of {sizes.total():,} rows",
+            shorten(lists[0]),
+            f"A level has one class: {_ONE_CLASS}" if self.scheme.levels else self._list_advice,
+            surely >= LIST_SHARE * sizes.total(),
+        )
+
+
+def _ids(column: str, sizes: Counter[str], declared: set[str]) -> Problem | None:
+    rows, unknown = sizes.total(), [label for label in sizes if name_key(label) not in declared]
+    # A few rows over many classes are nearly all different too, but class names seldom hold digits.
+    numbered = all(any(map(str.isdigit, label)) for label in unknown)
+    if rows < (10 if numbered else 50) or len(unknown) < 0.9 * rows:
+        return None
+    return Problem(
+        f"The label column '{column}' holds ids or free text, not classes: {len(sizes):,} different values in "
+        f"{rows:,} rows",
+        shorten(unknown[0]),
+        "Choose another column with --label.",
+        True,
+    )
 
 
 def _tidy(label: str) -> str:
@@ -89,17 +174,11 @@ def _tidy(label: str) -> str:
     return unicodedata.normalize("NFC", label).replace("\xa0", " ").strip().strip(INVISIBLE).strip()
 
 
-def _lists(labels: Sequence[str], classes: Iterable[str]) -> list[str]:
-    """Names have commas too ("Payday loan, title loan, or personal loan"), so the parts must be labels themselves."""
-    alone = set(map(label_key, classes))
-    split = {label: [key for part in LIST_SEPARATOR.split(label) if (key := label_key(part))] for label in labels}
-    split = {label: parts for label, parts in split.items() if len(parts) > 1}
-    # In "Billing|Late" and "Post|Late" each part keeps its place. In lists, parts move about.
-    leading = {parts[0] for parts in split.values()}
-    moving = leading.intersection(part for parts in split.values() for part in parts[1:])
-    return [
-        label
-        for label in labels
-        if JSON_LIST.fullmatch(label)
-        or (label in split and all(part in alone or part in moving or CODE.fullmatch(part) for part in split[label]))
-    ]
+def _as_level(cell: str) -> str:
+    """A name such as "Delay > 5 days" loses the spaces that would make it two levels."""
+    return ">".join(part.strip() for part in cell.split(">")) if _BETWEEN_LEVELS.search(cell) else cell
+
+
+def _has_gap(parts: Sequence[str]) -> bool:
+    filled = [bool(label_key(part)) for part in parts]
+    return filled != sorted(filled, reverse=True)

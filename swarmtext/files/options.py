@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.names import name_key
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     text: Sequence[str] = ()  # columns to join; without them `usual_text`, or else the column named text
-    label: str | None = None  # likewise
+    label: Sequence[str] = ()  # likewise; several columns are levels, broadest first
     label_map: Mapping[str, str] | str | Path | None = None
     sheet: str | None = None
     encoding: str | None = None
     labels: Literal["required", "optional", "ignored"] = "optional"
-    usual_text: Sequence[str] = ()  # these three come from a model
-    usual_label: str | None = None
+    usual_text: Sequence[str] = ()  # these four come from a model
+    usual_label: Sequence[str] = ()
     classes: Iterable[str] = ()  # labels take these spellings
+    scheme: LabelScheme | None = None  # without it, the first input shows whether labels are lists
     typed: bool = False  # cells carry their types, for a result that can hold them
     streamed: bool = False  # it is never held whole, so it may have any size
     is_later: bool = False  # a file of corrections, which may not be laid out as the first input is
@@ -29,7 +31,7 @@ class ReadOptions:
 
     @property
     def label_names(self) -> list[str]:
-        return [name for name in (self.label, self.usual_label) if name]
+        return [*self.label, *self.usual_label]
 
     @property
     def wanted(self) -> set[str]:

@@ -27,7 +27,7 @@ def mirrored_columns(corpus: Corpus, clusters: np.ndarray) -> list[dict[str, Any
     rows = np.random.default_rng(0).permutation(np.flatnonzero(clusters >= 0))[:_SAMPLE].tolist()
     mirrors = []
     for position, column in enumerate(corpus.columns):
-        if column in (*corpus.text_columns, corpus.label_column):
+        if column in (*corpus.text_columns, *corpus.label_columns):
             continue
         values = {row: value for row in rows if (value := corpus.rows[row][position].strip().casefold())}
         if len(values) < max(_FEWEST_ROWS, len(rows) / 2):

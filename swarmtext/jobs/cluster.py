@@ -15,7 +15,7 @@ from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.dates import corpus_dates, month_range
-from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of
+from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.report.page import topics_report
 from swarmtext.topics.recipe import TopicFit, fit_topics
@@ -38,7 +38,7 @@ def run_cluster(
     with open_run("cluster", destination, [path, reading.label_file, *vars(lists).values()]) as run:
         words = lists.read()
         destination.watch.report("Reading")
-        corpus = read_inputs([path], reading)
+        corpus = read_inputs([path], one_class_a_row(reading))
         if reading.label_map and corpus.labels is None:
             raise InputError(
                 "In cluster, --label-map renames the labels that score the topics, and this input has none. To name "

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 from swarmtext.files.columns import router_answers
 from swarmtext.files.corpus import Corpus, Input
-from swarmtext.files.labels import label_key
+from swarmtext.files.labels import Classes, label_key
 from swarmtext.files.names import find_name
 from swarmtext.jobs.reading import documents_of
 
@@ -78,8 +78,9 @@ class _Merger:
         """The values of each column that tells the earlier rows apart, and the new ones."""
         corpus, found = self._corpus, []
         answers = [given.columns[at] for at in router_answers(given.columns)]
+        taken = [*corpus.text_columns, "text", *(given.label_columns or ["label"]), *answers]
         for name in given.columns if self._kept else ():
-            if find_name([*corpus.text_columns, "text", given.label_column or "label", *answers], name) is not None:
+            if find_name(taken, name) is not None:
                 continue
             values = list(map(_as_id, corpus.column(name)))
             filled = [[row for row in rows if values[row]] for rows in (self._kept, self._new)]
@@ -99,12 +100,16 @@ class _Merger:
         """A list of ours names each row's place, and its labels have been through the label map once already."""
         corpus = self._corpus
         files, numbers, typed = map(corpus.column, ("file", "row", "label"))
+        listed = corpus.column(LISTED_AS) if says_what_was_listed else typed
+        known = {self._labels[row] for row in self._kept}
+        classes = {part for label in known for part in corpus.scheme.split(label)}
+        cells = Counter(column[row] for column in (typed, listed) for row in self._new)
+        unmapped, _ = Classes({}, known, corpus.scheme).assign(cells)
         if says_what_was_listed:
-            listed = corpus.column(LISTED_AS)
-            self._repeats_label = lambda row, earlier: label_key(typed[row]) == label_key(listed[row])
-        classes = {label_key(self._labels[row]): self._labels[row] for row in self._kept}
+            self._repeats_label = lambda row, earlier: unmapped[typed[row]] == unmapped[listed[row]]
         for row in self._new:
-            self._labels[row] = classes.get(label_key(typed[row]), self._labels[row])
+            if classes.issuperset(corpus.scheme.split(unmapped[typed[row]])):
+                self._labels[row] = unmapped[typed[row]]
         places = {row: (corpus.origins[row][0], str(corpus.origins[row][1])) for row in self._kept}
         places |= {row: (files[row], label_key(numbers[row])) for row in self._new}
         self._pair(places.__getitem__)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
+from swarmtext.files.label_scheme import LEVEL_JOINER, LabelScheme
 from swarmtext.files.lists import read_word_list
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.table import is_blank
@@ -26,10 +28,25 @@ class WordLists:
 
 def for_model(options: ReadOptions, model: Model) -> ReadOptions:
     """Adds what the model remembers of its own input."""
-    options = replace(options, usual_text=model.text_columns, usual_label=model.label_column)
-    if isinstance(model, Router):
-        return replace(options, label_map=options.label_map or model.label_map, classes=list(map(str, model.classes)))
-    return options
+    options, column = replace(options, usual_text=model.text_columns), model.label_column
+    if not isinstance(model, Router):
+        return one_class_a_row(replace(options, usual_label=column.split(LEVEL_JOINER) if column else ()))
+    levels = model.scheme.levels
+    if len(options.label) not in (0, 1, len(levels)):
+        has = f"the levels '{LEVEL_JOINER.join(levels)}'" if levels else "no levels"
+        raise InputError(f"--label is given {len(options.label)} times, but this router has {has}.")
+    return replace(
+        options,
+        usual_label=levels or ([column] if column else ()),
+        label_map=options.label_map or model.label_map,
+        classes=list(map(str, model.classes)),
+        scheme=model.scheme,
+    )
+
+
+def one_class_a_row(options: ReadOptions) -> ReadOptions:
+    """For scores that compare whole labels. A path can count as a class, but nearly every set is its own."""
+    return replace(options, scheme=LabelScheme())
 
 
 def documents_of(corpus: Corpus, rows: Sequence[int] | None = None) -> Documents:

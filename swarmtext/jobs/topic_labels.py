@@ -35,12 +35,12 @@ def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
     listed = read_topic_list(names) if names else {}
     numbers: list[str] = []
     for given in corpus.inputs:
-        first, column = len(numbers), given.label_column or ""
+        first, named = len(numbers), [name for name in given.label_columns if _TOPIC_COLUMN.fullmatch(name_key(name))]
         numbers += [""] * len(given.row_numbers)
         # The first input's column may have been renamed, but then a list of topics still gives it away.
-        if not (_TOPIC_COLUMN.fullmatch(name_key(column)) or (column and listed and not first)):
+        if not (named or (given.label_columns and listed and not first)):
             continue
-        keys = enumerate(map(label_key, corpus.column(column)[first : len(numbers)]), first)
+        keys = enumerate(map(label_key, corpus.column((named or given.label_columns)[-1])[first : len(numbers)]), first)
         topics = {row: key for row, key in keys if key.isdecimal()}
         numbers[first:] = (topics.get(row, "") for row in range(first, len(numbers)))
         if names and listed and topics and (reason := _mismatch(listed, names, given.path, corpus, topics)):
