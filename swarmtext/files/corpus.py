@@ -32,6 +32,7 @@ class Input(NamedTuple):
     columns: list[str]
     label_columns: list[str]
     row_numbers: Sequence[int]
+    joins_labels: bool
 
 
 @dataclass
@@ -89,7 +90,7 @@ def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
     parts += (part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options)))
     corpus = parts[0] if len(parts) == 1 else _merge(parts)
     if corpus.labels is not None:
-        first = next((part.labels for part in parts if part.labels and not all(map(is_blank, part.labels))), ())
+        first = next((part for part in parts if not all(map(is_blank, part.labels or ()))), None)
         classes, corpus.scheme, notes = find_classes(Counter(corpus.labels), corpus.label_columns, options, first)
         corpus.notes += notes
         if classes is None:
@@ -110,7 +111,7 @@ def label_map_of(options: ReadOptions) -> dict[str, str]:
 
 
 def find_classes(
-    typed: Counter[str], columns: Sequence[str], options: ReadOptions, first: Iterable[str] = ()
+    typed: Counter[str], columns: Sequence[str], options: ReadOptions, first: Corpus | None = None
 ) -> tuple[dict[str, str] | None, LabelScheme, list[str]]:
     """The label for each one as typed, their scheme, and notes. A column of something else gives None, if not needed.
 
@@ -118,8 +119,8 @@ def find_classes(
     """
     scheme = LabelScheme(levels=tuple(columns)) if columns[1:] else options.scheme
     known = Classes(label_map_of(options), options.classes, scheme or LabelScheme())
-    if scheme is None:
-        known.notice_lists(Counter(first))
+    if scheme is None and first:
+        known.notice_lists(Counter(first.labels), first.inputs[0].joins_labels)
     classes, notes = known.assign(typed)
     if (problem := known.problem(columns[0], typed, classes)) is None:
         return classes, known.scheme, notes
@@ -157,7 +158,7 @@ def _read_parts(path: str | Path, options: ReadOptions) -> Iterator[Corpus]:
                 text_columns=[table.columns[position] for position in text_at],
                 label_columns=label_columns,
                 name=table.name,
-                inputs=[Input(Path(path), table.name, table.columns, label_columns, numbers)],
+                inputs=[Input(Path(path), table.name, table.columns, label_columns, numbers, table.joins_labels)],
                 notes=list(table.notes),
                 skipped=dict(table.skipped),
                 counts=table.counts,

@@ -47,10 +47,13 @@ class Classes:
         self._names = set(map(name_key, (*label_map, *self._given)))  # these stay whole in a list
         self._list_advice = f"Only a router trained on lists takes them, and the first input decides that: {_ONE_CLASS}"
 
-    def notice_lists(self, typed: Counter[str]) -> None:
-        """Reads sets from now on, if these labels plainly are lists."""
+    def notice_lists(self, typed: Counter[str], are_joined: bool) -> None:
+        """Reads sets from now on, if these labels plainly are lists. Those that a reader has joined leave no doubt."""
         filled = {label: rows for label, rows in typed.items() if label_key(label)}
-        if (names := listed_names(filled, self._names)) is not None:
+        names = listed_names(filled, self._names)
+        if are_joined and any(SET_JOINER in label and name_key(label) not in self._names for label in filled):
+            names = {name_key(part) for label in filled for part in label.split(SET_JOINER)}
+        if names is not None:
             self.scheme, self._names = LabelScheme(several=True), self._names | names
         elif find_lists(filled, self._names, ANY_SEPARATOR, with_tags=True):
             self._list_advice = (

@@ -25,6 +25,7 @@ class Table:
     counts: "csr_matrix | None" = None
     terms: list[str] | None = None
     class_column: str | None = None  # where the format itself says which column holds the labels
+    joins_labels: bool = False  # the format itself gives a row several, which the reader joins as a set
     share_read: Callable[[int], float] = lambda rows: 1.0  # of the input, once so many of `rows` have been taken
     delimiter: str | None = None  # of a CSV file of several columns
     may_lack_header: bool = False  # the lone column's name, with lines above it, could be one of the documents

@@ -15,7 +15,7 @@ from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus, find_classes, label_map_of, stream_corpus
 from swarmtext.files.options import ReadOptions
 from swarmtext.jobs.models import Predictor
-from swarmtext.jobs.reading import describe_input, documents_of, for_model, labelled_rows, labels_of
+from swarmtext.jobs.reading import describe_input, documents_of, for_model, headline_scores, labelled_rows, labels_of
 from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.routing.metrics import Scores, class_scores, routed_scores, stray_notes
 from swarmtext.routing.model import Router
@@ -43,25 +43,29 @@ def run_evaluate(model_path: Path, path: Path, reading: ReadOptions, backend: st
     typed: Counter[str] = Counter()
     skipped: Counter[str] = Counter()
     as_typed: Counter[_Outcome] = Counter()
-    notes = []
+    notes, checked = [], _SUSPICIOUSLY_MANY_LABELS
     for batch in chain([first], batches):
         predictor.prepare_for(documents_of(batch))
         typed.update(batch.labels)
-        if len(typed) > _SUSPICIOUSLY_MANY_LABELS:  # a column of ids is refused now, not at the file's end
-            find_classes(typed, str(first.label_column), reading)
+        if len(typed) > checked:  # a column of ids is refused now, not at the file's end
+            find_classes(typed, first.label_columns, reading)
+            checked = 2 * len(typed)
         as_typed.update(_outcomes(predictor, batch))
         skipped.update(batch.skipped)
         notes += batch.notes
         watch.report("Scoring", as_typed.total())
-    classes, label_notes = find_classes(typed, str(first.label_column), reading)
-    if not (as_typed and classes):
-        raise InputError("No row has both a text and a label, so there is nothing to score.")
+    classes, _, label_notes = find_classes(typed, first.label_columns, reading)
     outcomes: Counter[_Outcome] = Counter()
     for outcome, rows in as_typed.items():
-        outcomes[outcome._replace(label=classes[outcome.label])] += rows
-    result = (
-        _score_router(set(map(str, model.classes)), outcomes) if isinstance(model, Router) else _score_topics(outcomes)
-    )
+        if classes and (label := classes[outcome.label]):
+            outcomes[outcome._replace(label=label)] += rows
+        else:  # an empty list, or a path with no broadest level
+            skipped["no label"] += rows
+    if not outcomes:
+        raise InputError("No row has both a text and a label, so there is nothing to score.")
+    if isinstance(model, Router) and len(first.label_columns) < len(model.scheme.levels):
+        _check_whole_paths(model, first.label_columns[0], {outcome.label for outcome in outcomes})
+    result = _score_router(model, outcomes) if isinstance(model, Router) else _score_topics(outcomes)
     return {"job": "evaluate", "kind": model.kind, **describe_input(first), **result} | {
         "scored_against": against,
         "skipped": dict(skipped),
@@ -82,6 +86,15 @@ def _outcomes(predictor: Predictor, batch: Corpus) -> Iterator[_Outcome]:
     return map(_Outcome, labels, map(str, routing.predicted), routing.review, model.seen(data).tolist())
 
 
+def _check_whole_paths(router: Router, column: str, labels: set[str]) -> None:
+    """Against the broadest level alone, every longer answer would count as wrong."""
+    if not (labels.issubset(router.classes) or any(router.scheme.split(label)[1:] for label in labels)):
+        raise InputError(
+            f"This router gives paths of '{router.scheme.join(router.scheme.levels)}', and the column '{column}' holds "
+            "one level. Give --label for each level, or a column of whole paths."
+        )
+
+
 def _score_topics(outcomes: Counter[_Outcome]) -> dict[str, Any]:
     from swarmtext.topics.scores import cluster_scores
 
@@ -91,12 +104,17 @@ def _score_topics(outcomes: Counter[_Outcome]) -> dict[str, Any]:
     return {"documents": outcomes.total(), "scores": scores, "notes": []}
 
 
-def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, Any]:
-    notes = []
-    if unknown := Counter(outcome.label for outcome in outcomes.elements() if outcome.label not in classes):
+def _score_router(router: Router, outcomes: Counter[_Outcome]) -> dict[str, Any]:
+    classes, notes = set(map(str, router.classes)), []
+    unknown, unknown_rows = Counter[str](), 0
+    for outcome, rows in outcomes.items():
+        if strange := [name for name in router.targets.classes_of(outcome.label) if name not in classes]:
+            unknown.update(dict.fromkeys(strange, rows))
+            unknown_rows += rows
+    if unknown:
         names = ", ".join(repr(label) for label, _ in unknown.most_common(_LABELS_NAMED))
         notes.append(
-            f"Rows with a label that the model does not know count as wrong: {unknown.total():,}, such as {names}. "
+            f"Rows with a label that the model does not know count as wrong: {unknown_rows:,}, such as {names}. "
             "If it was trained with --label-map, give the same map here."
         )
     fresh = Counter({outcome: rows for outcome, rows in outcomes.items() if not outcome.trained_on})
@@ -105,9 +123,9 @@ def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, A
             "The model was trained on every one of these rows, so the scores say nothing about new documents. "
             "Evaluate on other rows, or use the scores that train reported."
         )
-    scored, trained_on, overall = fresh or outcomes, outcomes.total() - fresh.total(), _class_scores(outcomes, classes)
-    scores = _class_scores(scored, classes)
-    with_trained = {"accuracy": overall["accuracy"], "macro_f1": overall["macro_f1"]}
+    scored, trained_on = fresh or outcomes, outcomes.total() - fresh.total()
+    scores, with_trained = _class_scores(scored, router), headline_scores(_class_scores(outcomes, router))
+    del with_trained["accuracy_interval"]  # training rows say nothing of new ones
     return {
         "documents": scored.total(),
         "trained_on": trained_on,
@@ -119,6 +137,8 @@ def _score_router(classes: set[str], outcomes: Counter[_Outcome]) -> dict[str, A
     }
 
 
-def _class_scores(outcomes: Counter[_Outcome], classes: set[str]) -> Scores:
+def _class_scores(outcomes: Counter[_Outcome], router: Router) -> Scores:
     labels, predicted, *_ = zip(*outcomes, strict=True)
-    return class_scores(labels, predicted, rows=list(outcomes.values()), learnt=classes)
+    return class_scores(
+        labels, predicted, rows=list(outcomes.values()), learnt=set(map(str, router.classes)), scheme=router.scheme
+    )

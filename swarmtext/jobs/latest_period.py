@@ -8,7 +8,7 @@ from typing import Any
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
-from swarmtext.jobs.reading import documents_of, labels_of
+from swarmtext.jobs.reading import documents_of, headline_scores, labels_of
 from swarmtext.routing.metrics import class_scores, routed_scores
 from swarmtext.routing.preparation import document_labels, group_pairs
 from swarmtext.routing.recipe import fit_router
@@ -57,7 +57,7 @@ def score_latest_period(
     second_watch = replace(watch, progress=lambda stage, *steps: watch.report(f"Earlier rows: {stage}", *steps))
     try:
         earlier, grouped = documents_of(corpus, period.earlier), group_pairs(period.earlier_groups, len(period.earlier))
-        known_labels = document_labels(earlier, labels_of(corpus, period.earlier))
+        known_labels = document_labels(earlier, labels_of(corpus, period.earlier), corpus.scheme)
         router = fit_router(earlier, known_labels, grouped, settings, second_watch).model
     except InputError as error:
         return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
@@ -66,12 +66,10 @@ def score_latest_period(
     if not fresh:
         return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
     routing, labels = router.route(documents_of(corpus, fresh), settings.backend), labels_of(corpus, fresh)
-    scores = class_scores(labels, routing.predicted, learnt=router.classes)
+    scores = class_scores(labels, routing.predicted, learnt=router.classes, scheme=router.scheme)
     return {
         "since": period.since.isoformat(),
         "documents": len(fresh),
-        "accuracy": scores["accuracy"],
-        "accuracy_interval": scores["accuracy_interval"],
-        "macro_f1": scores["macro_f1"],
+        **headline_scores(scores),
         "routed": routed_scores(zip(labels, routing.predicted, routing.review, strict=True)),
     }, notes

@@ -1,6 +1,6 @@
 """Turns a command's files into what the recipes and the models take."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,11 @@ def labelled_rows(corpus: Corpus) -> list[int]:
 
 def labels_of(corpus: Corpus, rows: Sequence[int]) -> list[str]:
     return [corpus.labels[row] for row in rows] if corpus.labels else []
+
+
+def headline_scores(scores: Mapping[str, Any]) -> dict[str, Any]:
+    names = "accuracy", "accuracy_interval", "macro_f1", "micro_f1", "levels"
+    return {name: scores[name] for name in names if name in scores}
 
 
 def describe_input(corpus: Corpus) -> dict[str, Any]:

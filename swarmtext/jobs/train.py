@@ -8,6 +8,7 @@ from typing import Any
 
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus, label_map_of, read_inputs
+from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.labels import label_key
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.options import ReadOptions
@@ -44,15 +45,15 @@ def run_train(
         corpus, rows, from_topics = _read_labelled(paths, reading)
         documents, names, label_map = documents_of(corpus, rows), labels_of(corpus, rows), label_map_of(reading)
         if reading.label_file:
-            _check_map_applied(reading.label_file, label_map, names)
+            _check_map_applied(reading.label_file, label_map, names, corpus.scheme)
         groups = _groups(corpus, group, rows) if group else None
         dates = corpus_dates(corpus, date_column, date_format)
         period = split_by_date(dates, rows, groups) if dates else None
 
-        with run.watching(settings, documents, names, groups, dates) as watch:
+        with run.watching(settings, documents, names, corpus.scheme, groups, dates) as watch:
             # With --date there are two searches, which share the time.
             halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
-            labels, grouped = document_labels(documents, names), group_pairs(groups, len(rows))
+            labels, grouped = document_labels(documents, names, corpus.scheme), group_pairs(groups, len(rows))
             fit = fit_router(documents, labels, grouped, settings, replace(watch, deadline=halfway))
             copies = dict(zip(rows, fit.copies.tolist(), strict=True))
             latest, latest_notes = (
@@ -96,8 +97,12 @@ def _read_labelled(paths: Sequence[Path], reading: ReadOptions) -> tuple[Corpus,
     return corpus, rows, sum(bool(numbers[merged.given_by.get(row, row)]) for row in rows)
 
 
-def _check_map_applied(path: Path, label_map: dict[str, str], labels: list[str]) -> None:
-    if set(map(label_key, label_map.values())).isdisjoint(map(label_key, set(labels))):
+def _check_map_applied(path: Path, label_map: dict[str, str], labels: list[str], scheme: LabelScheme) -> None:
+    new, found = (
+        {label_key(part) for label in set(names) for part in scheme.split(label)}
+        for names in (label_map.values(), labels)
+    )
+    if new.isdisjoint(found):
         raise InputError(
             f"The label map {path} matches no label: it names {shorten(next(iter(label_map)))!r}, and the labels are "
             f"like {shorten(labels[0])!r}. Check --label, and that the map's first column holds the old labels."

@@ -11,6 +11,7 @@ from swarmtext.report.charts import line_chart
 from swarmtext.report.pictures import confusion_matrix, document_map
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt, searchable_documents
+from swarmtext.report.terminal import routed_to
 
 MOST_CLASSES = 300  # rows of the table of classes, and topics
 MOST_MATRIX_CLASSES = 80
@@ -27,20 +28,13 @@ Summary = Mapping[str, Any]
 def router_report(summary: Summary, history: Sequence[Generation], suspects: Sequence[Mapping[str, Any]]) -> str:
     """`suspects` are worst first, each with row, text, label, suggested and confidence."""
     scores = summary["scores"]
-    labels, counts = scores["confusion"]["labels"], np.asarray(scores["confusion"]["counts"])
-    mistakes = counts - np.diag(counts.diagonal())
-    sizes = {entry["label"]: entry["rows"] for entry in scores["classes"]}
-    totals = np.array([sizes[label] for label in labels])
-    drawn = np.sort(np.argsort(-mistakes.sum(axis=0) - mistakes.sum(axis=1), kind="stable")[:MOST_MATRIX_CLASSES])
-    mix_ups = sorted(np.argwhere(mistakes).tolist(), key=lambda cell: -mistakes[cell[0], cell[1]])[:MOST_MIX_UPS]
     return render(
         "router.html",
         summary=summary,
         scores=scores,
         classes=sorted(scores["classes"], key=lambda entry: -entry["rows"])[:MOST_CLASSES],
-        matrix=confusion_matrix([str(labels[i]) for i in drawn], counts[np.ix_(drawn, drawn)], totals[drawn]),
-        matrix_classes=len(drawn),
-        mix_ups=[(labels[i], labels[j], counts[i, j], counts[i, j] / totals[i]) for i, j in mix_ups],
+        routed_to=routed_to(scores),
+        confusion=_confusion(scores),
         coverage=_coverage_chart(summary),
         coverage_steps=_coverage_steps(summary["coverage_curve"]),
         suspects=[{**suspect, "text": excerpt(suspect["text"])} for suspect in suspects[:MOST_SUSPECTS]],
@@ -79,6 +73,23 @@ def topics_report(
         by_month=_latest_months(summary.get("by_month")),
         convergence=_convergence_chart(history, "Score of the terms"),
     )
+
+
+def _confusion(scores: Summary) -> dict[str, Any] | None:
+    """Sets have none: a missing label was not mistaken for any one other."""
+    labels, counts = scores["confusion"]["labels"], np.asarray(scores["confusion"]["counts"])
+    if not labels:
+        return None
+    mistakes = counts - np.diag(counts.diagonal())
+    sizes = {entry["label"]: entry["rows"] for entry in scores["classes"]}
+    totals = np.array([sizes[label] for label in labels])
+    drawn = np.sort(np.argsort(-mistakes.sum(axis=0) - mistakes.sum(axis=1), kind="stable")[:MOST_MATRIX_CLASSES])
+    mix_ups = sorted(np.argwhere(mistakes).tolist(), key=lambda cell: -mistakes[cell[0], cell[1]])[:MOST_MIX_UPS]
+    return {
+        "matrix": confusion_matrix([str(labels[i]) for i in drawn], counts[np.ix_(drawn, drawn)], totals[drawn]),
+        "classes": len(drawn),
+        "mix_ups": [(labels[i], labels[j], counts[i, j], counts[i, j] / totals[i]) for i, j in mix_ups],
+    }
 
 
 def _examples(texts: Sequence[str], typical: Sequence[int]) -> list[str]:

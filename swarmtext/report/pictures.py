@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
+from swarmtext.files.label_scheme import LEVEL_JOINER
 from swarmtext.report.canvas import GRID, HALO, MUTED, Canvas, colour, shorten, text_width
 
 _MAP_WIDTH, _MAP_HEIGHT, _MAP_MARGIN = 680, 440, 24
@@ -38,9 +39,15 @@ def document_map(xy: np.ndarray, clusters: np.ndarray, names: Mapping[int, str])
     return canvas.finish(_MAP_HEIGHT)
 
 
+def _short_name(label: str) -> str:
+    """Paths differ at their ends, so the last level keeps its room."""
+    broader, joiner, last = label.rpartition(LEVEL_JOINER)
+    return shorten(broader, _NAME_WIDTH / 2) + joiner + shorten(last, _NAME_WIDTH)
+
+
 def confusion_matrix(labels: Sequence[str], counts: np.ndarray, totals: np.ndarray) -> Markup:
     """Rows are true classes and `totals` their sizes. Many classes shrink the cells, down to a line of text."""
-    names = [shorten(label, _NAME_WIDTH) for label in labels]
+    names = list(map(_short_name, labels))
     margin = max(map(text_width, names)) + 34
     cell = float(np.clip((_MATRIX_WIDTH - margin) / len(labels), 13, 48))
     side = cell * len(labels)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.files.escaping import escape_line
+from swarmtext.files.label_scheme import LEVEL_JOINER
 
 Summary = dict[str, Any]
 Lines = Iterator[str]
@@ -123,7 +124,7 @@ def _topic_table(summary: Summary) -> Lines:
 
 
 def _describe_train(summary: Summary) -> Lines:
-    yield f"Trained a router for {len(summary['scores']['classes'])} classes on {_work(summary)}."
+    yield f"Trained a router for {routed_to(summary['scores'])} on {_work(summary)}."
     yield f"The search solved {summary['trials']:,} trials (stopped: {summary['stopped']})."
     by_topics = summary["scored_against"] == "topics"
     yield f"On held-out rows: {_headline(summary['scores'], by_topics)}."
@@ -224,11 +225,24 @@ def _work(summary: Summary) -> str:
     return f"{documents}, in {summary['seconds']:.1f} s on the {backend}{detail}"
 
 
+def routed_to(scores: Summary) -> str:
+    count = f"{len(scores['classes']):,}"
+    if "levels" in scores:
+        return f"{count} paths through {len(scores['levels'])} levels"
+    return f"{count} classes (several labels a row)" if "micro_f1" in scores else f"{count} classes"
+
+
 def _headline(scores: Summary, by_topics: bool) -> str:
     interval = scores.get("accuracy_interval")
     within = f" ({_share(interval[0])} to {_share(interval[1])})" if interval else ""
     measure = "agreement with the topics" if by_topics else "accuracy"
-    return f"{measure} {_share(scores['accuracy'])}{within}, macro-F1 {_share(scores['macro_f1'])}"
+    whole = " on whole sets" if "micro_f1" in scores else " on whole paths" if "levels" in scores else ""
+    figures = [f"micro-F1 {_share(scores['micro_f1'])}"] if "micro_f1" in scores else []
+    figures += [f"{measure}{whole} {_share(scores['accuracy'])}{within}"]
+    figures += [
+        f"down to {_name(level['name'])} {_share(level['accuracy'])}" for level in scores.get("levels", [])[:-1]
+    ]
+    return ", ".join([*figures, f"macro-F1 {_share(scores['macro_f1'])}"])
 
 
 def _routed(scores: Summary, by_topics: bool) -> str:
@@ -295,8 +309,13 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[Any]], sides: str, mos
 
 
 def _name(label: Any) -> str:
-    name = str(label)
-    return name if len(name) <= _WIDEST_NAME else name[: _WIDEST_NAME - 3] + "..."
+    """Paths differ at their ends, so the last level keeps its room."""
+    broader, joiner, last = str(label).rpartition(LEVEL_JOINER)
+    return _cut(broader, _WIDEST_NAME // 2) + joiner + _cut(last, _WIDEST_NAME)
+
+
+def _cut(name: str, width: int) -> str:
+    return name if len(name) <= width else name[: width - 3] + "..."
 
 
 def _share(value: float | None, digits: int = 1) -> str:

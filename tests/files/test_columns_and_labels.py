@@ -78,13 +78,13 @@ def test_spaces_and_case_make_no_new_class(labelled):
     ("labels", "message"),
     [
         (["A12,B7", "C3"] * 10, "lists"),
-        (["post; bill", "post", "bill"] * 10, "lists"),
-        (["post|bill", "bill|app", "app|post"] * 10, "lists"),
-        (['["post"]', '["bill"]'] * 10, "lists"),
+        (["post; bill", *["post", "bill"] * 10] * 3, "lists"),
+        (["1,5", "1", "5"] * 10, "lists"),
+        (["Loans, or savings, post", "post, Loans, or savings", "post", "bill", "bill, post"] * 10, "lists"),
         ([f"T-{number}" for number in range(20)], "ids"),
     ],
 )
-def test_lists_and_ids_are_not_classes(labelled, labels, message):
+def test_doubtful_lists_and_ids_are_not_classes(labelled, labels, message):
     path = labelled(labels)
     with pytest.raises(InputError, match=f"holds {message}"):
         read_corpus(path, labels="required")

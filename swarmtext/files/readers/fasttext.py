@@ -16,7 +16,7 @@ def is_fasttext(opening: Sequence[str]) -> bool:
 
 
 def read_fasttext(source: InputFile) -> Table:
-    return Table(source.name, ["text", "label"], map(_row, source.lines()), has_header=False)
+    return Table(source.name, ["text", "label"], map(_row, source.lines()), has_header=False, joins_labels=True)
 
 
 def _row(line: str) -> Row:

@@ -19,7 +19,7 @@ async function ask() {
     Keywords: answer.keywords?.join(", "),
     Review: answer.review,
     "Words behind it": answer.words?.join(", "),
-    "Next most likely": answer.ranked?.slice(1).map(({ label, confidence }) => `${label} (${percent(confidence)})`).join(", "),
+    "Next most likely": answer.ranked?.slice(1).map(({ label, confidence }) => `${label} (${percent(confidence)})`).join(" · "),
   };
 }
 
