@@ -42,37 +42,44 @@ class Classes:
 
     def __init__(self, label_map: Mapping[str, str], known: Iterable[str], scheme: LabelScheme) -> None:
         self.scheme, self._known = scheme, list(known)
+        self._mapped = {name_key(old) for old, new in label_map.items() if label_key(new)}
         self._renamed = {label_key(old): _tidy(new) for old, new in label_map.items() if label_key(new)}
-        self._given = [part for label in (*self._renamed.values(), *self._known) for part in scheme.split(label)]
-        self._names = set(map(name_key, (*label_map, *self._given)))  # these stay whole in a list
-        self._list_advice = f"Only a router trained on lists takes them, and the first input decides that: {_ONE_CLASS}"
+        self._found: set[str] = set()  # the names in the first input's lists
+        self._list_advice = f"Only a router trained on lists can be scored against them: {_ONE_CLASS}"
 
     def notice_lists(self, typed: Counter[str], are_joined: bool) -> None:
         """Reads sets from now on, if these labels plainly are lists. Those that a reader has joined leave no doubt."""
-        filled = {label: rows for label, rows in typed.items() if label_key(label)}
-        names = listed_names(filled, self._names)
-        if are_joined and any(SET_JOINER in label and name_key(label) not in self._names for label in filled):
+        filled, declared = {label: rows for label, rows in typed.items() if label_key(label)}, self._declared()
+        names = listed_names(filled, declared | self._mapped)
+        if are_joined and any(SET_JOINER in label and name_key(label) not in self._mapped for label in filled):
             names = {name_key(part) for label in filled for part in label.split(SET_JOINER)}
         if names is not None:
-            self.scheme, self._names = LabelScheme(several=True), self._names | names
-        elif find_lists(filled, self._names, ANY_SEPARATOR, with_tags=True):
+            self.scheme, self._found = LabelScheme(several=True), names - declared
+        elif find_lists(filled, declared | self._mapped, ANY_SEPARATOR, with_tags=True):
             self._list_advice = (
                 "They are too few or too unclear to split. For several labels a row, write every label as a JSON "
                 f'list, such as ["a", "b"]. Otherwise {_ONE_CLASS}'
             )
+        else:
+            self._list_advice = f"The first input decides, and it has none. Give one with lists first, or {_ONE_CLASS}"
+
+    def _given(self) -> Iterator[tuple[int, str]]:
+        """The classes that the label map or a model has spelt, each with its level."""
+        for label in (*self._renamed.values(), *self._known):
+            yield from self._placed(self.scheme.split(label))
+
+    def _declared(self) -> set[str]:
+        return {name_key(name) for _, name in self._given()}
 
     def assign(self, typed: Counter[str]) -> tuple[dict[str, str], list[str]]:
         """Each label as the scheme writes it, or "" for none, and notes. The commonest spelling names a class."""
         paths = {label_key(path): path for path in self._known}
-        split = {label: self._split(label, paths) for label in typed}
+        whole = self._declared() | self._mapped | self._found
+        split = {label: self._split(label, whole, paths) for label in typed}
         sizes = Counter[tuple[int, str]]()
         for label, parts in split.items():
             sizes.update(dict.fromkeys(self._placed(takewhile(label_key, parts)), typed[label]))
-        spelling = {
-            (level, label_key(part)): part
-            for label in (*self._renamed.values(), *self._known)
-            for level, part in self._placed(self.scheme.split(label))
-        }
+        spelling = {(level, label_key(name)): name for level, name in self._given()}
         spellings, names = defaultdict(list), {}
         for (level, part), _ in sizes.most_common():
             spellings[level, label_key(part)].append(part)
@@ -86,12 +93,12 @@ class Classes:
         gaps = sum(typed[label] for label, parts in split.items() if _has_gap(parts))
         return classes, list(self._notes(list(spellings.values()), gaps))
 
-    def _split(self, label: str, paths: Mapping[str, str]) -> list[str]:
+    def _split(self, label: str, whole: set[str], paths: Mapping[str, str]) -> list[str]:
         """A list or a path that the label map names is renamed whole."""
         if label_key(label) in self._renamed or not (self.scheme.several or self.scheme.levels):
             return [label]
         if self.scheme.several:
-            return [part.strip() for part in split_list(label, self._names) if label_key(part)]
+            return [part.strip() for part in split_list(label, whole) if label_key(part)]
         return [part.strip() for part in _BETWEEN_LEVELS.split(paths.get(label_key(label), label))]
 
     def _placed(self, parts: Iterable[str], first: int = 0) -> Iterator[tuple[int, str]]:
@@ -125,7 +132,7 @@ class Classes:
                 levels[level][part] += rows
         if self.scheme.levels and (misplaced := self._misplaced(classes)):
             return misplaced
-        declared, columns = set(map(name_key, self._given)), self.scheme.levels or [column]
+        declared, columns = self._declared(), self.scheme.levels or [column]
         problems = (
             problem
             for level, sizes in levels.items()

@@ -5,6 +5,7 @@ import pytest
 
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
+from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers import batches
 from swarmtext.files.writers.tables import write_table
@@ -18,6 +19,7 @@ class EchoRouter(Router):
 
     kind, takes_counts, classes, settings = "router", False, ["Billing", "Post"], {}
     label_map, text_columns, label_column = {"mail": "Post"}, ["text"], "label"
+    scheme = LabelScheme()
 
     def __init__(self):
         vars(self)["batch_sizes"] = []

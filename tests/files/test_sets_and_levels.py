@@ -73,6 +73,7 @@ def test_a_map_of_whole_lists_comes_first(read):
     corpus = read(["post; bill", "post", "bill", '["app"]'] * 5, label_map={"post;bill": "both", '["app"]': "app"})
     assert (corpus.scheme, corpus.labels[:4]) == (LabelScheme(), ["both", "post", "bill", "app"])
     assert read(joined(LISTS), label_map={"bill; post": "x; app"}).labels[:3] == ["app; x", "post", "app; bill"]
+    assert read(joined(LISTS), label_map={"post": "app; bill"}).labels[:3] == ["app; bill"] * 3
 
 
 def test_sets_that_nearly_all_differ_are_not_ids(read):

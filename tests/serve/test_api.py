@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 
+from swarmtext import SwarmClassifier
 from swarmtext.backends import choose_backend
 from swarmtext.errors import InputError
 from swarmtext.serve.api import create_app
@@ -41,6 +42,17 @@ def test_top_and_explain(client, router, sample):
     assert {entry["label"] for entry in answer["ranked"]} == set(router.classes)
     assert answer["words"] == router.route(Texts(sample.texts[:1]), choose_backend("cpu"), explain=True).words[0]
     assert RouterAnswer.model_validate(answer, strict=True).model_dump(exclude={"id"}) == answer
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(list, "late; post"), (tuple, "post > late")])
+def test_sets_and_paths_are_served_as_joined_strings(kind, expected):
+    labels = [("post", "late"), ("post", "lost"), ("bill", "late"), ("bill", "wrong")] * 10
+    texts = [f"{team} {issue} {number}" for number, (team, issue) in enumerate(labels)]
+    router = SwarmClassifier(population=3, iterations=1, backend="cpu").fit(texts, list(map(kind, labels))).model_
+    question = {"texts": ["post late", ""], "top": 3, "explain": True}
+    answer, blank = connect(router).post("/predict", json=question).json()["predictions"]
+    assert answer["predicted"] == answer["ranked"][0]["label"] == expected
+    assert len(RouterAnswer.model_validate(answer, strict=True).ranked) == 3 and blank["predicted"] == ""
 
 
 def test_topics_are_served_too(topics, sample):
