@@ -91,7 +91,9 @@ def withheld_scores(name, seed):
     routing, router = model.route(test), model.model_.at_precision(PRECISION)
     marked, untypical = np.array(routing.review) == UNFAMILIAR, np.array(routing.untypical)
     reviewed = np.array(router.route(*model._to_predict(test)).review) != ""
-    mixed, known = (off_topic(router, rows.sum(), untypical[rows].sum(), marked[rows].sum()) for rows in (new | True, ~new))
+    mixed, known = (
+        off_topic(router, rows.sum(), untypical[rows].sum(), marked[rows].sum()) for rows in (new | True, ~new)
+    )
     shares = marked[new], marked[~new], reviewed[new], new
     return [*map(np.mean, shares), mixed.share, bool(mixed.warning), known.share, bool(known.warning)]
 

@@ -25,6 +25,7 @@ def from_format_1(state: State) -> State:
             "encoder": encoder and _encoder(encoder["source"]),
         },
         "svm": {"kind": state["machine"]["method"], **state["machine"]["arrays"]},
+        "profiles": state["profiles"] and {"kind": "profiles", **state["profiles"]},
         "scheme": {"several": False, "levels": []},
         "neighbours": {
             "reference": reference,

@@ -114,9 +114,10 @@ class SetJudge(Judge):
 
     def _features(self, values: np.ndarray, near: Nearness) -> list[np.ndarray]:
         scaled = self.scale(values)
-        top, given = scaled.max(axis=1, keepdims=True), (scaled > 0).sum(axis=1, keepdims=True)
+        top, length = scaled.max(axis=1, keepdims=True), np.log1p(near.words)[:, None]
         logit, votes = scaled * self.scale.spread * self.scale.inverse_temperature, near.votes.toarray()
-        return [logit, top, scaled == top, given, self.shares, np.log(self.shares), votes, near.similarity[:, None]]
+        # Rows have unit length, so in a longer text the same word moves a decision value less.
+        return [logit, top, scaled == top, length, logit * length, np.log(self.shares), votes, near.similarity[:, None]]
 
 
 def fit_weights(cases: Sequence[np.ndarray]) -> np.ndarray:

@@ -15,6 +15,7 @@ from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.model_file import write_model
 from swarmtext.files.schema import ArrayOf, ListOf, OneOf, Struct, require, sparse_matrix
 from swarmtext.routing.confidence import Thresholds, check_precision
+from swarmtext.routing.cues import Cues
 from swarmtext.routing.judge import FEATURES, Judge, Scale, SetJudge
 from swarmtext.routing.neighbours import Neighbours
 from swarmtext.routing.novelty import Novelty
@@ -58,7 +59,7 @@ class Router:
     classes: list[Any]
     scheme: LabelScheme
     svm: Svm
-    profiles: Profiles | None
+    profiles: Profiles | Cues | None
     neighbours: Neighbours
     judge: Judge
     novelty: Novelty
@@ -193,7 +194,11 @@ SCHEMA = Struct(
             bias=_BY_PROBLEM,
         ),
     ),
-    profiles=OneOf(Struct(Profiles, weights=sparse_matrix("problems + 1", "n-grams"), baseline=_BY_PROBLEM), None),
+    profiles=OneOf(
+        Struct(Profiles, "profiles", weights=sparse_matrix("problems + 1", "n-grams"), baseline=_BY_PROBLEM),
+        Struct(Cues, "cues", powers=sparse_matrix("problems", "n-grams"), weight=float),
+        None,
+    ),
     neighbours=Struct(
         Neighbours,
         reference=sparse_matrix("reference", "columns of view 0"),
@@ -226,7 +231,8 @@ def load_router(state: dict[str, Any]) -> Router:
     require(sizes["classes"] >= 2 and sizes["views"] == len(names) and names[0] == "words")
     require(sizes["problems"] == router.targets.problems.shape[1] and router.targets.classes == router.classes)
     require(isinstance(router.judge, SetJudge) == router.scheme.several)
-    require(not router.profiles or router.profiles.weights.shape == (sizes["problems"] + 1, sum(widths)))
+    expected = {"problems + 1": sizes["problems"] + 1, "n-grams": sum(widths)}
+    require(all(sizes.get(name, size) == size for name, size in expected.items()))
     if isinstance(svm, KernelSvm):
         require(list(map(sparse.issparse, svm.support)) == [name != "encoder" for name in names])
     else:

@@ -19,6 +19,7 @@ class Nearness(NamedTuple):
     nearest: np.ndarray  # each row's cosine with its nearest reference row
     similarity: np.ndarray  # its mean cosine with the nearest few
     votes: sparse.csr_matrix  # (rows, classes): each class's share of the neighbours, the nearer weighing more
+    words: np.ndarray  # how many known words it has
 
     def take(self, rows: np.ndarray) -> "Nearness":
         return Nearness(*(part[rows] for part in self))
@@ -47,7 +48,7 @@ class Neighbours:
         weights = cosines**2 / np.maximum(np.square(cosines).sum(axis=1, keepdims=True), 1e-12)
         starts = np.arange(count + 1) * places.shape[1]
         votes = sparse.csr_matrix((weights.ravel(), places.ravel(), starts), (count, known)) @ self.members
-        return Nearness(cosines[:, 0], cosines[:, :_AVERAGED].mean(axis=1), votes)
+        return Nearness(cosines[:, 0], cosines[:, :_AVERAGED].mean(axis=1), votes, words.getnnz(axis=1))
 
 
 def fit_neighbours(rows: TrainingSet, copies: np.ndarray) -> tuple[Neighbours, Nearness]:

@@ -4,6 +4,7 @@ An SVM learns from the rows near a boundary, and a small class has few. Naive Ba
 from every row and make other mistakes. Both are linear in the n-gram weights, so one matrix holds their sum.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,13 +26,36 @@ class Profiles:
     baseline: np.ndarray  # what each unit of those n-grams adds to each class
 
     def values(self, views: Sequence[Any], backend: Backend) -> np.ndarray:
-        sums = backend.to_host(backend.products(_ngrams(views), self.weights))
+        sums = backend.to_host(backend.products(all_ngrams(views), self.weights))
         return _centred(sums[:, :-1] + sums[:, -1:] * self.baseline)
 
 
-class ProfileFitter:
+class SecondOpinionFitter(ABC):
+    rows: TrainingSet
+
+    @abstractmethod
+    def fit(self, weight: float) -> Any: ...
+
+    @abstractmethod
+    def values(self, held: np.ndarray) -> np.ndarray:
+        """The values of the rows that `held` marks, from all other rows."""
+
+    def held_out(self, fold: np.ndarray) -> np.ndarray:
+        """Each row's values, from the rows of all other folds."""
+        values = np.empty((len(fold), self.rows.problem_count), np.float32)
+        for held in np.unique(fold):
+            values[fold == held] = self.values(fold == held)
+        return values
+
+    def _totals(self, ngrams: sparse.csr_matrix, among: Any) -> sparse.csr_matrix:
+        """Shape (n-grams, classes). In float64, so that taking rows off again leaves no residue that matters."""
+        members = self.rows.members[:, among] @ sparse.diags(self.rows.weights[among].astype(float))
+        return (members @ ngrams).T.tocsr()
+
+
+class ProfileFitter(SecondOpinionFitter):
     def __init__(self, rows: TrainingSet) -> None:
-        self.rows, self.ngrams = rows, _ngrams(rows.views)
+        self.rows, self.ngrams = rows, all_ngrams(rows.views)
         self.totals = self._totals(self.ngrams, slice(None))
         self.sums = _sums(self.totals)
         # Each classifier is scaled so that, on held-out rows, its top class leads the mean by a half.
@@ -44,35 +68,18 @@ class ProfileFitter:
         weights = sparse.hstack([blend, sparse.csr_matrix(self.scales[0] * seen[:, None])], "csr", np.float32)
         return Profiles(weight * weights.T, baseline)
 
-    def held_out(self, fold: np.ndarray) -> np.ndarray:
-        """Each row's values, from the rows of all other folds."""
-        values = np.empty((len(fold), self.rows.problem_count), np.float32)
-        for held in np.unique(fold):
-            values[fold == held] = self.values(fold == held)
-        return values
-
     def values(self, held: np.ndarray) -> np.ndarray:
-        """The values of the rows that `held` marks, from all other rows."""
         bayes, centroids = self._held_out_parts(held)
         return self.scales[0] * bayes + self.scales[1] * centroids
 
     def _held_out_parts(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The held rows are taken off the totals, which needs only the n-grams that they have."""
-        part = self.ngrams[held]
-        present = np.zeros(part.shape[1], bool)
-        present[part.indices] = True
-        columns = np.cumsum(present, dtype=np.int32) - 1
-        part = sparse.csr_matrix((part.data, columns[part.indices], part.indptr), (part.shape[0], present.sum()))
+        part, present = used_columns(self.ngrams[held])
         before = self.totals[present]
         after = before - self._totals(part, held)
         bayes, centroids, seen, baseline = _weights(after, self.sums - _sums(before) + _sums(after))
         by_bayes, by_centroids = (_product(part, weights, self.rows.backend) for weights in (bayes, centroids))
         return _centred(by_bayes + np.outer(part @ seen, baseline)), _centred(by_centroids)
-
-    def _totals(self, ngrams: sparse.csr_matrix, among: Any) -> sparse.csr_matrix:
-        """Shape (n-grams, classes). In float64, so that taking rows off again leaves no residue that matters."""
-        members = self.rows.members[:, among] @ sparse.diags(self.rows.weights[among].astype(float))
-        return (members @ ngrams).T.tocsr()
 
 
 def _sums(totals: sparse.csr_matrix) -> np.ndarray:
@@ -107,5 +114,13 @@ def _centred(values: np.ndarray) -> np.ndarray:
     return values - values.mean(axis=1, keepdims=True)
 
 
-def _ngrams(views: Sequence[Any]) -> sparse.csr_matrix:
+def all_ngrams(views: Sequence[Any]) -> sparse.csr_matrix:
     return sparse.hstack([view for view in views if sparse.issparse(view)], "csr")
+
+
+def used_columns(rows: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """The matrix without its empty columns, and a mask of those that it keeps."""
+    used = np.zeros(rows.shape[1], bool)
+    used[rows.indices] = True
+    columns = np.cumsum(used, dtype=np.int32) - 1
+    return sparse.csr_matrix((rows.data, columns[rows.indices], rows.indptr), (rows.shape[0], used.sum())), used

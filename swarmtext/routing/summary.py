@@ -19,7 +19,7 @@ from swarmtext.routing.training import HeldOut, Training
 from swarmtext.routing.tuning import Tuned
 from swarmtext.text.fitting import CleaningCounts
 
-_DOMINANT_GROUP, _NAMED_CLASSES = 0.3, 30
+_DOMINANT_GROUP, _NAMED_CLASSES, _NAMED_PATHS = 0.3, 30, 3
 _SUSPECT_LEAD = 0.3  # a row is suspect when another class is this much likelier than its label
 
 
@@ -144,9 +144,10 @@ def _scores(training: Training, held_out: HeldOut, copies: np.ndarray) -> tuple[
         entry["too_small"] |= entry["label"] in unjudged
     notes = stray_notes(scores)
     if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
+        named = _NAMED_PATHS if targets.scheme.levels else _NAMED_CLASSES
         notes.append(
             f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge"
-            f"{' or to tune for' if large.sum() >= 2 else ''}: {some(small, _NAMED_CLASSES)}."
+            f"{' or to tune for' if large.sum() >= 2 else ''}: {some(small, named)}."
         )
     return scores, notes
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmtext.backends import memory_budget
 from swarmtext.engine.watch import Watch
+from swarmtext.routing.cues import Cues, second_opinion
 from swarmtext.routing.fitness import Fitness
 from swarmtext.routing.fitters import Fit, Fitter, KernelFitter, LinearFitter, ProfilesOnly, nearly_linear
 from swarmtext.routing.folds import assign_folds, stratified_sample
@@ -15,7 +16,7 @@ from swarmtext.routing.judge import Evidence, Judge, SetJudge, fit_weights
 from swarmtext.routing.neighbours import Nearness
 from swarmtext.routing.novelty import Novelty, fit_novelty
 from swarmtext.routing.problem import Parameters, TrainingSet
-from swarmtext.routing.profiles import ProfileFitter, Profiles
+from swarmtext.routing.profiles import Profiles, SecondOpinionFitter
 from swarmtext.routing.settings import Tuning
 from swarmtext.routing.tuning import Tuned, tune
 
@@ -43,7 +44,7 @@ class Training:
     rows: TrainingSet
     fold: np.ndarray  # of the outer cross-validation
     fitter: Fitter
-    profiles: ProfileFitter | None
+    profiles: SecondOpinionFitter | None
     search_rows: int
     tuning: Tuning
     watch: Watch
@@ -75,7 +76,7 @@ class Training:
         with self.watch.stage("Fitting"):
             return self.fitter.fit(parameters)
 
-    def fit_profiles(self, parameters: Parameters) -> Profiles | None:
+    def fit_profiles(self, parameters: Parameters) -> Profiles | Cues | None:
         return self.profiles.fit(parameters.profile_weight) if self.profiles else None
 
     def calibrate(
@@ -151,7 +152,7 @@ def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
     fold = assign_folds(
         rows.classes, rows.groups, fitter.outer_folds, tuning.swarm.seed + 1
     )  # unlike the search's folds
-    profiles = ProfileFitter(rows) if tuning.space.profiles else None
+    profiles = second_opinion(rows) if tuning.space.profiles else None
     return Training(rows, fold, fitter, profiles, search_rows, tuning, watch)
 
 

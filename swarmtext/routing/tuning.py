@@ -10,10 +10,10 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import SvmSolution
 from swarmtext.engine.search import Generation, Objective, search
 from swarmtext.engine.watch import Arrays, Watch
+from swarmtext.routing.cues import second_opinion
 from swarmtext.routing.fitness import Fitness
 from swarmtext.routing.folds import assign_folds
 from swarmtext.routing.problem import Parameters, TrainingSet
-from swarmtext.routing.profiles import ProfileFitter
 from swarmtext.routing.settings import Tuning
 from swarmtext.routing.solvers import SEARCH_TOLERANCE, SOLVERS, DistributedSolver, Solver, Start
 from swarmtext.routing.space import Space
@@ -130,7 +130,7 @@ def cross_validation(
     if watch.workers is not None:
         solver = DistributedSolver(solver, rows, chosen, watch.workers)
     fitness = fitness or Fitness(tuning.metric, part, slice(None), tuning.soft_votes)
-    profile_values = ProfileFitter(part).held_out(fold) if tuning.space.profiles else None
+    profile_values = second_opinion(part).held_out(fold) if tuning.space.profiles else None
     return CrossValidation(tuning.space, solver, fold, profile_values, fitness, watch, stage)
 
 

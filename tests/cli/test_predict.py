@@ -95,3 +95,23 @@ def test_evaluate_headlines_the_rows_that_the_model_has_not_seen(desk, router, t
     printed = desk.run("evaluate", router, path).out
     assert "On new rows: accuracy 90.0%" in printed and "Left out 30 rows" in printed and "'legal'" in printed
     assert "say nothing about new documents" in desk.run("evaluate", router, tickets).out
+
+
+def test_precision_sets_the_threshold_or_names_one_within_reach(desk, router, topics, today):
+    assert desk.run("predict", router, today, "--precision", 0.9, "--json").summary["precision"] == 0.9
+    assert "highest within reach is 96%" in desk.run("predict", router, today, "--precision", 0.999).refusal()
+    assert "between 0 and 1" in desk.run("predict", router, today, "--precision", 95).refusal()
+    assert "needs a router" in desk.run("predict", topics, today, "--precision", 0.9).refusal()
+
+
+def test_a_file_with_a_new_subject_says_how_much_is_off_topic(desk, tmp_path):
+    known = desk.write(tmp_path / "known.csv", ("text", "label"), desk.complaints(400, labels=("billing", "delivery")))
+    assert desk.fit("train", known, "--out", tmp_path / "run").status == 0
+    usual, mixed = (
+        desk.run(
+            "predict", tmp_path / "run", desk.write(tmp_path / "new.csv", ("text", "label"), rows), "--json"
+        ).summary
+        for rows in (desk.complaints(300, 1, ("billing", "delivery")), desk.complaints(300, 1))
+    )
+    assert usual["off_topic_share"] < 0.1 and usual["drift"] == []
+    assert mixed["off_topic_share"] == pytest.approx(1 / 3, abs=0.1) and "of no class" in mixed["drift"][0]

@@ -33,6 +33,12 @@ def test_a_generation_agrees_with_scikit_learn(gpu):
         assert_solved(gpu, case, setting, solution)
 
 
+def test_weighted_rows_agree_with_scikit_learn(gpu):
+    case, setting = Case(rows=14), trial([0.5], [[1, 2]])
+    case.weights[::2] = 0.25
+    assert_solved(gpu, case, setting, *case.solve(gpu, [setting]))
+
+
 def test_a_warm_start_reaches_the_same_answer_with_several_rows_a_thread(gpu):
     case = Case(rows=70)
     (first,) = case.solve(gpu, [trial([0.3], [[1, 1]])])

@@ -184,7 +184,10 @@ def test_works_with_pandas_and_scikit_learn_tools(fitted):
 
 
 def test_the_svc_passes_scikit_learns_checks():
-    results = check_estimator(SwarmSVC(population=2, iterations=1), on_fail=None, on_skip=None)
+    reason = "As in any cross-validated search, repeating a row changes the folds, and weighting it does not."
+    unequal = {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+    estimator = SwarmSVC(population=2, iterations=1)
+    results = check_estimator(estimator, expected_failed_checks=unequal, on_fail=None, on_skip=None)
     assert [(result["check_name"], result["exception"]) for result in results if result["status"] == "failed"] == []
 
 
