@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from swarmtext.text.passages import Boilerplate, in_passages, runs, spans
-from swarmtext.text.shingles import WORD, Shingles, Units, joined, shingles_of, split_units
+from swarmtext.text.passages import Boilerplate, in_passages, lead_ins, runs, spans
+from swarmtext.text.shingles import CLAUSE, SENTENCE, WORD, Shingles, Units, joined, shingles_of, split_units
 from swarmtext.text.weighting import TfIdf
 
 _FEWEST_TEXTS, _LEAST_SHARE = 5, 0.004
-_EDGE_RATIO = 4  # a shingle this much rarer than one that it overlaps runs from a passage into the message
-_SHORTEST_MESSAGE = 3 * WORD
-# Texts are related if their mean cosine passes this multiple of the corpus's, plus the margin.
-_RELATED_RATIO, _RELATED_MARGIN = 1.5, 0.02
+_RARER = 4  # words that recur this many times less often than a passage are no part of it
+_REACH = 8  # units
+# Texts are related if their mean cosine passes this multiple of the corpus's, plus what so many shared words add.
+_RELATED_RATIO, _RELATED_WORDS = 1.5, 0.4
+_FIXED_SHARE = 0.9
 _MOST_COMPARED, _MOST_TERMS = 60, 100  # texts for one shingle, and units of one text
 _COLUMNS = 2**18
 
@@ -30,7 +31,7 @@ def learn_boilerplate(texts: Sequence[str]) -> Learnt:
     """`texts` are distinct, and in no meaningful order."""
     units = split_units(texts)
     every, least = shingles_of(units), max(_FEWEST_TEXTS, _LEAST_SHARE * len(texts))
-    shingles = _recurring(units, every, least)
+    shingles, counts = _recurring(units, every, least)
     recurs = in_passages(units, shingles)
     if not recurs.any():
         return Learnt([], [], 0)
@@ -38,22 +39,27 @@ def learn_boilerplate(texts: Sequence[str]) -> Learnt:
     # A stock phrase such as "I would like to" recurs too, but mostly within the writer's own sentences.
     keys, numbers = np.unique(shingles.keys, return_inverse=True)
     inside = recurs[shingles.first]
-    holders = _incidence(numbers[inside], units.rows[shingles.first[inside]], (len(keys), len(texts)))
-    is_passage = (holders.getnnz(axis=1) >= least) & (2 * np.bincount(numbers, inside) > np.bincount(numbers))
+    apart = in_passages(units, shingles, at_ends=False)[shingles.first]
+    holders = _incidence(numbers[apart], units.rows[shingles.first[apart]], (len(keys), len(texts)))
+    is_passage = (holders.getnnz(axis=1) >= least) & (3 * np.bincount(numbers, inside) > 2 * np.bincount(numbers))
     keys, holders = keys[is_passage], holders[is_passage]
 
     # A template that is itself the message, such as an alert, comes with little else, or with more of the same.
-    first, _ = runs(units, recurs)
-    own = np.add.reduceat(units.sizes * ~recurs, first, dtype=np.int64)
-    has_message = np.bincount(units.rows[first[own >= _SHORTEST_MESSAGE]], minlength=len(texts)) > 0
-    wraps = 2 * (holders @ has_message) > holders.getnnz(axis=1)
+    recurrence = _recurrence(units, shingles, counts) * recurs
+    rarest, entries = _rarest_stretch(units, recurrence), holders.tocoo()
+    has_message = _RARER * rarest[entries.col] < holders.getnnz(axis=1)[entries.row]
+    wraps = 2 * np.bincount(entries.row, has_message, len(keys)) > holders.getnnz(axis=1)
     if not wraps.any():
         return Learnt([], [], 0)
-    chosen = keys[wraps][_are_unrelated(holders[wraps], _messages(units, ~recurs))].tolist()
-    return _described(chosen, texts, units, every) if chosen else Learnt([], [], 0)
+    chosen = keys[wraps][_are_unrelated(holders[wraps], _messages(units, recurrence <= rarest[units.rows]))].tolist()
+    if not chosen:
+        return Learnt([], [], 0)
+    openers = _openers(units, Boilerplate(chosen).find(units, every), least)
+    return _described(sorted({*chosen, *openers}), texts, units, every)
 
 
-def _recurring(units: Units, shingles: Shingles, least: float) -> Shingles:
+def _recurring(units: Units, shingles: Shingles, least: float) -> tuple[Shingles, np.ndarray]:
+    """The shingles that enough texts have, and that number for each."""
     # Counting by bucket first spares sorting the many shingles that occur once.
     buckets = shingles.keys % max(1, len(shingles.keys))
     shingles = shingles.take(np.flatnonzero(np.bincount(buckets)[buckets] >= least))
@@ -63,10 +69,45 @@ def _recurring(units: Units, shingles: Shingles, least: float) -> Shingles:
     keys, numbers = np.unique(shingles.keys, return_inverse=True)
     counts = _incidence(numbers, units.rows[shingles.first], (len(keys), len(units.offsets))).getnnz(axis=1)[numbers]
     shingles, counts = shingles.take(counts >= least), counts[counts >= least]
+    kept = ~_runs_into_message(units, shingles, counts)
+    return shingles.take(kept), counts[kept]
+
+
+def _recurrence(units: Units, shingles: Shingles, counts: np.ndarray) -> np.ndarray:
+    """For each unit, the count of the commonest shingle that covers it."""
     commonest = np.zeros(len(units.sizes), counts.dtype)
     for step in range((shingles.stop - shingles.first).max(initial=0)):
         np.maximum.at(commonest, np.minimum(shingles.first + step, shingles.stop - 1), counts)
-    return shingles.take(_EDGE_RATIO * counts >= np.maximum(commonest[shingles.first], commonest[shingles.stop - 1]))
+    return commonest
+
+
+def _rarest_stretch(units: Units, recurrence: np.ndarray) -> np.ndarray:
+    """For each text, how often its rarest three words or six Chinese characters recur: 0 if they are its own."""
+    words, count = np.flatnonzero(units.sizes), len(units.offsets) - 1
+    rows, counts = units.rows[words], recurrence[words]
+    widths, most = np.where(units.sizes[words] == WORD, 3, 6), counts.copy()
+    for step in range(1, 6):
+        following = np.where(rows[step:] == rows[:-step], counts[step:], count)
+        np.maximum(most[:-step], following * (step < widths[:-step]), out=most[:-step])
+    rarest = np.full(count, count, most.dtype)
+    np.minimum.at(rarest, rows, most)
+    return rarest
+
+
+def _runs_into_message(units: Units, shingles: Shingles, counts: np.ndarray) -> np.ndarray:
+    """A message's last word and a footer's first three recur together too, but less often than the footer does."""
+    commonest = _recurrence(units, shingles, counts)
+    near = np.maximum(commonest[shingles.first], commonest[shingles.stop - 1])
+    # A footer may open with a name or a date, so a shingle that spans two sentences is judged by more than it overlaps.
+    sentences = np.cumsum(units.breaks & SENTENCE > 0, dtype=np.int32)
+    spanning = np.flatnonzero(sentences[shingles.first] != sentences[shingles.stop - 1])
+    first, last = shingles.first[spanning], shingles.stop[spanning] - 1
+    for place in (end + side * step for end, side in ((first, -1), (last, 1)) for step in range(1, _REACH + 1)):
+        same_text = units.rows.take(place, mode="clip") == units.rows[first]
+        near[spanning] = np.maximum(near[spanning], commonest.take(place, mode="clip") * same_text)
+    is_clause = (units.breaks[shingles.first] & SENTENCE > 0) & (units.breaks[shingles.stop] & CLAUSE > 0)
+    is_clause[spanning] = False
+    return (_RARER * counts < near) & ~is_clause
 
 
 def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
@@ -97,21 +138,35 @@ def _are_unrelated(holders: sparse.csr_matrix, messages: sparse.csr_matrix) -> n
     few = _places(entries.row) < _MOST_COMPARED
     groups = _incidence(entries.row[few], entries.col[few], entries.shape)
     usual = _mean_cosines(sparse.csr_matrix(np.ones((1, has_terms.sum()), np.float32)), messages[has_terms])
-    return _mean_cosines(groups, messages[has_terms]) <= _RELATED_RATIO * usual + _RELATED_MARGIN
+    margin = _RELATED_WORDS * has_terms.sum() / max(1, messages.nnz)
+    return _mean_cosines(groups, messages[has_terms]) <= _RELATED_RATIO * usual + margin
 
 
 def _mean_cosines(groups: sparse.csr_matrix, vectors: sparse.csr_matrix) -> np.ndarray:
     """Over the pairs within each group. The length of the group's sum gives it without forming the pairs."""
-    sums, sizes = groups @ vectors, groups.getnnz(axis=1)
-    sums.data **= 2
-    return (np.asarray(sums.sum(axis=1)).ravel() - sizes) / np.maximum(sizes * (sizes - 1), 1)
+    sizes, counts = groups.getnnz(axis=1), groups @ vectors.sign()
+    # A word that nearly all of a group's texts have is a loose part of their boilerplate.
+    counts.data = (counts.data < _FIXED_SHARE * np.repeat(sizes, counts.getnnz(axis=1))).astype(np.float32)
+    products = ((groups @ vectors).power(2) - groups @ vectors.power(2)).multiply(counts)
+    return np.asarray(products.sum(axis=1)).ravel() / np.maximum(sizes * (sizes - 1), 1)
+
+
+def _openers(units: Units, found: np.ndarray, least: float) -> list[int]:
+    """The pairs of words that usually come before a passage, parted from it by a name: "Best wishes Ann Lee ..."."""
+    pairs, passages = lead_ins(units, found)
+    _, kinds = np.unique(units.hashes[passages], return_inverse=True)
+    sizes = np.bincount(kinds[np.unique(passages, return_index=True)[1]])
+    (keys, kinds), counts = np.unique(np.stack([pairs.keys, kinds]), axis=1, return_counts=True)
+    return keys[(counts >= least) & (2 * counts > sizes[kinds])].tolist()
 
 
 def _described(keys: list[int], texts: Sequence[str], units: Units, shingles: Shingles) -> Learnt:
-    found = Boilerplate(keys).find(units, shingles)
+    boilerplate = Boilerplate(keys)
+    known = boilerplate.known(shingles)
+    found = boilerplate.find(units, known)
     first, _ = runs(units, found)
     # Passages that differ in a name or a date are counted as one, by their commonest shingle.
-    known = shingles.take(np.isin(shingles.keys, keys) & found[shingles.first])
+    known = known.take(found[known.first])
     _, numbers, counts = np.unique(known.keys, return_inverse=True, return_counts=True)
     ranks = np.zeros(len(found), np.int64)
     np.maximum.at(ranks, known.first, (counts * len(counts) + np.arange(len(counts)))[numbers])

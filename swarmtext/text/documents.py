@@ -238,7 +238,7 @@ def as_texts(values: Any, join_columns: bool = False) -> list[str]:
             raise InputError(
                 "Expected columns of texts, and got numbers. For matrices, use SwarmSVC or MayflySelector."
             )
-        columns = [["" if is_blank(text) else text.strip() for text in as_texts(column)] for column in cells.T]
+        columns = [["" if is_blank(text) else text for text in as_texts(column)] for column in cells.T]
         return ["\n".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
     if cells.ndim != 1:
         raise InputError(f"Expected {'columns' if join_columns else 'one column'} of texts; got shape {cells.shape}.")

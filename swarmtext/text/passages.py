@@ -15,6 +15,7 @@ from swarmtext.text.shingles import (
     WORD,
     Shingles,
     Units,
+    pairs_at,
     shingles_of,
     split_units,
 )
@@ -36,11 +37,18 @@ class Boilerplate:
         table[self._keys & _FILTER] = True
         return table
 
+    def known(self, shingles: Shingles) -> Shingles:
+        likely = shingles.take(np.flatnonzero(self._filter[shingles.keys & _FILTER]))
+        return likely.take(self._keys.take(np.searchsorted(self._keys, likely.keys), mode="clip") == likely.keys)
+
     def find(self, units: Units, shingles: Shingles) -> np.ndarray:
         """Whether each unit is boilerplate."""
-        likely = shingles.take(np.flatnonzero(self._filter[shingles.keys & _FILTER]))
-        known = self._keys.take(np.searchsorted(self._keys, likely.keys), mode="clip") == likely.keys
-        found = in_passages(units, likely.take(known))
+        known = self.known(shingles)
+        if not len(known.keys):
+            return np.zeros(len(units.sizes), bool)
+        found = in_passages(units, known)
+        if len((openers := self.known(lead_ins(units, found)[0])).keys):
+            found = in_passages(units, known.together_with(openers))
         # A text with no words of its own stays whole.
         has_own = np.bincount(units.rows[~found & (units.sizes > 0)], minlength=len(units.offsets)) > 0
         return found & has_own[units.rows]
@@ -60,8 +68,8 @@ class Boilerplate:
         return cleaned
 
 
-def in_passages(units: Units, shingles: Shingles) -> np.ndarray:
-    """Whether each unit lies in a passage: a long run of these shingles, or one that is a sentence or opens a line."""
+def in_passages(units: Units, shingles: Shingles, at_ends: bool = True) -> np.ndarray:
+    """Whether each unit lies in a passage: a run of shingles that is long, a sentence, a line or a text's end."""
     count, breaks = len(units.sizes), units.breaks
     if not len(shingles.keys):
         return np.zeros(count, bool)
@@ -71,7 +79,8 @@ def in_passages(units: Units, shingles: Shingles) -> np.ndarray:
     first, stop = runs(units, filled)
     size = np.add.reduceat(units.sizes * covered, first, dtype=np.int64)
     has_lines = np.bincount(units.rows[breaks[:-1] & LINE > 0]) > 1
-    is_sentence = (breaks[first] & breaks[stop] & SENTENCE > 0) & (size >= _SHORTEST_SENTENCE)
+    is_sentence = (breaks[first] & breaks[stop] & SENTENCE > 0) | (at_ends & (breaks[stop] & TEXT > 0))
+    is_sentence &= size >= _SHORTEST_SENTENCE
     opens_line = (breaks[first] & LINE > 0) & (breaks[stop] & CLAUSE > 0) & has_lines[units.rows[first]]
     return filled & np.repeat((size >= _SHORTEST_ANYWHERE) | is_sentence | opens_line, stop - first)
 
@@ -85,14 +94,27 @@ def _gaps(units: Units, covered: np.ndarray) -> np.ndarray:
     before, after, rows = units.breaks[first], units.breaks[stop], units.rows[first]
     size = np.add.reduceat(units.sizes * ~covered, first, dtype=np.int32)
     left, right = run_size[first - 1] * (before & TEXT == 0), run_size[stop] * (after & TEXT == 0)
-    is_inside = (left > 0) & ((right > 0) | (after & TEXT > 0))
-    is_edge = ((left > 0) & (before & SENTENCE == 0)) | ((right > 0) & (after & SENTENCE == 0))
+    is_inside = (left > 0) & (right > 0)
+    # A short passage takes in what punctuation sets beside it, as in "Regards, Ann", but not its sentence's other half.
+    follows = (left >= np.where(before & CLAUSE, 1, _SHORTEST_ANYWHERE)) & (
+        (before & SENTENCE == 0) | (after & TEXT > 0)
+    )
+    precedes = (right >= np.where(after & CLAUSE, 1, _SHORTEST_ANYWHERE)) & (after & SENTENCE == 0)
     # An answer on a form stays, and so does the longest piece of a text, however short.
     is_answer = (before & PROMPT > 0) & (after & SENTENCE > 0)
     longest = np.zeros(len(units.offsets), np.int32)
     np.maximum.at(longest, rows, size)
     is_small = (size <= np.minimum(_LONGEST_GAP, left + right)) & (size < longest[rows])
-    return np.repeat((is_inside | is_edge) & is_small & ~is_answer, stop - first)
+    return np.repeat((is_inside | follows | precedes) & is_small & ~is_answer, stop - first)
+
+
+def lead_ins(units: Units, marked: np.ndarray) -> tuple[Shingles, np.ndarray]:
+    """The pairs of words shortly before a marked stretch and in its sentence, and the first unit of that stretch."""
+    first, _ = runs(units, marked, SENTENCE)
+    inner = np.flatnonzero(marked[first] & (units.breaks[first] & SENTENCE == 0))
+    places = first[inner, None] - np.arange(2, 3 + _LONGEST_GAP // WORD)
+    stretches, steps = np.nonzero(places >= first[inner - 1, None])
+    return pairs_at(units, places[stretches, steps]), first[inner[stretches]]
 
 
 def runs(units: Units, marked: np.ndarray, parted_by: int = TEXT) -> tuple[np.ndarray, np.ndarray]:

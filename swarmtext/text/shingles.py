@@ -48,6 +48,9 @@ class Shingles(NamedTuple):
     def take(self, chosen: np.ndarray) -> "Shingles":
         return Shingles(self.keys[chosen], self.first[chosen], self.stop[chosen])
 
+    def together_with(self, others: "Shingles") -> "Shingles":
+        return Shingles(*map(np.concatenate, zip(self, others, strict=True)))
+
 
 def split_units(texts: Sequence[str]) -> Units:
     text = "\n".join([*texts, ""])
@@ -79,9 +82,11 @@ def split_units(texts: Sequence[str]) -> Units:
 
 def shingles_of(units: Units) -> Shingles:
     """Every four words or eight Chinese characters, and each shorter clause that opens a sentence: "Kind regards"."""
-    count, widths = len(units.hashes), np.where(units.sizes == 1, 8, 4)
+    count, is_unspaced = len(units.hashes), units.sizes == 1
+    is_unspaced[:-1] |= units.sizes[1:] == 1
+    widths = np.where(is_unspaced, 8, 4)
     fours = joined(joined(units.hashes, 1), 2)
-    windows = np.where(units.sizes == 1, joined(fours, 4), fours)
+    windows = np.where(is_unspaced, joined(fours, 4), fours)
     stops = np.arange(count) + widths
     fits = np.flatnonzero(np.append(units.rows, [-1] * 8)[stops - 1] == units.rows)
     edges = np.flatnonzero(units.breaks & CLAUSE)
@@ -93,6 +98,13 @@ def shingles_of(units: Units) -> Shingles:
         (np.concatenate([windows[fits], _mix(clauses)]) >> _KEY_SHIFT).view(np.int64),
         np.concatenate([fits, first[is_short]]),
         np.concatenate([stops[fits], stop[is_short]]),
+    )
+
+
+def pairs_at(units: Units, first: np.ndarray) -> Shingles:
+    """Two words, as a shingle. They can open a passage, but are too few to show that there is one."""
+    return Shingles(
+        (_mix(_mix(units.hashes[first]) ^ units.hashes[first + 1]) >> _KEY_SHIFT).view(np.int64), first, first + 2
     )
 
 
