@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.text.passages import Boilerplate, in_passages, lead_ins, runs, spans
-from swarmtext.text.shingles import CLAUSE, SENTENCE, WORD, Shingles, Units, joined, shingles_of, split_units
+from swarmtext.text.shingles import CLAUSE, SENTENCE, TEXT, WORD, Shingles, Units, joined, shingles_of, split_units
 from swarmtext.text.weighting import TfIdf
 
 _FEWEST_TEXTS, _LEAST_SHARE = 5, 0.004
@@ -32,30 +32,47 @@ def learn_boilerplate(texts: Sequence[str]) -> Learnt:
     units = split_units(texts)
     every, least = shingles_of(units), max(_FEWEST_TEXTS, _LEAST_SHARE * len(texts))
     shingles, counts = _recurring(units, every, least)
+    keys, holders, recurrence = _passage_keys(units, shingles, counts, least)
+    if len(keys):
+        chosen = np.isin(shingles.keys, keys[_wrap_messages(units, holders, recurrence)])
+        # Some were part of a passage only along with shingles that are now gone.
+        keys, _, _ = _passage_keys(units, shingles.take(chosen), counts[chosen], least)
+    if not len(keys):
+        return Learnt([], [], 0)
+    openers = _openers(units, Boilerplate(keys.tolist()).find(units, every), least)
+    return _described(sorted({*keys.tolist(), *openers}), texts, units, every)
+
+
+def _passage_keys(
+    units: Units, shingles: Shingles, counts: np.ndarray, least: float
+) -> tuple[np.ndarray, sparse.csr_matrix, np.ndarray]:
+    """The keys that mostly lie in passages, the texts of each, and how often each unit of a passage recurs.
+
+    A stock phrase such as "I would like to" recurs too, but mostly within the writer's own sentences.
+    """
     recurs = in_passages(units, shingles)
     if not recurs.any():
-        return Learnt([], [], 0)
-
-    # A stock phrase such as "I would like to" recurs too, but mostly within the writer's own sentences.
-    keys, numbers = np.unique(shingles.keys, return_inverse=True)
-    inside = recurs[shingles.first]
-    apart = in_passages(units, shingles, at_ends=False)[shingles.first]
-    holders = _incidence(numbers[apart], units.rows[shingles.first[apart]], (len(keys), len(texts)))
-    is_passage = (holders.getnnz(axis=1) >= least) & (3 * np.bincount(numbers, inside) > 2 * np.bincount(numbers))
-    keys, holders = keys[is_passage], holders[is_passage]
-
-    # A template that is itself the message, such as an alert, comes with little else, or with more of the same.
+        return shingles.keys[:0], sparse.csr_matrix((0, 0)), recurs
     recurrence = _recurrence(units, shingles, counts) * recurs
-    rarest, entries = _rarest_stretch(units, recurrence), holders.tocoo()
-    has_message = _RARER * rarest[entries.col] < holders.getnnz(axis=1)[entries.row]
-    wraps = 2 * np.bincount(entries.row, has_message, len(keys)) > holders.getnnz(axis=1)
-    if not wraps.any():
-        return Learnt([], [], 0)
-    chosen = keys[wraps][_are_unrelated(holders[wraps], _messages(units, recurrence <= rarest[units.rows]))].tolist()
-    if not chosen:
-        return Learnt([], [], 0)
-    openers = _openers(units, Boilerplate(chosen).find(units, every), least)
-    return _described(sorted({*chosen, *openers}), texts, units, every)
+    inside = (recurs & ~_ends_message(units, recurs, recurrence))[shingles.first]
+    apart = inside & in_passages(units, shingles, at_ends=False)[shingles.first]
+    keys, numbers = np.unique(shingles.keys, return_inverse=True)
+    holders = _incidence(numbers[apart], units.rows[shingles.first[apart]], (len(keys), len(units.offsets) - 1))
+    kept = (holders.getnnz(axis=1) >= least) & (3 * np.bincount(numbers, inside) > 2 * np.bincount(numbers))
+    return keys[kept], holders[kept], recurrence
+
+
+def _wrap_messages(units: Units, holders: sparse.csr_matrix, recurrence: np.ndarray) -> np.ndarray:
+    """For each row of `holders`, whether most of its texts have a message besides, and those messages are unrelated.
+
+    A template that is itself the message, such as an alert, comes with little else, or with more of the same.
+    """
+    rarest, entries, sizes = _rarest_stretch(units, recurrence), holders.tocoo(), holders.getnnz(axis=1)
+    has_message = _RARER * rarest[entries.col] < sizes[entries.row]
+    wraps = 2 * np.bincount(entries.row, has_message, len(sizes)) > sizes
+    if wraps.any():
+        wraps[wraps] = _are_unrelated(holders[wraps], _messages(units, recurrence <= _RARER * rarest[units.rows]))
+    return wraps
 
 
 def _recurring(units: Units, shingles: Shingles, least: float) -> tuple[Shingles, np.ndarray]:
@@ -110,6 +127,14 @@ def _runs_into_message(units: Units, shingles: Shingles, counts: np.ndarray) -> 
     return (_RARER * counts < near) & ~is_clause
 
 
+def _ends_message(units: Units, recurs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:
+    """A stock phrase that ends the writer's sentence is not part of the commoner passage that follows."""
+    first, stop = runs(units, recurs, SENTENCE)
+    most = np.maximum.reduceat(recurrence, first)
+    following = np.append(most[1:], 0) * (units.breaks[stop] & TEXT == 0)
+    return np.repeat((units.breaks[first] & CLAUSE == 0) & (2 * most < following), stop - first)
+
+
 def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
     matrix = sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
     matrix.data[:] = 1
@@ -123,12 +148,19 @@ def _places(rows: np.ndarray) -> np.ndarray:
 
 
 def _messages(units: Units, is_own: np.ndarray) -> sparse.csr_matrix:
-    """TF-IDF of each text's own words, or pairs of Chinese characters."""
-    own, count = np.flatnonzero(is_own & (units.sizes > 0)), len(units.offsets) - 1
-    own = own[_places(units.rows[own]) < _MOST_TERMS]
-    terms = np.where(units.sizes[own] == 1, joined(units.hashes[own], 1), units.hashes[own]) >> np.uint64(32)
-    counts = _incidence(units.rows[own], terms.astype(np.int64) % _COLUMNS, (count, _COLUMNS))
-    return TfIdf().weigh(counts, TfIdf().idf(counts.getnnz(axis=0), count))
+    """TF-IDF of each text's own words. A word that most texts have, as their own or not, relates none of them."""
+    own, count = _terms(units, is_own), len(units.offsets) - 1
+    own.data *= 2 * _terms(units, np.ones_like(is_own)).getnnz(axis=0)[own.indices] <= count
+    own.eliminate_zeros()
+    return TfIdf().weigh(own, TfIdf().idf(own.getnnz(axis=0), count))
+
+
+def _terms(units: Units, chosen: np.ndarray) -> sparse.csr_matrix:
+    """Which words, or pairs of Chinese characters, are among the first chosen units of each text."""
+    at = np.flatnonzero(chosen & (units.sizes > 0))
+    at = at[_places(units.rows[at]) < _MOST_TERMS]
+    terms = np.where(units.sizes[at] == 1, joined(units.hashes[at], 1), units.hashes[at]) >> np.uint64(32)
+    return _incidence(units.rows[at], terms.astype(np.int64) % _COLUMNS, (len(units.offsets) - 1, _COLUMNS))
 
 
 def _are_unrelated(holders: sparse.csr_matrix, messages: sparse.csr_matrix) -> np.ndarray:

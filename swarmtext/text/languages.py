@@ -43,10 +43,10 @@ def _function_words(texts: Sequence[str], analyzer: Analyzer) -> list[str]:
     is_foreign = (most >= np.maximum(_FEWEST_WORDS, _LEAST_WORD_SHARE * present.getnnz(axis=1))) & (most > english)
     spoken = np.bincount(best[is_foreign], minlength=len(languages)) >= least
     # An English text with several words of a list quotes that language, and so says nothing of English.
-    has_one = hits[:, spoken].max(axis=1, initial=0) == 1
-    in_english, in_short = present.T @ (has_one & (english > 1)), present.T @ has_one
+    held = hits[:, spoken].max(axis=1, initial=0)
+    in_english, alone = present.T @ ((held < _FEWEST_WORDS) & (english > held)), present.T @ (held == 1)
     in_foreign = present.T @ (is_foreign & spoken[best])
-    is_shared = (in_english > np.minimum(1, in_foreign // 10)) | (in_short > 2 * in_foreign)
+    is_shared = (in_english > np.minimum(1, in_foreign // 10)) | (alone > 2 * in_foreign)
     is_shared &= np.array([word.isascii() for word in words], bool)
     return sorted(words[at] for at in np.flatnonzero(lists[:, spoken].any(axis=1) & (in_foreign > 0) & ~is_shared))
 

@@ -21,10 +21,12 @@ def as_written(words: Sequence[str], text: str) -> list[str]:
     if len(places) != len(folded):
         return list(words)
     starts = (-1 if word in lowered else folded.find(word) for word in words)
-    return [
+    found = (
         word if start < 0 else lowered[places[start] : places[start + len(word) - 1] + 1]
         for word, start in zip(words, starts, strict=True)
-    ]
+    )
+    # NFKC takes the vowel "am" of Thai and Lao apart.
+    return [word.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3") for word in found]
 
 
 def usually_written(words: Sequence[str], tokens: Tokens) -> list[str]:
