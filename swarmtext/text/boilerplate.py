@@ -71,7 +71,7 @@ def _wrap_messages(units: Units, holders: sparse.csr_matrix, recurrence: np.ndar
     has_message = _RARER * rarest[entries.col] < sizes[entries.row]
     wraps = 2 * np.bincount(entries.row, has_message, len(sizes)) > sizes
     if wraps.any():
-        wraps[wraps] = _are_unrelated(holders[wraps], _messages(units, recurrence <= _RARER * rarest[units.rows]))
+        wraps[wraps] = _are_unrelated(holders[wraps], _messages(units, recurrence <= rarest[units.rows]))
     return wraps
 
 
@@ -124,7 +124,9 @@ def _runs_into_message(units: Units, shingles: Shingles, counts: np.ndarray) -> 
         near[spanning] = np.maximum(near[spanning], commonest.take(place, mode="clip") * same_text)
     is_clause = (units.breaks[shingles.first] & SENTENCE > 0) & (units.breaks[shingles.stop] & CLAUSE > 0)
     is_clause[spanning] = False
-    return (_RARER * counts < near) & ~is_clause
+    is_rare = _RARER * counts < near
+    is_rare[spanning] = 2 * counts[spanning] < near[spanning]
+    return is_rare & ~is_clause
 
 
 def _ends_message(units: Units, recurs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:

@@ -79,8 +79,9 @@ def in_passages(units: Units, shingles: Shingles, at_ends: bool = True) -> np.nd
     first, stop = runs(units, filled)
     size = np.add.reduceat(units.sizes * covered, first, dtype=np.int64)
     has_lines = np.bincount(units.rows[breaks[:-1] & LINE > 0]) > 1
-    is_sentence = (breaks[first] & breaks[stop] & SENTENCE > 0) | (at_ends & (breaks[stop] & TEXT > 0))
-    is_sentence &= size >= _SHORTEST_SENTENCE
+    opens, ends_text = breaks[first] & SENTENCE > 0, at_ends & (breaks[stop] & TEXT > 0)
+    is_sentence = ((opens & (breaks[stop] & SENTENCE > 0)) | ends_text) & (size >= _SHORTEST_SENTENCE)
+    is_sentence |= opens & ends_text
     opens_line = (breaks[first] & LINE > 0) & (breaks[stop] & CLAUSE > 0) & has_lines[units.rows[first]]
     return filled & np.repeat((size >= _SHORTEST_ANYWHERE) | is_sentence | opens_line, stop - first)
 
@@ -88,24 +89,26 @@ def in_passages(units: Units, shingles: Shingles, at_ends: bool = True) -> np.nd
 def _gaps(units: Units, covered: np.ndarray) -> np.ndarray:
     """The few words that vary within a passage or at its edge."""
     first, stop = runs(units, covered)
-    run_size = np.repeat(np.add.reduceat(units.sizes * covered, first, dtype=np.int32), stop - first)
-    run_size = np.append(run_size, 0)
+    sizes = np.add.reduceat(units.sizes, first, dtype=np.int32)
+    run_size = np.append(np.repeat(sizes, stop - first) * covered, 0)
+    is_inside = ((units.breaks[first] | units.breaks[stop]) & TEXT == 0) & ~covered[first]
+    is_inside = np.repeat(is_inside & (sizes <= _LONGEST_GAP), stop - first)  # even if a line break parts it
     first, stop = runs(units, covered, SENTENCE)
     before, after, rows = units.breaks[first], units.breaks[stop], units.rows[first]
     size = np.add.reduceat(units.sizes * ~covered, first, dtype=np.int32)
     left, right = run_size[first - 1] * (before & TEXT == 0), run_size[stop] * (after & TEXT == 0)
-    is_inside = (left > 0) & (right > 0)
     # A short passage takes in what punctuation sets beside it, as in "Regards, Ann", but not its sentence's other half.
     follows = (left >= np.where(before & CLAUSE, 1, _SHORTEST_ANYWHERE)) & (
         (before & SENTENCE == 0) | (after & TEXT > 0)
     )
     precedes = (right >= np.where(after & CLAUSE, 1, _SHORTEST_ANYWHERE)) & (after & SENTENCE == 0)
-    # An answer on a form stays, and so does the longest piece of a text, however short.
-    is_answer = (before & PROMPT > 0) & (after & SENTENCE > 0)
+    # An answer on a form stays unless it is a date, and so does the longest piece of a text, however short.
+    numbers = np.add.reduceat(units.sizes == 0, first, dtype=np.int32)
+    is_answer = (before & PROMPT > 0) & (after & SENTENCE > 0) & (numbers < np.maximum(2, size // WORD))
     longest = np.zeros(len(units.offsets), np.int32)
     np.maximum.at(longest, rows, size)
     is_small = (size <= np.minimum(_LONGEST_GAP, left + right)) & (size < longest[rows])
-    return np.repeat((is_inside | follows | precedes) & is_small & ~is_answer, stop - first)
+    return np.repeat((is_inside[first] | follows | precedes) & is_small & ~is_answer, stop - first)
 
 
 def lead_ins(units: Units, marked: np.ndarray) -> tuple[Shingles, np.ndarray]:
