@@ -30,9 +30,10 @@ FOOTERS = [
 PAGES = [
     '<html xmlns:o="urn:schemas-microsoft-com:office:office"><head><meta charset="utf-8"><style><!-- p.MsoNormal '
     '{{margin:0in; font-family:"Calibri"}} --></style><!--[if gte mso 9]><xml><o:shapedefaults spidmax="1026"/></xml>'
-    "<![endif]--></head><body lang=EN-US><div class=WordSection1><p class=MsoNormal>{paragraphs}</p></div></body></html>",
-    '<!DOCTYPE html><TABLE role="presentation" WIDTH=600><TR><TD style="padding:24px"><FONT face=Verdana>{breaks}</FONT>'
-    '<TR><TD><a href="{link}"><img alt="" src="data:image/gif;base64,{image}"></a></TABLE>',
+    "<![endif]--></head><body lang=EN-US><div class=WordSection1><p class=MsoNormal>{paragraphs}</p>"
+    "</div></body></html>",
+    '<!DOCTYPE html><TABLE role="presentation" WIDTH=600><TR><TD style="padding:24px"><FONT face=Verdana>{breaks}'
+    '</FONT><TR><TD><a href="{link}"><img alt="" src="data:image/gif;base64,{image}"></a></TABLE>',
     '<div class="zd-comment" dir="auto">{breaks}&nbsp;&#8203;</div><script>track("{number}")</script>',
 ]
 

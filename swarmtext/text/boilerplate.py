@@ -50,12 +50,13 @@ def _passage_keys(
 
     A stock phrase such as "I would like to" recurs too, but mostly within the writer's own sentences.
     """
-    recurs = in_passages(units, shingles)
-    if not recurs.any():
-        return shingles.keys[:0], sparse.csr_matrix((0, 0)), recurs
+    is_evidence = in_passages(units, shingles, learning=True)
+    if not is_evidence.any():
+        return shingles.keys[:0], sparse.csr_matrix((0, 0)), is_evidence
+    recurs = is_evidence | in_passages(units, shingles)
     recurrence = _recurrence(units, shingles, counts) * recurs
     inside = (recurs & ~_ends_message(units, recurs, recurrence))[shingles.first]
-    apart = inside & in_passages(units, shingles, at_ends=False)[shingles.first]
+    apart = inside & is_evidence[shingles.first]
     keys, numbers = np.unique(shingles.keys, return_inverse=True)
     holders = _incidence(numbers[apart], units.rows[shingles.first[apart]], (len(keys), len(units.offsets) - 1))
     kept = (holders.getnnz(axis=1) >= least) & (3 * np.bincount(numbers, inside) > 2 * np.bincount(numbers))
@@ -99,13 +100,15 @@ def _recurrence(units: Units, shingles: Shingles, counts: np.ndarray) -> np.ndar
 
 
 def _rarest_stretch(units: Units, recurrence: np.ndarray) -> np.ndarray:
-    """For each text, how often its rarest three words or six Chinese characters recur: 0 if they are its own."""
+    """For each text, how often the rarest three words, or six Chinese characters, of one sentence recur: 0 if never."""
     words, count = np.flatnonzero(units.sizes), len(units.offsets) - 1
     rows, counts = units.rows[words], recurrence[words]
+    sentences = np.cumsum(units.breaks & SENTENCE > 0, dtype=np.int32)[words]
     widths, most = np.where(units.sizes[words] == WORD, 3, 6), counts.copy()
     for step in range(1, 6):
-        following = np.where(rows[step:] == rows[:-step], counts[step:], count)
+        following = np.where(sentences[step:] == sentences[:-step], counts[step:], count)
         np.maximum(most[:-step], following * (step < widths[:-step]), out=most[:-step])
+    most[np.arange(len(most)) + widths > len(most)] = count
     rarest = np.full(count, count, most.dtype)
     np.minimum.at(rarest, rows, most)
     return rarest
@@ -186,10 +189,13 @@ def _mean_cosines(groups: sparse.csr_matrix, vectors: sparse.csr_matrix) -> np.n
 
 
 def _openers(units: Units, found: np.ndarray, least: float) -> list[int]:
-    """The pairs of words that usually come before a passage, parted from it by a name: "Best wishes Ann Lee ..."."""
+    """The keys of what usually comes before a passage: a name, or the two words of "Best wishes Ann Lee ..."."""
     pairs, passages = lead_ins(units, found)
-    _, kinds = np.unique(units.hashes[passages], return_inverse=True)
-    sizes = np.bincount(kinds[np.unique(passages, return_index=True)[1]])
+    first, _ = runs(units, found)
+    first = first[found[first]]
+    openings = joined(units.hashes, 1) + (units.breaks[:-1] & SENTENCE)
+    distinct, sizes = np.unique(openings[first], return_counts=True)
+    kinds = np.searchsorted(distinct, openings[passages])
     (keys, kinds), counts = np.unique(np.stack([pairs.keys, kinds]), axis=1, return_counts=True)
     return keys[(counts >= least) & (2 * counts > sizes[kinds])].tolist()
 

@@ -44,7 +44,7 @@ def _function_words(texts: Sequence[str], analyzer: Analyzer) -> list[str]:
     spoken = np.bincount(best[is_foreign], minlength=len(languages)) >= least
     # An English text with several words of a list quotes that language, and so says nothing of English.
     held = hits[:, spoken].max(axis=1, initial=0)
-    in_english, alone = present.T @ ((held < _FEWEST_WORDS) & (english > held)), present.T @ (held == 1)
+    in_english, alone = present.T @ ((held < _FEWEST_WORDS) & (english > 2 * held)), present.T @ (held == 1)
     in_foreign = present.T @ (is_foreign & spoken[best])
     is_shared = (in_english > np.minimum(1, in_foreign // 10)) | (alone > 2 * in_foreign)
     is_shared &= np.array([word.isascii() for word in words], bool)

@@ -68,25 +68,28 @@ class Boilerplate:
         return cleaned
 
 
-def in_passages(units: Units, shingles: Shingles, at_ends: bool = True) -> np.ndarray:
-    """Whether each unit lies in a passage: a run of shingles that is long, a sentence, a line or a text's end."""
+def in_passages(units: Units, shingles: Shingles, learning: bool = False) -> np.ndarray:
+    """Whether each unit lies in a passage: a run of shingles that is long, a sentence, a line or a text's end.
+
+    As evidence for `learning`, ending a text is not enough, and a gap may be all the text that does not recur.
+    """
     count, breaks = len(units.sizes), units.breaks
     if not len(shingles.keys):
         return np.zeros(count, bool)
     depth = np.bincount(shingles.first, minlength=count + 1) - np.bincount(shingles.stop, minlength=count + 1)
     covered = depth.cumsum()[:-1] > 0
-    filled = covered | _gaps(units, covered)
+    filled = covered | _gaps(units, covered, learning)
     first, stop = runs(units, filled)
     size = np.add.reduceat(units.sizes * covered, first, dtype=np.int64)
     has_lines = np.bincount(units.rows[breaks[:-1] & LINE > 0]) > 1
-    opens, ends_text = breaks[first] & SENTENCE > 0, at_ends & (breaks[stop] & TEXT > 0)
+    opens, ends_text = breaks[first] & SENTENCE > 0, (not learning) & (breaks[stop] & TEXT > 0)
     is_sentence = ((opens & (breaks[stop] & SENTENCE > 0)) | ends_text) & (size >= _SHORTEST_SENTENCE)
     is_sentence |= opens & ends_text
     opens_line = (breaks[first] & LINE > 0) & (breaks[stop] & CLAUSE > 0) & has_lines[units.rows[first]]
     return filled & np.repeat((size >= _SHORTEST_ANYWHERE) | is_sentence | opens_line, stop - first)
 
 
-def _gaps(units: Units, covered: np.ndarray) -> np.ndarray:
+def _gaps(units: Units, covered: np.ndarray, learning: bool) -> np.ndarray:
     """The few words that vary within a passage or at its edge."""
     first, stop = runs(units, covered)
     sizes = np.add.reduceat(units.sizes, first, dtype=np.int32)
@@ -94,7 +97,7 @@ def _gaps(units: Units, covered: np.ndarray) -> np.ndarray:
     is_inside = ((units.breaks[first] | units.breaks[stop]) & TEXT == 0) & ~covered[first]
     is_inside = np.repeat(is_inside & (sizes <= _LONGEST_GAP), stop - first)  # even if a line break parts it
     first, stop = runs(units, covered, SENTENCE)
-    before, after, rows = units.breaks[first], units.breaks[stop], units.rows[first]
+    before, after = units.breaks[first], units.breaks[stop]
     size = np.add.reduceat(units.sizes * ~covered, first, dtype=np.int32)
     left, right = run_size[first - 1] * (before & TEXT == 0), run_size[stop] * (after & TEXT == 0)
     # A short passage takes in what punctuation sets beside it, as in "Regards, Ann", but not its sentence's other half.
@@ -105,19 +108,35 @@ def _gaps(units: Units, covered: np.ndarray) -> np.ndarray:
     # An answer on a form stays unless it is a date, and so does the longest piece of a text, however short.
     numbers = np.add.reduceat(units.sizes == 0, first, dtype=np.int32)
     is_answer = (before & PROMPT > 0) & (after & SENTENCE > 0) & (numbers < np.maximum(2, size // WORD))
-    longest = np.zeros(len(units.offsets), np.int32)
-    np.maximum.at(longest, rows, size)
-    is_small = (size <= np.minimum(_LONGEST_GAP, left + right)) & (size < longest[rows])
+    is_small = (size <= np.minimum(_LONGEST_GAP, left + right)) & (learning | (size < _longest(units, first, size)))
     return np.repeat((is_inside[first] | follows | precedes) & is_small & ~is_answer, stop - first)
 
 
 def lead_ins(units: Units, marked: np.ndarray) -> tuple[Shingles, np.ndarray]:
-    """The pairs of words shortly before a marked stretch and in its sentence, and the first unit of that stretch."""
+    """What may belong before each marked stretch, and the first unit of that stretch.
+
+    That is any pair of words shortly before it in its sentence, or a short line, such as a name, after the message.
+    """
     first, _ = runs(units, marked, SENTENCE)
-    inner = np.flatnonzero(marked[first] & (units.breaks[first] & SENTENCE == 0))
+    breaks, sizes = units.breaks[first], np.add.reduceat(units.sizes * ~marked, first, dtype=np.int32)
+    after = np.flatnonzero(marked[first] & (breaks & TEXT == 0) & ~marked[first - 1])
+    inner = after[breaks[after] & SENTENCE == 0]
     places = first[inner, None] - np.arange(2, 3 + _LONGEST_GAP // WORD)
     stretches, steps = np.nonzero(places >= first[inner - 1, None])
-    return pairs_at(units, places[stretches, steps]), first[inner[stretches]]
+    longest = _longest(units, first, sizes)
+    is_line = (breaks & TEXT == 0) & ~marked[first - 1] & (sizes <= _LONGEST_GAP) & (sizes < longest)
+    named = after[is_line[after - 1] & (first[after] + 1 < len(marked))]
+    # The line's own words vary, so its key is made from the stretch's.
+    lines = Shingles(pairs_at(units, first[named]).keys ^ 1, first[named - 1], first[named])
+    pairs = pairs_at(units, places[stretches, steps])
+    return pairs.together_with(lines), first[np.concatenate([inner[stretches], named])]
+
+
+def _longest(units: Units, first: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each piece, the size of the longest in its text."""
+    longest = np.zeros(len(units.offsets), np.int32)
+    np.maximum.at(longest, units.rows[first], sizes)
+    return longest[units.rows[first]]
 
 
 def runs(units: Units, marked: np.ndarray, parted_by: int = TEXT) -> tuple[np.ndarray, np.ndarray]:

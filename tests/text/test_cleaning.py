@@ -38,7 +38,7 @@ def footer(rng):
             f"\n\nKind regards\n{name(rng)}\n{textwrap.fill(DISCLAIMER, rng.randint(25, 90))}",
             f"\nYour request of {rng.randint(1, 28)}/3/2024 was logged by {name(rng)} and will be answered today.",
             f" Best wishes {name(rng)} Front Office of the Harbour Trust, open on weekdays only",
-            "\n本邮件含有保密信息，仅限收件人阅读，请勿转发。",
+            f"\n{name(rng)}\n本邮件含有保密信息，仅限收件人阅读，请勿转发。",
         ]
     )
 
