@@ -1,6 +1,6 @@
 """Whether texts in markup and footers get the topics and the routing of the bare texts.
 
-python benchmarks/wrapping.py topics|routing [CORPUS ...] [--bare]
+python benchmarks/wrapping.py topics|routing [CORPUS ...] [--bare] [--seeds N]
 
 With --bare, nothing is wrapped, which shows what cleaning does to a corpus as it comes.
 """
@@ -16,7 +16,7 @@ from wrappers import wrapped
 from swarmtext import SwarmClassifier, SwarmClusterer
 
 CORPORA = ["banking77-train", "thucnews-titles", "dmoz-health", "complaints-zh", "cfpb"]
-ROWS, SEEDS = 1500, 3
+ROWS = 1500
 SEARCH = {"population": 4, "iterations": 2}  # short, and the same for each version of the texts
 
 
@@ -37,7 +37,8 @@ def main():
     parser.add_argument("job", choices=["topics", "routing"])
     parser.add_argument("corpora", nargs="*", default=CORPORA)
     parser.add_argument("--bare", action="store_true")
-    options = parser.parse_args()
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_intermixed_args()
     measure, rows, digits = (topics, ROWS, 3) if options.job == "topics" else (routing, 2 * ROWS, 1)
     # Each version is a name, whether it is wrapped, and whether it is cleaned.
     versions = [("Bare", False, True), ("Wrapped", True, True), ("Wrapped, not cleaned", True, False)]
@@ -49,7 +50,7 @@ def main():
         cells = []
         for _, wraps, clean in versions:
             scores = []
-            for seed in range(SEEDS):
+            for seed in range(options.seeds):
                 draw = random.Random(seed)
                 texts = np.array([wrapped(text, draw) for text in bare] if wraps else bare, object)
                 scores.append(measure(texts, labels, seed, clean))

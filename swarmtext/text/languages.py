@@ -12,6 +12,7 @@ from swarmtext.text.words import HAN, Analyzer
 _FEWEST_WORDS, _LEAST_WORD_SHARE = 3, 0.15  # of a text's distinct words, that one language's list must hold
 _FEWEST_TEXTS, _LEAST_TEXT_SHARE = 3, 0.01
 _GLANCE_TEXTS, _GLANCE_CHARACTERS = 600, 300
+_MOST_TEXTS, _MOST_CHARACTERS = 2000, 1000
 _KANA = re.compile("[\u3041-\u30ff]")
 
 
@@ -19,7 +20,9 @@ def function_words(texts: Sequence[str], analyzer: Analyzer) -> list[str]:
     """A word that the corpus's English texts use too, such as "die" or "war" beside German, is not among them."""
     openings = [text[:_GLANCE_CHARACTERS] for text in texts[:_GLANCE_TEXTS]]
     # Most corpora have no other language, which a glance shows.
-    return _function_words(texts, analyzer) if _function_words(openings, analyzer) else []
+    if not _function_words(openings, analyzer):
+        return []
+    return _function_words([text[:_MOST_CHARACTERS] for text in texts[:_MOST_TEXTS]], analyzer)
 
 
 def _function_words(texts: Sequence[str], analyzer: Analyzer) -> list[str]:

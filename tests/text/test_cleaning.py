@@ -111,6 +111,12 @@ def test_an_alert_stays_whole_and_a_footer_alone_stays_too():
     assert analyzer.clean([f"{alerts[0]}\n{DISCLAIMER}"]) == alerts[:1]
 
 
+def test_an_alert_is_not_given_up_for_the_name_below_it():
+    rng, alert = random.Random(0), "The nightly backup missed its heartbeat again, so please check the tape drive."
+    texts = [*corpus()[2], *(f"{alert}\n{name(rng)}" for _ in range(30))]
+    assert all(alert in text for text in fitted(texts).clean(texts[-30:]))
+
+
 def test_a_passage_of_related_texts_stays():
     bare, labels, _ = corpus()
     texts = [
@@ -176,7 +182,7 @@ def test_a_run_shows_its_boilerplate_in_the_report_alone(job, tmp_path):
     }
     assert "confidential &amp; meant solely for the &lt;addressee&gt;" in page.partition('id="cleaning"')[2]
     with np.load(out / "model.npz") as stored:
-        assert not any(b"confiden" + b"tial" in stored[part].tobytes() for part in stored)
+        assert not any(b"confidential" in stored[part].tobytes() for part in stored)
     assert "confidential" not in summary
     model = load(out / "model.npz")
     assert model.predict(wrapped).tolist() == model.predict(bare).tolist()
