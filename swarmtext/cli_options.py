@@ -24,7 +24,7 @@ DateFormat = Annotated[str | None, option("--date-format", "FORMAT", "How the da
 
 Dictionary = Annotated[Path | None, option("--dictionary", "FILE", "Chinese words to keep whole, one a line.")]
 StopWords = Annotated[Path | None, option("--stop-words", "FILE", "Words to ignore, one a line.")]
-Clean = Annotated[bool, typer.Option(" /--no-clean", help="Reads markup and boilerplate too.", show_default=False)]
+Clean = Annotated[bool, typer.Option("--clean/--no-clean", help="--no-clean keeps markup and boilerplate.")]
 Encoder = Annotated[str | None, option("--encoder", "NAME", "A sentence encoder's name or folder, as one more view.")]
 
 K = Annotated[int | None, option("-k", "N", "The number of topics. Chosen from the data if not given.")]

@@ -16,7 +16,7 @@ _RARER = 4  # words that recur this many times less often than a passage are no 
 _REACH = 8  # units
 # Texts are related if their mean cosine passes this multiple of the corpus's, plus what so many shared words add.
 _RELATED_RATIO, _RELATED_WORDS = 1.5, 0.4
-_FIXED_SHARE = 0.9
+_FIXED_SHARE, _COPIES_COSINE = 0.9, 0.4
 _MOST_COMPARED, _MOST_TERMS = 60, 100  # texts for one shingle, and units of one text
 _COLUMNS = 2**18
 
@@ -182,10 +182,12 @@ def _are_unrelated(holders: sparse.csr_matrix, messages: sparse.csr_matrix) -> n
 def _mean_cosines(groups: sparse.csr_matrix, vectors: sparse.csr_matrix) -> np.ndarray:
     """Over the pairs within each group. The length of the group's sum gives it without forming the pairs."""
     sizes, counts = groups.getnnz(axis=1), groups @ vectors.sign()
-    # A word that nearly all of a group's texts have is a loose part of their boilerplate.
-    counts.data = (counts.data < _FIXED_SHARE * np.repeat(sizes, counts.getnnz(axis=1))).astype(np.float32)
-    products = ((groups @ vectors).power(2) - groups @ vectors.power(2)).multiply(counts)
-    return np.asarray(products.sum(axis=1)).ravel() / np.maximum(sizes * (sizes - 1), 1)
+    counts.data = (counts.data >= _FIXED_SHARE * np.repeat(sizes, counts.getnnz(axis=1))).astype(np.float32)
+    products = (groups @ vectors).power(2) - groups @ vectors.power(2)
+    pairs = np.maximum(sizes * (sizes - 1), 1)
+    whole, fixed = (np.asarray(part.sum(axis=1)).ravel() / pairs for part in (products, products.multiply(counts)))
+    # Words that nearly all of a group's texts have are loose parts of their boilerplate, unless the texts are copies.
+    return np.where(fixed < _COPIES_COSINE, whole - fixed, whole)
 
 
 def _openers(units: Units, found: np.ndarray, least: float) -> list[int]:

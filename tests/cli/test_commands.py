@@ -45,7 +45,7 @@ def reference_page():
         lines += [line.strip() for line in examples.splitlines() if "swarmtext " in line]
         lines += ["```", "", "| | Meaning | Default |", "|---|---|---|"]
         for item in command.params:
-            flags = [] if item in arguments else item.secondary_opts or item.opts
+            flags = [] if item in arguments else [" / ".join([*item.opts, *item.secondary_opts])]
             name = " ".join(filter(None, [*flags, item.metavar]))
             has_default = type(item.default) in (str, int, float)
             cells = f"`{name}`", item.help or "", "required" if item.required else f"`{item.default}`" * has_default
