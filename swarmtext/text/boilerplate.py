@@ -83,7 +83,11 @@ def _recurring(units: Units, shingles: Shingles, least: float) -> tuple[Shingles
     shingles = shingles.take(np.flatnonzero(np.bincount(buckets)[buckets] >= least))
     # A repeated word, as in a run of redaction marks, makes a shingle common without its being a passage.
     repeats = np.cumsum(np.append(0, (units.hashes[1:] == units.hashes[:-1]) & (units.sizes[1:] == WORD)))
-    shingles = shingles.take(repeats[shingles.stop - 1] == repeats[shingles.first])
+    first, last = shingles.first, shingles.stop - 1
+    # So does a row of codes such as "ab12c ab34c", which repeats every three units.
+    again = units.hashes == np.roll(units.hashes, -3)
+    is_cycle = (again & (np.roll(again, 1) | np.roll(again, -1)))[first]
+    shingles = shingles.take((repeats[last] == repeats[first]) & ~is_cycle)
     keys, numbers = np.unique(shingles.keys, return_inverse=True)
     counts = _incidence(numbers, units.rows[shingles.first], (len(keys), len(units.offsets))).getnnz(axis=1)[numbers]
     shingles, counts = shingles.take(counts >= least), counts[counts >= least]
