@@ -12,6 +12,7 @@ from swarmtext.text.words import HAN, Analyzer
 _FEWEST_WORDS, _LEAST_WORD_SHARE = 3, 0.15  # of a text's distinct words, that one language's list must hold
 _FEWEST_TEXTS, _LEAST_TEXT_SHARE = 3, 0.01
 _GLANCE_TEXTS, _GLANCE_CHARACTERS = 600, 300
+_MOST_TEXTS, _MOST_CHARACTERS = 2000, 1000
 _KANA = re.compile("[\u3041-\u30ff]")
 
 
@@ -19,7 +20,9 @@ def function_words(texts: Sequence[str], analyzer: Analyzer) -> list[str]:
     """A word that the corpus's English texts use too, such as "die" or "war" beside German, is not among them."""
     openings = [text[:_GLANCE_CHARACTERS] for text in texts[:_GLANCE_TEXTS]]
     # Most corpora have no other language, which a glance shows.
-    return _function_words(texts, analyzer) if _function_words(openings, analyzer) else []
+    if not _function_words(openings, analyzer):
+        return []
+    return _function_words([text[:_MOST_CHARACTERS] for text in texts[:_MOST_TEXTS]], analyzer)
 
 
 def _function_words(texts: Sequence[str], analyzer: Analyzer) -> list[str]:
@@ -43,10 +46,10 @@ def _function_words(texts: Sequence[str], analyzer: Analyzer) -> list[str]:
     is_foreign = (most >= np.maximum(_FEWEST_WORDS, _LEAST_WORD_SHARE * present.getnnz(axis=1))) & (most > english)
     spoken = np.bincount(best[is_foreign], minlength=len(languages)) >= least
     # An English text with several words of a list quotes that language, and so says nothing of English.
-    has_one = hits[:, spoken].max(axis=1, initial=0) == 1
-    in_english, in_short = present.T @ (has_one & (english > 1)), present.T @ has_one
+    held = hits[:, spoken].max(axis=1, initial=0)
+    in_english, alone = present.T @ ((held < _FEWEST_WORDS) & (english > 2 * held)), present.T @ (held == 1)
     in_foreign = present.T @ (is_foreign & spoken[best])
-    is_shared = (in_english > np.minimum(1, in_foreign // 10)) | (in_short > 2 * in_foreign)
+    is_shared = (in_english > np.minimum(1, in_foreign // 10)) | (alone > 2 * in_foreign)
     is_shared &= np.array([word.isascii() for word in words], bool)
     return sorted(words[at] for at in np.flatnonzero(lists[:, spoken].any(axis=1) & (in_foreign > 0) & ~is_shared))
 
