@@ -1,4 +1,4 @@
-"""These download two small public models, so they run only where the encoder extra is installed."""
+"""These download three small public models, so they run only where the encoder extra is installed."""
 
 from importlib.util import find_spec
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from swarmtext import SwarmClassifier, load
+from swarmtext.text.encoder import Encoder
 
 pytestmark = pytest.mark.skipif(not find_spec("sentence_transformers"), reason="The encoder extra is not installed.")
 
@@ -30,3 +31,42 @@ def test_an_encoder_routes_texts_that_share_no_word_with_training(backend, tmp_p
     model.fit(money + water, ["money"] * 5 + ["water"] * 5).save(tmp_path / "model.npz")
     assert model.predict(unseen).tolist() == ["money", "water"]
     assert np.allclose(load(tmp_path).predict_proba(unseen), model.predict_proba(unseen), atol=1e-3)
+
+
+def library_model(source, **settings):
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(str(source), device="cpu", **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "filler", "texts"),
+    [
+        ("all-MiniLM-L6-v2", "I am writing to you once more today. ", ENGLISH),
+        ("paraphrase-multilingual-MiniLM-L12-v2", "尊敬的领导，您好，我今天再次给您写信。", CHINESE),
+    ],
+)
+def test_an_encoder_reads_past_its_window_unless_the_model_is_of_format_1(name, filler, texts):
+    source, (money, water, topics) = f"sentence-transformers/{name}", texts
+    long = [filler * 30 + ". ".join(ending * 3) for ending in (money, water)]
+    vectors = Encoder(source).encode(long + topics)
+    assert (vectors[0] - vectors[1]) @ vectors[2] > 0 > (vectors[0] - vectors[1]) @ vectors[3]
+    assert np.allclose(Encoder(source).encode(long[:1]), vectors[:1], atol=1e-5)
+    truncated = Encoder(source, whole_text=False).encode(long)
+    assert np.array_equal(truncated, library_model(source).encode(long, normalize_embeddings=True))
+    assert np.allclose(*truncated, atol=1e-5)
+
+
+def test_e5_gets_the_prefix_of_its_card_unless_the_model_is_of_format_1():
+    source, text = "intfloat/e5-small-v2", "the tap leaks"
+    prefixed, bare = library_model(source).encode([f"query: {text}", text], normalize_embeddings=True)
+    assert not np.allclose(prefixed, bare, atol=1e-3)
+    assert np.allclose(Encoder(source).encode([text]), prefixed, atol=1e-5)
+    assert np.allclose(Encoder(source, whole_text=False).encode([text]), bare, atol=1e-5)
+
+
+def test_a_folder_gets_the_prompt_that_was_saved_with_it(tmp_path):
+    model = library_model("sentence-transformers/all-MiniLM-L6-v2", prompts={"classification": "ticket: "})
+    model.save(str(tmp_path), create_model_card=False)
+    expected = model.encode(["ticket: the tap leaks"], normalize_embeddings=True)
+    assert np.allclose(Encoder(str(tmp_path)).encode(["the tap leaks"]), expected, atol=1e-5)
