@@ -53,8 +53,8 @@ def linear_svc(train, labels, test, seed, characters=False):
     return _tuned(LinearSVC(tol=1e-2, random_state=seed), [0.1, 0.3, 1, 3, 10], fitted, labels, unseen, seed)
 
 
-def encoder_with_regression(train, labels, test, seed):
-    encode = Encoder(encoder_for(train)).encode
+def encoder_with_regression(train, labels, test, seed, encode=None):
+    encode = encode or Encoder(encoder_for(train)).encode
     return _tuned(LogisticRegression(max_iter=300), [1, 10, 100], encode(train), labels, encode(test), seed)
 
 
