@@ -58,8 +58,8 @@ def linear_svc(train, labels, test, seed, characters=False):
     return tuned(LinearSVC(tol=1e-2, random_state=seed), STRENGTHS, fitted, labels, seed).predict(unseen)
 
 
-def encoder_with_regression(train, labels, test, seed):
-    encode = Encoder(encoder_for(train)).encode
+def encoder_with_regression(train, labels, test, seed, encode=None):
+    encode = encode or Encoder(encoder_for(train)).encode
     return tuned(LogisticRegression(max_iter=300), [1, 10, 100], encode(train), labels, seed).predict(encode(test))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from swarmtext.routing.neighbours import Nearness
 
 # Shares of the texts of known classes: marked for their words, marked in all, and counted as untypical.
-_FAR_SHARE, UNFAMILIAR_SHARE, UNTYPICAL_SHARE = 0.01, 0.045, 0.25
+_FAR_SHARE, UNFAMILIAR_SHARE, UNTYPICAL_SHARE = 0.005, 0.048, 0.25
 _LEAST_SIMILARITY = 1e-6  # a text with no word in common with the training texts is always marked
 
 
