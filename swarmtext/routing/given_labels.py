@@ -32,10 +32,17 @@ def joined_labels(y: Any, known: LabelScheme | None = None) -> tuple[list[Any], 
     if not known and (is_column or not nested):
         return column_or_1d(np.asarray(y, dtype=object), warn=True).tolist(), ONE_CLASS
     parts = [list(row) if isinstance(row, _Nested) else [row] for row in rows]
-    if known.levels if known else all(isinstance(row, tuple) for row in nested):
-        return _paths(parts, ())
-    if len(set(map(len, nested))) == 1 and len(nested[0]) > 1 and all(cell in (0, 1) for row in nested for cell in row):
+    lengths, are_tuples = set(map(len, nested)), all(isinstance(row, tuple) for row in nested)
+    is_table = len(lengths) == 1 and max(lengths) > 1 and not any(isinstance(row, Set) for row in nested)
+    if is_table and all(not is_missing(cell) and cell in (0, 1) for row in nested for cell in row):
         raise InputError(_INDICATORS)
+    if not known and is_table != are_tuples:
+        raise InputError(
+            "These labels could be several classes a row, or levels. Give each row a set for the first, "
+            "or a tuple of one length for the second, padded with empty strings."
+        )
+    if known.levels if known else are_tuples:
+        return _paths(parts, ())
     scheme = LabelScheme(several=True)
     return [scheme.join(filter(None, map(_name, row))) for row in parts], scheme
 

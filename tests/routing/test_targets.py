@@ -108,6 +108,12 @@ def test_columns_of_zeros_and_ones_are_not_taken_for_levels(convert):
         SwarmClassifier(**QUICK).fit(texts, convert(MultiLabelBinarizer().fit_transform(sets)))
 
 
+def test_labels_that_could_be_sets_or_paths_are_refused():
+    for labels in (list(map(tuple, with_sets(40)[1])), list(map(list, with_levels(40)[1]))):
+        with pytest.raises(InputError, match="could be several classes a row, or levels"):
+            SwarmClassifier(**QUICK).fit(with_sets(40)[0], labels)
+
+
 @pytest.mark.parametrize("solver", ["batched", "library"])
 def test_the_heavier_of_two_labellings_wins(backend, method, solver):
     (texts, labels), (new, truth) = topical(400, classes=2), topical(200, seed=1, classes=2)
