@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from swarmtext.backends.base import Backend
 from swarmtext.jobs.models import Model
-from swarmtext.routing.model import Router, Routing
+from swarmtext.routing.model import UNFAMILIAR, Router, Routing
 from swarmtext.routing.targets import MOST_FLIPPED
 from swarmtext.text.documents import Documents
 from swarmtext.topics.model import Topics
@@ -15,7 +15,7 @@ _CONFIDENCE_DIGITS = 4
 
 class Cells(NamedTuple):
     rows: list[list[Any]]
-    untypical: int = 0  # how many of the documents are
+    strange: tuple[int, int, int] = (0, 0, 0)  # distinct texts, the untypical of them, and the unfamiliar
 
 
 def shown_confidence(confidence: float | None) -> float | None:
@@ -55,7 +55,10 @@ class RouterAnswers:
         for row, words in zip(rows, fields.get("words", ()), strict=False):
             row.append(", ".join(words))
         blank = [None] * (len(self.columns) - 3)
-        return Cells([row if row[0] else [None, None, row[2], *blank] for row in rows], sum(routing.untypical))
+        # A text that comes a hundred times is one piece of evidence.
+        texts = {key: at for at, key in enumerate(documents.fingerprints().tolist()) if rows[at][0]}.values()
+        counts = len(texts), sum(routing.untypical[at] for at in texts), sum(rows[at][2] == UNFAMILIAR for at in texts)
+        return Cells([row if row[0] else [None, None, row[2], *blank] for row in rows], counts)
 
 
 class TopicAnswers:

@@ -33,7 +33,7 @@ def off_topic(router: Router, rows: int, untypical: int, marked: int) -> OffTopi
     error = np.sqrt(UNTYPICAL_SHARE / usual * (1 / rows + 1 / router.documents))
     if share <= max(_OFF_TOPIC_GAP, _OFF_TOPIC_ERRORS * error):
         return OffTopic(share)
-    warning = f"At least {share:.0%} of these texts seem to be of no class that the router knows."
+    warning = f"About {share:.0%} of these texts seem to be of no class that the router knows."
     missed = share - (marked / rows - UNFAMILIAR_SHARE * (1 - share))
     # Each one that is routed is a mistake. They matter once they could add half as many as the promise allows.
     if router.precision and router.threshold is not None and missed > (1 - router.precision) / 2:

@@ -8,6 +8,8 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from swarmtext.backends import name_backends
 from swarmtext.backends.base import Backend
 from swarmtext.engine.watch import Watch
@@ -23,7 +25,7 @@ from swarmtext.jobs.models import Predictor
 from swarmtext.jobs.reading import describe_input, documents_of, for_model
 from swarmtext.jobs.result_paths import result_paths
 from swarmtext.remote.connection import WorkerContext, with_workers
-from swarmtext.routing.model import UNFAMILIAR, Router
+from swarmtext.routing.model import Router
 from swarmtext.text.documents import Documents
 
 
@@ -124,7 +126,7 @@ class _Tally:
     answers: Answerer
     records: int = 0
     documents: int = 0
-    untypical: int = 0
+    strange: np.ndarray = field(default_factory=lambda: np.zeros(3, int))  # the sum of the batches'
     counts: Counter[str | int] = field(default_factory=Counter)
     reviews: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -133,11 +135,11 @@ class _Tally:
 
     def rows(self, batch: Batch) -> Iterator[list[Any]]:
         """Counts the batch, and gives its rows of the result."""
-        (records, (added, untypical)), review_at = _unless_faulty(batch), self.answers.columns.index("review")
+        (records, (added, strange)), review_at = _unless_faulty(batch), self.answers.columns.index("review")
         answered = [cells for cells in added if cells[0] is not None]
         self.records += len(records)
         self.documents += len(answered)
-        self.untypical += untypical
+        self.strange += strange
         self.counts.update(choice for cells in answered for choice in self.answers.choices_in(cells[0]))
         self.reviews.update(cells[review_at] for cells in answered if cells[review_at])
         self.skipped.update(records.skipped)
@@ -148,7 +150,7 @@ class _Tally:
     def absorb(self, other: "_Tally") -> None:
         self.records += other.records
         self.documents += other.documents
-        self.untypical += other.untypical
+        self.strange += other.strange
         self.counts += other.counts
         self.reviews += other.reviews
         self.skipped += other.skipped
@@ -163,7 +165,7 @@ class _Tally:
         ]
         own: dict[str, Any] = {}
         if isinstance(model, Router):
-            found = off_topic(model, used, self.untypical, self.reviews[UNFAMILIAR])
+            found = off_topic(model, *self.strange.tolist())
             own = {"precision": model.precision, "off_topic_share": found.share, "promise_in_doubt": found.in_doubt}
             drift.insert(0, found.warning)
         return own | {

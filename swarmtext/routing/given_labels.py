@@ -30,7 +30,7 @@ def joined_labels(y: Any, known: LabelScheme | None = None) -> tuple[list[Any], 
     nested = [row for row in rows if isinstance(row, _Nested)]
     is_column = len(nested) == len(rows) and all(len(row) == 1 and not isinstance(row, Set) for row in nested)
     if not known and (is_column or not nested):
-        return column_or_1d(np.asarray(y, dtype=object), warn=True).tolist(), ONE_CLASS
+        return column_or_1d(np.asarray(rows if nested else y, dtype=object), warn=True).tolist(), ONE_CLASS
     parts = [list(row) if isinstance(row, _Nested) else [row] for row in rows]
     lengths, are_tuples = set(map(len, nested)), all(isinstance(row, tuple) for row in nested)
     is_table = len(lengths) == 1 and max(lengths) > 1 and not any(isinstance(row, Set) for row in nested)

@@ -6,7 +6,7 @@ So the judge also weighs the class's size and the nearest training texts. It lea
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +19,7 @@ _RIDGE = 3.0  # on standardised features; it keeps the judge of a small set clos
 _MOST_CASES = 200_000
 _FARTHEST = 10.0  # in spreads; a class that a fold lacked has a value of minus infinity
 _SURE = 1e-9  # no probability is nearer to 0 or 1
-_SET_LOGIT = 4.0  # of a typical top class of a set, before the judge has learnt anything
+_SET_LOGIT = 4.0  # of a typical class of a set, before the judge has learnt anything
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Evidence(NamedTuple):
     values: np.ndarray
     near: Nearness
     truth: sparse.csr_matrix  # (rows, classes), bool
+    large: np.ndarray  # which classes have enough unrelated rows to be judged
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Judge:
     scale: Scale
     shares: np.ndarray  # of the training rows, by class
     weights: np.ndarray | None  # a bias, then one for each feature; None leaves the softmax as it is
+    least_slopes: ClassVar[dict[int, float]] = {}  # by feature
 
     @staticmethod
     def fit_scale(evidence: Evidence) -> Scale:
@@ -76,7 +78,7 @@ class Judge:
 
     def cases(self, evidence: Evidence) -> np.ndarray:
         """A column for each feature, and a last one for the outcome."""
-        values, near, truth = evidence
+        values, near, truth, _ = evidence
         return np.column_stack([*self._features(values, near), values.argmax(axis=1) == truth.indices])
 
     def _judged(self, values: np.ndarray, near: Nearness) -> np.ndarray:
@@ -96,21 +98,29 @@ class Judge:
 class SetJudge(Judge):
     """For several classes a row. It judges each class of each row."""
 
+    # It chooses the answer itself, so a higher decision value, or more votes, must never count against a class.
+    least_slopes: ClassVar[dict[int, float]] = {0: 0.25, 2: 0, 4: 0, 6: 0}
+
     @staticmethod
     def fit_scale(evidence: Evidence) -> Scale:
         """The centre is where as many classes would be given as the rows have."""
-        values = np.maximum(evidence.values, -_FARTHEST)
-        centre = float(np.quantile(values, 1 - evidence.truth.nnz / values.size))
-        spread = max(float(values.max(axis=1).mean()) - centre, 1e-3)
+        values, truth = evidence.values, evidence.truth.toarray()
+        learnt = np.isfinite(values)
+        if not (given := truth[learnt].sum()):
+            return Scale(_SET_LOGIT, 0.0, 1.0)  # the SVM's own boundary and margin
+        centre = float(np.quantile(values[learnt], 1 - given / learnt.sum()))
+        spread = max(float(values[values >= centre].mean()) - centre, 1e-3)
         return Scale(_SET_LOGIT / spread, centre, spread)
 
     def chances(self, values: np.ndarray, near: Nearness) -> np.ndarray:
         return self._judged(values, near)
 
     def cases(self, evidence: Evidence) -> np.ndarray:
+        """A small class scores lowest on its own held-out rows, which would teach the opposite, so it is left out."""
         rows = np.arange(0, len(evidence.values), 1 + evidence.values.size // _MOST_CASES)
         features = self._features(evidence.values[rows], evidence.near.take(rows))
-        return np.stack(np.broadcast_arrays(*features, evidence.truth[rows].toarray()), -1).reshape(-1, FEATURES + 1)
+        table = np.stack(np.broadcast_arrays(*features, evidence.truth[rows].toarray()), -1)
+        return table[evidence.large & np.isfinite(evidence.values[rows])]
 
     def _features(self, values: np.ndarray, near: Nearness) -> list[np.ndarray]:
         scaled = self.scale(values)
@@ -120,11 +130,14 @@ class SetJudge(Judge):
         return [logit, top, scaled == top, length, logit * length, np.log(self.shares), votes, near.similarity[:, None]]
 
 
-def fit_weights(cases: Sequence[np.ndarray]) -> np.ndarray:
+def fit_weights(judges: Sequence[Judge], evidence: Sequence[Evidence]) -> np.ndarray:
     """Ridge logistic regression, as a correction to the first feature."""
-    from scipy.optimize import minimize
+    from scipy.optimize import Bounds, minimize
 
-    table = np.concatenate(cases, dtype=float)
+    table = np.concatenate([judge.cases(own) for judge, own in zip(judges, evidence, strict=True)], dtype=float)
+    prior = np.eye(FEATURES + 1)[1]
+    if not len(table):
+        return prior
     features, count = table[:, :-1], len(table)
     outcomes = (table[:, -1] * count + 1) / (count + 2)  # as in Platt scaling: a faultless sample is not certainty
     centres, spreads = features.mean(axis=0), np.maximum(features.std(axis=0), 1e-3)
@@ -135,9 +148,12 @@ def fit_weights(cases: Sequence[np.ndarray]) -> np.ndarray:
         total = np.logaddexp(0, logits).sum() - outcomes @ logits + _RIDGE / 2 * weights @ weights
         return total, (_logistic(logits) - outcomes) @ standard + _RIDGE * weights
 
-    found = minimize(loss, np.zeros(FEATURES + 1), jac=True, method="L-BFGS-B").x
+    least = np.full(FEATURES + 1, -np.inf)
+    for at, slope in judges[0].least_slopes.items():
+        least[1 + at] = (slope - prior[1 + at]) * spreads[at]
+    found = minimize(loss, np.zeros(FEATURES + 1), jac=True, method="L-BFGS-B", bounds=Bounds(least)).x
     slopes = found[1:] / spreads
-    return np.array([found[0] - slopes @ centres, 1 + slopes[0], *slopes[1:]])
+    return prior + np.append(found[0] - slopes @ centres, slopes)
 
 
 def _logistic(logits: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from swarmtext.backends import memory_budget
 from swarmtext.engine.watch import Watch
 from swarmtext.routing.cues import Cues, second_opinion
-from swarmtext.routing.fitness import Fitness
+from swarmtext.routing.fitness import Fitness, large_classes
 from swarmtext.routing.fitters import Fit, Fitter, KernelFitter, LinearFitter, ProfilesOnly, nearly_linear
 from swarmtext.routing.folds import assign_folds, stratified_sample
 from swarmtext.routing.judge import Evidence, Judge, SetJudge, fit_weights
@@ -59,11 +59,11 @@ class Training:
             searches.append(self._tune(self.fold % 2 != half, self.search_rows // 2, f"Checking half {half + 1}"))
             halves.append(self._evidence(searches[-1].parameters, folds[folds % 2 == half], near))
         judges = [self._judge(evidence) for evidence in halves]
-        weights = fit_weights([judge.cases(evidence) for judge, evidence in zip(judges, halves, strict=True)])
+        weights = fit_weights(judges, halves)
 
         predicted, unfamiliar = np.empty(len(rows), object), np.empty(len(rows), bool)
         confidence, label_chance = np.empty((2, len(rows)))
-        for half, (values, own, _) in enumerate(halves):
+        for half, (values, own, *_) in enumerate(halves):
             scored, chances = self.fold % 2 == half, replace(judges[half], weights=weights).chances(values, own)
             answers = (ranked[0] for ranked in rows.targets.ranked(chances, 1))
             predicted[scored], confidence[scored] = zip(*answers, strict=True)
@@ -96,8 +96,8 @@ class Training:
         values, scored = self.fitter.held_out(parameters, self.fold, folds), np.isin(self.fold, folds)
         if self._profile_values is not None:
             values = values + parameters.profile_weight * self._profile_values[scored]
-        targets = self.rows.targets
-        return Evidence(targets.class_values(values), near.take(scored), targets.members[self.rows.classes[scored]])
+        values, truth = self.rows.targets.class_values(values), self.rows.targets.members[self.rows.classes[scored]]
+        return Evidence(values, near.take(scored), truth, large_classes(self.rows))
 
     def _judge(self, evidence: Evidence) -> Judge:
         rows = self.rows

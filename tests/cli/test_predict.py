@@ -113,5 +113,10 @@ def test_a_file_with_a_new_subject_says_how_much_is_off_topic(desk, tmp_path):
         ).summary
         for rows in (desk.complaints(300, 1, ("billing", "delivery")), desk.complaints(300, 1))
     )
+    odd = next(iter(desk.complaints(1, labels=("network",))))
+    resent = desk.write(
+        tmp_path / "resent.csv", ("text", "label"), [*desk.complaints(300, 1, ("billing", "delivery")), *[odd] * 100]
+    )
+    assert desk.run("predict", tmp_path / "run", resent, "--json").summary["off_topic_share"] < 0.1
     assert usual["off_topic_share"] < 0.1 and usual["drift"] == []
     assert mixed["off_topic_share"] == pytest.approx(1 / 3, abs=0.1) and "of no class" in mixed["drift"][0]

@@ -30,7 +30,9 @@ def test_router_report_has_every_section(router_result):
 def test_an_unreachable_precision_is_not_promised(router_result):
     summary, history, _ = router_result(["a", "b"])
     summary["precision_target"] |= {"reached": False, "threshold": None, "coverage": 0, "precision": None}
+    summary["precision_target"]["advice"] = "The highest within reach is 80%."
     page = router_report(summary, history, [])
+    assert "within reach is 80%" in page
     assert "95.0% cannot be promised" in section(page, "coverage")
     assert "can be routed automatically<div" not in page and "Precision<br>of those" not in page
 

@@ -7,6 +7,9 @@ import pytest
 
 from swarmtext import SwarmClassifier
 from swarmtext.routing.folds import connected_groups
+from swarmtext.text.documents import Texts
+from swarmtext.text.fitting import fit_text
+from swarmtext.text.settings import TEXT_PRESETS
 from swarmtext.text.signatures import signed_copies
 
 STYLES = [
@@ -64,3 +67,15 @@ def test_signed_copies_with_random_labels_do_not_look_learnable():
     router = SwarmClassifier(precision=0.9, population=4, iterations=1, backend="cpu")
     summary = router.fit(texts, [label for _, label in rows]).summary_
     assert summary["scores"]["accuracy"] < 0.7 and not summary["precision_target"]["reached"]
+
+
+def test_a_message_under_many_signatures_is_not_taken_for_boilerplate():
+    rng, syllables = np.random.default_rng(0), [first + vowel for first in "bdklmnrstv" for vowel in "aeiou"]
+
+    def words(count):
+        return " ".join("".join(rng.choice(syllables, 3)) for _ in range(count))
+
+    messages = [words(12) for _ in range(60)]
+    texts = [f"{message} -- {words(2).title()}, extension {rng.integers(10**6)}" for message in messages * 6]
+    cleaned = fit_text(Texts(texts), TEXT_PRESETS["default"])[0].analyzer.clean(texts)
+    assert all(message in text for message, text in zip(messages * 6, cleaned, strict=True))

@@ -24,9 +24,8 @@ NAMES = ["bill", "card", "loan", "post"]
 def with_sets(count, seed=0):
     rng = np.random.default_rng(seed)
     sets = [sorted(rng.choice(NAMES, rng.integers(1, 4), replace=False).tolist()) for _ in range(count)]
-    words = [
-        [f"{name}{rng.integers(3)}x" for name in own] + [f"w{n}q" for n in rng.integers(80, size=6)] for own in sets
-    ]
+    filler = [f"{first}{vowel}{last}q" for first in "dfgh" for vowel in "aeiou" for last in "mnrv"]
+    words = [[name + rng.choice(["ox", "ax", "ix"]) for name in own] + [*rng.choice(filler, 6)] for own in sets]
     return [" ".join(rng.permutation(text)) for text in words], sets
 
 
@@ -53,6 +52,14 @@ def test_lists_train_a_router_of_sets(backend, method, tmp_path):
     model.save(tmp_path / "model.npz")
     routing = load(tmp_path / "model.npz").route(texts, top=3, explain=True)
     assert routing.predicted == ["; ".join(names) for names in model.predict(texts)]
+
+
+def test_classes_that_each_lie_in_one_group_are_learnt_but_promise_nothing():
+    texts, classes = topical(80, classes=4, share=0.6)
+    sets = [{f"{number}a", f"{number}b"} for number in classes]
+    model = SwarmClassifier(precision=0.9, **QUICK).fit(texts, sets, groups=classes)
+    assert model.summary_["scores"]["accuracy"] == 0 and not model.summary_["precision_target"]["reached"]
+    assert model.score(texts, sets) > 0.9
 
 
 def test_tuples_and_tables_train_a_router_of_paths(backend, method, tmp_path):

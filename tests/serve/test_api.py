@@ -44,7 +44,7 @@ def test_top_and_explain(client, router, sample):
     assert RouterAnswer.model_validate(answer, strict=True).model_dump(exclude={"id"}) == answer
 
 
-@pytest.mark.parametrize(("kind", "expected"), [(list, "late; post"), (tuple, "post > late")])
+@pytest.mark.parametrize(("kind", "expected"), [(set, "late; post"), (tuple, "post > late")])
 def test_sets_and_paths_are_served_as_joined_strings(kind, expected):
     labels = [("post", "late"), ("post", "lost"), ("bill", "late"), ("bill", "wrong")] * 10
     texts = [f"{team} {issue} {number}" for number, (team, issue) in enumerate(labels)]
