@@ -33,6 +33,7 @@ def from_format_1(state: State) -> State:
         },
         "judge": {"kind": "classes", "scale": scale, "shares": state["class_shares"], "weights": None},
         "novelty": {"least_similarity": novelty["least"], "least_value": None, "typical_value": None},
+        "level_inverse_temperatures": [],
         "thresholds": None,
     }
 

@@ -62,6 +62,7 @@ class Router:
     profiles: Profiles | Cues | None
     neighbours: Neighbours
     judge: Judge
+    level_inverse_temperatures: list[float]
     novelty: Novelty
     thresholds: Thresholds | None  # format 1 kept none
     precision: float | None  # the precision asked for, if any
@@ -111,7 +112,9 @@ class Router:
         reasons = np.full(len(ranked), OUT_OF_REACH if self.precision and self.threshold is None else "", object)
         if self.threshold is not None:
             doubtful = np.array([row[0][1] < self.threshold for row in ranked], bool)
-            levels = self.targets.doubtful_level(found.chances[doubtful], self.threshold)
+            levels = self.targets.doubtful_level(
+                found.chances[doubtful], self.threshold, self.level_inverse_temperatures
+            )
             reasons[doubtful] = [f"{LOW_CONFIDENCE} in {level}" if level else LOW_CONFIDENCE for level in levels]
         ranked = [row if present else [] for row, present in zip(ranked, filled.tolist(), strict=True)]
         return Routing(
@@ -205,6 +208,7 @@ SCHEMA = Struct(
         members=sparse_matrix("reference", "classes"),
     ),
     judge=OneOf(Struct(SetJudge, "sets", **_JUDGE), Struct(Judge, "classes", **_JUDGE)),
+    level_inverse_temperatures=ListOf(float),
     novelty=Struct(Novelty, least_similarity=float, least_value=float | None, typical_value=float | None),
     thresholds=OneOf(
         Struct(Thresholds, confidence=_BY_THRESHOLD, precision=_BY_THRESHOLD, coverage=_BY_THRESHOLD), None
@@ -231,6 +235,7 @@ def load_router(state: dict[str, Any]) -> Router:
     require(sizes["classes"] >= 2 and sizes["views"] == len(names) and names[0] == "words")
     require(sizes["problems"] == router.targets.problems.shape[1] and router.targets.classes == router.classes)
     require(isinstance(router.judge, SetJudge) == router.scheme.several)
+    require(len(router.level_inverse_temperatures) == len(router.scheme.levels[1:]))
     expected = {"problems + 1": sizes["problems"] + 1, "n-grams": sum(widths)}
     require(all(sizes.get(name, size) == size for name, size in expected.items()))
     if isinstance(svm, KernelSvm):

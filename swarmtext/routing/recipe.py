@@ -75,6 +75,7 @@ def fit_router(
         profiles=training.fit_profiles(search.parameters),
         neighbours=neighbours,
         judge=judge,
+        level_inverse_temperatures=held_out.level_inverse_temperatures,
         novelty=novelty,
         thresholds=thresholds,
         precision=None,

@@ -4,7 +4,7 @@ A label is what one row has: a class, a path or a set. A class is what gets a pr
 member. A problem is what an SVM solves: a class against the rest or, with levels, also a broader branch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from scipy import sparse
 
 from swarmtext.backends.base import Array
 from swarmtext.files.label_scheme import ONE_CLASS, LabelScheme
+from swarmtext.routing.confidence import fit_inverse_temperature, probabilities
 
 Ranked = list[list[tuple[Any, float]]]
 MOST_FLIPPED = 8  # the other likely sets differ from the likeliest in these many most doubtful classes
@@ -52,7 +53,11 @@ class Targets:
     def classes_of(self, label: Any) -> list[Any]:
         return [label]
 
-    def doubtful_level(self, chances: np.ndarray, threshold: float) -> list[str]:
+    def fit_levels(self, chances: np.ndarray, labels: np.ndarray) -> list[float]:
+        """An inverse temperature for each level but the last, from held-out rows."""
+        return []
+
+    def doubtful_level(self, chances: np.ndarray, threshold: float, inverse_temperatures: list[float]) -> list[str]:
         return [""] * len(chances)
 
 
@@ -76,11 +81,27 @@ class Paths(Targets):
         total = sum((values[..., xp.asarray(level)] for level in self._branches.T), values[..., : len(self.classes)])
         return total / len(self.scheme.levels)
 
-    def doubtful_level(self, chances: np.ndarray, threshold: float) -> list[str]:
+    def fit_levels(self, chances: np.ndarray, labels: np.ndarray) -> list[float]:
+        """A doubtful last level flattens all paths' probabilities, so their plain sum understates a branch's."""
+        return [fit_inverse_temperature(values, branch_of[labels]) for values, branch_of in self._by_level(chances)]
+
+    def doubtful_level(self, chances: np.ndarray, threshold: float, inverse_temperatures: list[float]) -> list[str]:
         """The broadest level at which the likeliest path's branch falls short of the threshold."""
-        branches = self._branches[chances.argmax(axis=1)]
-        sure = np.take_along_axis(chances @ self.problems, branches, axis=1) >= threshold
-        return [self.scheme.levels[level] for level in sure.sum(axis=1).tolist()]
+        rows, winners = np.arange(len(chances)), chances.argmax(axis=1)
+        sure = [
+            probabilities(values, inverse_temperature)[rows, branch_of[winners]] >= threshold
+            for (values, branch_of), inverse_temperature in zip(
+                self._by_level(chances), inverse_temperatures, strict=True
+            )
+        ]
+        return [self.scheme.levels[level] for level in np.cumprod(sure, axis=0).sum(axis=0).tolist()]
+
+    def _by_level(self, chances: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The logarithms of each level's branches' probabilities, and each path's branch among them."""
+        sums = np.log(np.maximum(chances @ self.problems, 1e-300))
+        for level in self._branches.T:
+            branches, branch_of = np.unique(level, return_inverse=True)
+            yield sums[:, branches], branch_of
 
 
 class Sets(Targets):

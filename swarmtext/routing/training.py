@@ -36,6 +36,7 @@ class HeldOut:
     unfamiliar: np.ndarray
     class_rows: np.ndarray  # how many rows of its class, or of its rarest one, that SVM was trained on
     judge_weights: np.ndarray
+    level_inverse_temperatures: list[float]
     searches: list[Tuned]
 
 
@@ -62,15 +63,19 @@ class Training:
         weights = fit_weights(judges, halves)
 
         predicted, unfamiliar = np.empty(len(rows), object), np.empty(len(rows), bool)
-        confidence, label_chance = np.empty((2, len(rows)))
+        (confidence, label_chance), levels = np.empty((2, len(rows))), []
         for half, (values, own, *_) in enumerate(halves):
             scored, chances = self.fold % 2 == half, replace(judges[half], weights=weights).chances(values, own)
             answers = (ranked[0] for ranked in rows.targets.ranked(chances, 1))
             predicted[scored], confidence[scored] = zip(*answers, strict=True)
             label_chance[scored] = rows.targets.chance_of(chances, rows.classes[scored])
+            levels.append(rows.targets.fit_levels(chances, rows.classes[scored]))
             unfamiliar[scored] = fit_novelty(values, own, copies[scored]).is_unfamiliar(values, own)
         right = predicted == np.array(rows.targets.labels, object)[rows.classes]
-        return HeldOut(predicted, confidence, right, label_chance, unfamiliar, self._class_rows(), weights, searches)
+        calibration = weights, np.sqrt(np.prod(levels, axis=0)).tolist()
+        return HeldOut(
+            predicted, confidence, right, label_chance, unfamiliar, self._class_rows(), *calibration, searches
+        )
 
     def fit(self, parameters: Parameters) -> Fit:
         with self.watch.stage("Fitting"):

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from swarmtext.text.passages import Boilerplate, in_passages, lead_ins, runs, spans
 from swarmtext.text.shingles import CLAUSE, SENTENCE, TEXT, WORD, Shingles, Units, joined, shingles_of, split_units
+from swarmtext.text.signatures import signed_copies
 from swarmtext.text.weighting import TfIdf
 
 _FEWEST_TEXTS, _LEAST_SHARE = 5, 0.004
@@ -29,8 +30,10 @@ class Learnt(NamedTuple):
 
 def learn_boilerplate(texts: Sequence[str]) -> Learnt:
     """`texts` are distinct, and in no meaningful order."""
-    units = split_units(texts)
-    every, least = shingles_of(units), max(_FEWEST_TEXTS, _LEAST_SHARE * len(texts))
+    # A message that recurs under several signatures would be taken for the boilerplate, and they for the message.
+    copies = {max(pair) for pair in signed_copies(texts).T.tolist() if pair[0] != pair[1]}
+    units = split_units([text for row, text in enumerate(texts) if row not in copies])
+    every, least = shingles_of(units), max(_FEWEST_TEXTS, _LEAST_SHARE * (len(texts) - len(copies)))
     shingles, counts = _recurring(units, every, least)
     keys, holders, recurrence = _passage_keys(units, shingles, counts, least)
     if len(keys):
@@ -40,6 +43,8 @@ def learn_boilerplate(texts: Sequence[str]) -> Learnt:
     if not len(keys):
         return Learnt([], [], 0)
     openers = _openers(units, Boilerplate(keys.tolist()).find(units, every), least)
+    if copies:
+        every = shingles_of(units := split_units(texts))
     return _described(sorted({*keys.tolist(), *openers}), texts, units, every)
 
 

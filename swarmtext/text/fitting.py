@@ -10,7 +10,6 @@ from swarmtext.text.documents import Documents, Texts
 from swarmtext.text.languages import function_words
 from swarmtext.text.markup import strip_markup
 from swarmtext.text.settings import TextSettings
-from swarmtext.text.signatures import signed_copies
 
 _MOST_TEXTS, _MOST_CHARACTERS = 4000, 1_500_000
 _END = 1500  # characters at each end of a long text, which is where its boilerplate lies
@@ -38,7 +37,7 @@ def fit_text(documents: Documents, settings: TextSettings) -> tuple[TextSettings
         return settings, Cleaning(None, [])
     analyzer = settings.analyzer
     texts, with_markup = _sample(documents, analyzer.strips_markup)
-    learnt = learn_boilerplate(_one_copy_each(texts)) if settings.finds_boilerplate else Learnt([], [], 0)
+    learnt = learn_boilerplate(texts) if settings.finds_boilerplate else Learnt([], [], 0)
     words = function_words(texts, replace(analyzer, strips_markup=False))
     fitted = replace(settings, analyzer=replace(analyzer, boilerplate=learnt.keys, function_words=words))
     counts = CleaningCounts(
@@ -58,12 +57,6 @@ def _sample(documents: Texts, strips_markup: bool) -> tuple[list[str], int]:
         if (size := size + len(ends)) > _MOST_CHARACTERS:
             break
     return list(had_markup), sum(had_markup.values())
-
-
-def _one_copy_each(texts: list[str]) -> list[str]:
-    """A message that recurs under several signatures would be taken for the boilerplate, and they for the message."""
-    later = {max(pair) for pair in signed_copies(texts).T.tolist() if pair[0] != pair[1]}
-    return [text for row, text in enumerate(texts) if row not in later]
 
 
 def _shortened(passage: str) -> str:

@@ -1,5 +1,6 @@
 """Several labels a row, levels, and weighted rows, from Python."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -76,10 +77,18 @@ def test_tuples_and_tables_train_a_router_of_paths(backend, method, tmp_path):
 def test_review_names_the_first_doubtful_level():
     paths = Paths(["A", "A > x", "A > y", "B > x"], TWO_LEVELS)
     chances = np.array([[0.1, 0.5, 0.35, 0.05], [0, 0.5, 0.05, 0.45], [0.5, 0.25, 0.2, 0.05]])
-    assert paths.doubtful_level(chances, 0.9) == ["Issue", "Team", "Issue"]
+    assert paths.doubtful_level(chances, 0.9, [1.0]) == ["Issue", "Team", "Issue"]
     model = SwarmClassifier(precision=0.97, **QUICK).fit(*(data := with_levels(600)))
     mixed = [f"{first} {second}" for first, second in zip(data[0][:200], data[0][200:], strict=False)]
     assert {"low confidence in level 1", "low confidence in level 2"} <= set(model.route(mixed).review)
+
+
+def test_a_last_level_that_cannot_be_learnt_leaves_the_first_trusted():
+    (texts, classes), rng = topical(600, classes=4, share=0.5), np.random.default_rng(9)
+    paths = [(f"team {number}", rng.choice(["x", "y", "z"])) for number in classes]
+    router = SwarmClassifier(**QUICK).fit(texts, paths)
+    router.model_ = replace(router.model_, precision=0.9, threshold=0.9)
+    assert router.route(topical(200, 1, 4, 0.5)[0]).review.count("low confidence in level 2") > 170
 
 
 def test_a_path_counts_its_branch():
