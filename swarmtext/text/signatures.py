@@ -15,6 +15,7 @@ from swarmtext.text.words import HAN, fold
 # In bytes of UTF-8, where a Chinese character weighs as much as three letters.
 _LONGEST_SIGNATURE, _SHORTEST_MESSAGE, _LONGEST_MESSAGE = 160, 12, 4000
 _FEW_TEXTS, _FEW_SHARE, _MOST_RARE = 8, 0.05, 20
+_OPENING = 24  # characters
 _RECURRING = 3  # messages that one ending follows
 # A first line such as "Dear Ms Lee,", "Hi Ann" or "received from: Ann".
 _SALUTE = r"(?:hi|hello|hey|dear|(?:received )?from:|您好|你好|发件人[:：])(?![a-z])\S{0,10}(?: \S{1,60}){0,3}"
@@ -34,8 +35,13 @@ class _Cut(NamedTuple):
 def signed_copies(texts: Sequence[str]) -> np.ndarray:
     """Pairs, shape (2, pairs), that link texts with one message."""
     by_message: dict[str, list[_Cut]] = defaultdict(list)
-    for text, row in {text: row for row, text in enumerate(texts) if len(text) <= _LONGEST_MESSAGE}.items():
-        for message, cut in _cuts(text, row):
+    distinct = {text: row for row, text in enumerate(texts) if len(text) <= _LONGEST_MESSAGE}
+    bodies = [text[greeting.end() if (greeting := _GREETING.match(text)) else 0 :].strip() for text in distinct]
+    # Folding every cut is slow, and a text whose opening no other has can share only a shorter message.
+    openings = [fold(body[: 4 * _OPENING])[:_OPENING] for body in bodies]
+    alike = Counter(openings)
+    for body, row, opening in zip(bodies, distinct.values(), openings, strict=True):
+        for message, cut in _cuts(body, row, len(body) if alike[opening] > 1 else 2 * _OPENING):
             by_message[message].append(cut)
     shared = [cuts for cuts in by_message.values() if len(cuts) > 1]
     endings = Counter(ending for cuts in shared for ending in {cut.ending for cut in cuts})
@@ -53,12 +59,14 @@ def signed_copies(texts: Sequence[str]) -> np.ndarray:
     return np.array(pairs, np.intp).reshape(-1, 2).T
 
 
-def _cuts(text: str, row: int) -> Iterator[tuple[str, _Cut]]:
+def _cuts(text: str, row: int, longest: int) -> Iterator[tuple[str, _Cut]]:
     """Each message that the text may hold, if the rest of it is a signature."""
-    greeting = _GREETING.match(text)
-    text = text[greeting.end() if greeting else 0 :].strip()
+    if len(text) - _LONGEST_SIGNATURE > longest:
+        return
     size, breaks = len(text.encode(errors="replace")), _BREAK.finditer(text, max(0, len(text) - _LONGEST_SIGNATURE))
     for end, mark in [*((found.start(), found["sure"] or "") for found in breaks), (len(text), "\n")]:
+        if end > longest:
+            return
         rest = len(text[end:].encode(errors="replace"))
         if rest <= _LONGEST_SIGNATURE and (size - rest >= _SHORTEST_MESSAGE or "\n" in mark):
             is_sure = bool(mark) or text[end - 1] in "。！？"
