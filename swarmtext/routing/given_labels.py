@@ -1,6 +1,6 @@
 """Labels as Python programs hold them: a class, a list or set of classes, or a tuple or row of levels."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from swarmtext.errors import InputError
 from swarmtext.files.label_scheme import ONE_CLASS, LabelScheme
-from swarmtext.files.table import is_blank
+from swarmtext.routing.preparation import is_label
 from swarmtext.text.documents import is_missing
 
 _Nested = list | tuple | Set | np.ndarray
@@ -23,8 +23,7 @@ def joined_labels(y: Any, known: LabelScheme | None = None) -> tuple[list[Any], 
     shape = list(getattr(y, "shape", ()))
     if len(shape) == 2 and shape[1] > 1:
         cells = np.asarray(y, object)
-        if all(not is_missing(cell) and cell in (0, 1) for cell in cells.flat):
-            raise InputError(_INDICATORS)
+        _refuse_indicators(cells.flat)
         return _paths(cells.tolist(), tuple(map(str, getattr(y, "columns", ()))))
     rows = list(y) if isinstance(y, list | tuple) or len(shape) == 1 else []
     nested = [row for row in rows if isinstance(row, _Nested)]
@@ -34,8 +33,8 @@ def joined_labels(y: Any, known: LabelScheme | None = None) -> tuple[list[Any], 
     parts = [list(row) if isinstance(row, _Nested) else [row] for row in rows]
     lengths, are_tuples = set(map(len, nested)), all(isinstance(row, tuple) for row in nested)
     is_table = len(lengths) == 1 and max(lengths) > 1 and not any(isinstance(row, Set) for row in nested)
-    if is_table and all(not is_missing(cell) and cell in (0, 1) for row in nested for cell in row):
-        raise InputError(_INDICATORS)
+    if is_table:
+        _refuse_indicators(cell for row in nested for cell in row)
     if not known and is_table != are_tuples:
         raise InputError(
             "These labels could be several classes a row, or levels. Give each row a set for the first, "
@@ -58,6 +57,11 @@ def split_labels(labels: list[str], scheme: LabelScheme) -> np.ndarray:
     return np.array([row[:depth] for row in rows], object).reshape(-1, depth)
 
 
+def _refuse_indicators(cells: Iterable[Any]) -> None:
+    if all(not is_missing(cell) and cell in (0, 1) for cell in cells):
+        raise InputError(_INDICATORS)
+
+
 def _paths(rows: list[list[Any]], levels: tuple[str, ...]) -> tuple[list[str], LabelScheme]:
     """A path ends at its first blank level."""
     scheme = LabelScheme(levels=levels or tuple(f"level {at + 1}" for at in range(max(map(len, rows), default=2))))
@@ -66,4 +70,4 @@ def _paths(rows: list[list[Any]], levels: tuple[str, ...]) -> tuple[list[str], L
 
 
 def _name(cell: Any) -> str:
-    return "" if is_missing(cell) or is_blank(str(cell)) else str(cell)
+    return str(cell) if is_label(cell) else ""

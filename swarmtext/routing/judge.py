@@ -63,7 +63,7 @@ class Judge:
         if self.weights is None:
             return chances
         winners = np.arange(len(values)), values.argmax(axis=1)
-        top = np.maximum(self._judged(values, near), 1.01 / values.shape[1])[:, None]
+        top = np.maximum(self._judged(self._features(values, near, chances)), 1.01 / values.shape[1])[:, None]
         rest = np.maximum(chances, 1e-200, out=chances)
         rest[winners] = 0
         rest /= rest.sum(axis=1, keepdims=True)
@@ -79,19 +79,20 @@ class Judge:
     def cases(self, evidence: Evidence) -> np.ndarray:
         """A column for each feature, and a last one for the outcome."""
         values, near, truth, _ = evidence
-        return np.column_stack([*self._features(values, near), values.argmax(axis=1) == truth.indices])
+        features = self._features(values, near, probabilities(values, self.scale.inverse_temperature))
+        return np.column_stack([*features, values.argmax(axis=1) == truth.indices])
 
-    def _judged(self, values: np.ndarray, near: Nearness) -> np.ndarray:
+    def _judged(self, features: list[np.ndarray]) -> np.ndarray:
         assert self.weights is not None
-        terms = zip(self.weights, [1, *self._features(values, near)], strict=True)
+        terms = zip(self.weights, [1, *features], strict=True)
         return _logistic(np.asarray(sum(weight * feature for weight, feature in terms))).clip(_SURE, 1 - _SURE)
 
-    def _features(self, values: np.ndarray, near: Nearness) -> list[np.ndarray]:
+    def _features(self, values: np.ndarray, near: Nearness, softmax: np.ndarray) -> list[np.ndarray]:
         """The first is the log-odds that the others correct."""
         winners, (second, top) = values.argmax(axis=1), np.partition(values, -2, axis=1)[:, -2:].T
-        softmax = probabilities(values, self.scale.inverse_temperature).max(axis=1).clip(1e-6, 1 - 1e-6)
+        sure = softmax.max(axis=1).clip(1e-6, 1 - 1e-6)
         votes, shares = np.asarray(near.votes[np.arange(len(values)), winners]).ravel(), self.shares[winners]
-        logit, scaled = np.log(softmax / (1 - softmax)), map(self.scale, (top, second))
+        logit, scaled = np.log(sure / (1 - sure)), map(self.scale, (top, second))
         return [logit, *scaled, shares, np.log(shares), votes, near.nearest, near.similarity]
 
 
@@ -113,16 +114,16 @@ class SetJudge(Judge):
         return Scale(_SET_LOGIT / spread, centre, spread)
 
     def chances(self, values: np.ndarray, near: Nearness) -> np.ndarray:
-        return self._judged(values, near)
+        return self._judged(self._class_features(values, near))
 
     def cases(self, evidence: Evidence) -> np.ndarray:
         """A small class scores lowest on its own held-out rows, which would teach the opposite, so it is left out."""
         rows = np.arange(0, len(evidence.values), 1 + evidence.values.size // _MOST_CASES)
-        features = self._features(evidence.values[rows], evidence.near.take(rows))
+        features = self._class_features(evidence.values[rows], evidence.near.take(rows))
         table = np.stack(np.broadcast_arrays(*features, evidence.truth[rows].toarray()), -1)
         return table[evidence.large & np.isfinite(evidence.values[rows])]
 
-    def _features(self, values: np.ndarray, near: Nearness) -> list[np.ndarray]:
+    def _class_features(self, values: np.ndarray, near: Nearness) -> list[np.ndarray]:
         scaled = self.scale(values)
         top, length = scaled.max(axis=1, keepdims=True), np.log1p(near.words)[:, None]
         logit, votes = scaled * self.scale.spread * self.scale.inverse_temperature, near.votes.toarray()

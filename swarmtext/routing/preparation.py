@@ -35,12 +35,16 @@ class Labels(NamedTuple):
         return targets_of(self.names.tolist(), self.scheme)
 
 
+def is_label(cell: Any) -> bool:
+    return not is_missing(cell) and not is_blank(str(cell))
+
+
 def document_labels(
     documents: Documents, cells: list[Any], scheme: LabelScheme = ONE_CLASS, sample_weight: Any = None
 ) -> Labels:
     if len(cells) != len(documents):
         raise InputError(f"There are {len(documents)} texts but {len(cells)} labels.")
-    labelled = np.array([not is_missing(cell) and not is_blank(str(cell)) for cell in cells], bool)
+    labelled = np.array(list(map(is_label, cells)), bool)
     weights = row_weights(sample_weight, len(cells))
     rows = np.flatnonzero(documents.has_text() & labelled & (weights > 0))
     if not len(rows):
