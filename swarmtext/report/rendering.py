@@ -26,7 +26,7 @@ def _environment(package: str) -> Environment:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"percent": percent, "thousands": "{:,}".format, "plain": plain, "digest": _digest}
-    environment.filters["excerpt"] = lambda value: excerpt(str(value))
+    environment.filters["excerpt"] = lambda value, *length: excerpt(str(value), *length)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.globals |= {"colour": colour}
     return environment

@@ -13,7 +13,7 @@ from swarmtext.text.settings import TextSettings
 
 _MOST_TEXTS, _MOST_CHARACTERS = 4000, 1_500_000
 _END = 1500  # characters at each end of a long text, which is where its boilerplate lies
-_MOST_SHOWN, _LONGEST_SHOWN = 30, 400
+_MOST_SHOWN = 30
 
 
 class CleaningCounts(TypedDict):
@@ -43,8 +43,7 @@ def fit_text(documents: Documents, settings: TextSettings) -> tuple[TextSettings
     counts = CleaningCounts(
         sampled=len(texts), with_markup=with_markup, with_boilerplate=learnt.texts, passages=len(learnt.passages)
     )
-    shown = [(_shortened(passage), count) for passage, count in learnt.passages[:_MOST_SHOWN]]
-    return fitted, Cleaning(counts if analyzer.strips_markup else None, shown)
+    return fitted, Cleaning(counts if analyzer.strips_markup else None, learnt.passages[:_MOST_SHOWN])
 
 
 def _sample(documents: Texts, strips_markup: bool) -> tuple[list[str], int]:
@@ -57,7 +56,3 @@ def _sample(documents: Texts, strips_markup: bool) -> tuple[list[str], int]:
         if (size := size + len(ends)) > _MOST_CHARACTERS:
             break
     return list(had_markup), sum(had_markup.values())
-
-
-def _shortened(passage: str) -> str:
-    return passage if len(passage) <= _LONGEST_SHOWN else passage[:_LONGEST_SHOWN] + "…"
