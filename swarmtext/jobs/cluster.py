@@ -97,6 +97,6 @@ def _tables(corpus: Corpus, clusters: np.ndarray, summary: dict[str, Any]) -> di
         # It has no commas in its cells, so that it survives being saved with semicolons.
         "names.csv": (
             ("cluster", "name", "size", "keywords"),
-            [(topic["cluster"], "", topic["size"], " ".join(topic["keywords"])) for topic in summary["clusters"]],
+            [(topic["cluster"], "", topic["size"], " / ".join(topic["keywords"])) for topic in summary["clusters"]],
         ),
     }

@@ -74,16 +74,21 @@ def _listed_sizes(listed: Listed) -> dict[str, int]:
     return {number: int(size) for number, size in sizes.items() if size.isdecimal()}
 
 
+def _listed_words(topic: dict[str, str]) -> list[str]:
+    """Word by word, since 0.2.0 put only spaces between keywords."""
+    return fold(topic.get("keywords", "")).replace(" / ", " ").split()
+
+
 def _against_run(listed: Listed, run: Run) -> str | None:
     sizes = _listed_sizes(listed)
     for number, topic in listed.items():
-        words = topic.get("keywords", "").split()
+        words = _listed_words(topic)
         if number not in run:
             return f"there is no topic {number}"
         if sizes.get(number, run[number]["size"]) != run[number]["size"]:
             return f"topic {number} has {run[number]['size']:,} documents, not {sizes[number]:,}"
-        if 2 * len(set(words).intersection(run[number]["keywords"])) < len(words):
-            return f"topic {number} is about '{shorten(' '.join(run[number]['keywords']))}'"
+        if 2 * len(set(words).intersection(fold(" ".join(run[number]["keywords"])).split())) < len(words):
+            return f"topic {number} is about '{shorten(', '.join(run[number]['keywords']))}'"
     return None
 
 
@@ -118,7 +123,7 @@ def _against_keywords(listed: Listed, corpus: Corpus, topics: dict[int, str]) ->
             samples[number].append(fold(corpus.texts[row][:_OPENING]))
     joined = {number: " ".join(sample) for number, sample in samples.items() if len(sample) >= _FEWEST_ROWS}
     for number, topic in listed.items():
-        if number in joined and (words := topic.get("keywords", "").split()):
+        if number in joined and (words := _listed_words(topic)):
             hits = {other: sum(map(text.count, words)) for other, text in joined.items()}
             rates = {other: (hits[other] - _CHANCE_HITS) / len(text) for other, text in joined.items()}
             other = max(rates, key=rates.__getitem__)

@@ -61,7 +61,7 @@ def topics_report(
         }
         for topic in sorted(summary["clusters"], key=lambda topic: -topic["size"])[:MOST_CLASSES]
     ]
-    captions = {topic["cluster"]: " ".join(topic["keywords"][:2]) for topic in topics}
+    captions = {topic["cluster"]: ", ".join(topic["keywords"][:2]) for topic in topics}
     return render(
         "topics.html",
         summary=summary,

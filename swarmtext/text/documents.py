@@ -15,7 +15,7 @@ from swarmtext.files.table import is_blank
 from swarmtext.text.ngrams import KeyedCounts, content_stems, digests, keys_of
 from swarmtext.text.signatures import signed_copies
 from swarmtext.text.words import Analyzer, Tokens, fold, lengths_of
-from swarmtext.text.written import as_written, usually_written
+from swarmtext.text.written import as_written
 
 NO_TEXT = "no text"
 
@@ -67,9 +67,6 @@ class Documents(Protocol):
 
     def spellings(self) -> Iterator[dict[int, str]]:
         """For each document, how it spells each of its stems, by key."""
-
-    def written(self, words: list[str]) -> list[str]:
-        """How the documents usually write these words, which `term_counts` gives folded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,9 +146,6 @@ class Texts(Documents):
             words = list(folded.values())
             yield dict(zip(folded, as_written(words, text), strict=True)) if tokens.analyzer.any_script else folded
 
-    def written(self, words: list[str]) -> list[str]:
-        return usually_written(words, self.tokens)
-
 
 @dataclass(frozen=True, eq=False)
 class TermCounts(Documents):
@@ -211,9 +205,6 @@ class TermCounts(Documents):
     def spellings(self) -> Iterator[dict[int, str]]:
         keys = keys_of(self.terms).tolist()
         return ({keys[term]: self.terms[term] for term in row} for row in self._terms_by_row())
-
-    def written(self, words: list[str]) -> list[str]:
-        return words
 
     def _terms_by_row(self) -> Iterator[list[int]]:
         return (row.tolist() for row in np.split(self.matrix.indices, self.matrix.indptr[1:-1]))

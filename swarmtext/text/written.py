@@ -1,13 +1,13 @@
 """Words are matched in their folded form, and shown as they were written, but in lower case."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
 
-import numpy as np
+from swarmtext.text.words import HAN, fold, tidy
 
-from swarmtext.text.words import Tokens, fold, tidy
-
-_TEXTS_ASKED = 9
+_JOINERS = tuple(" -_/&")
+_LONGEST_CODE = 3
+_CODE = re.compile(r"(?<![a-z\d])[a-z\d]+\Z")  # which the lone character after it belongs to, as in "b区" or "3号"
 
 
 def as_written(words: Sequence[str], text: str) -> list[str]:
@@ -29,17 +29,22 @@ def as_written(words: Sequence[str], text: str) -> list[str]:
     return [word.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3") for word in found]
 
 
-def usually_written(words: Sequence[str], tokens: Tokens) -> list[str]:
-    """The commonest way to write each of these folded words, in a few of the texts that hold it."""
-    wanted = set(words)
-    is_wanted = np.array([word in wanted for word in tokens.words], bool)[tokens.ids]
-    pairs = np.unique(tokens.ids[is_wanted].astype(np.int64) * len(tokens.texts) + tokens.rows[is_wanted])
-    ids, rows = np.divmod(pairs, len(tokens.texts))
-    first_few = np.arange(len(ids)) - np.searchsorted(ids, ids) < _TEXTS_ASKED
-    asked, votes = dict[int, list[str]](), {word: Counter[str]() for word in words}
-    for word_id, row in zip(ids[first_few].tolist(), rows[first_few].tolist(), strict=True):
-        asked.setdefault(row, []).append(tokens.words[word_id])
-    for row, held in asked.items():
-        for word, written in zip(held, as_written(held, tokens.cleaned[row]), strict=True):
-            votes[word][written] += 1
-    return [votes[word].most_common(1)[0][0] for word in words]
+def phrase_as_written(words: Sequence[str], text: str) -> str | None:
+    """How `text` writes these folded words in a row. None if punctuation or a line break always parts them."""
+    if len(words) == 1:
+        return as_written(words, text)[0]
+    lowered = text.lower()
+    if not all(word in lowered for word in words):
+        words, lowered = as_written(words, text), "\n".join(map(tidy, lowered.splitlines()))
+    start = -1
+    while (start := lowered.find(words[0], start + 1)) >= 0:
+        end = start + len(words[0])
+        for word in words[1:]:
+            end += lowered.startswith(_JOINERS, end)
+            if not lowered.startswith(word, end):
+                break
+            end += len(word)
+        else:
+            code = _CODE.search(lowered, max(0, start - _LONGEST_CODE), start) if HAN.fullmatch(words[0]) else None
+            return lowered[code.start() if code else start : end]
+    return None

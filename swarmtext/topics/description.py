@@ -1,33 +1,18 @@
-"""What a reader wants to know of each cluster: its keywords, typical documents, stability and place on a map."""
+"""What a reader wants to know of each cluster: its typical documents, stability and place on a map."""
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from swarmtext.backends.base import Array, KmeansProblem
-from swarmtext.topics.algebra import one_hot, with_data
+from swarmtext.topics.algebra import one_hot
 from swarmtext.topics.consensus import Consensus
 
-KEYWORDS = 10
 TYPICAL = 5
-LONE_CHARACTER_DISCOUNT = 0.3  # one Chinese character seldom names a topic
 RESAMPLED_SHARE = 0.8
 MOST_RESAMPLED = 2000
 PUSHES = 100
 GAP = 1.1  # between two islands' centres, in the sum of their radii
-
-
-def keywords(weights: sparse.csr_matrix, labels: np.ndarray, k: int, words: list[str]) -> list[list[str]]:
-    """The words that are common in a cluster and rare outside it."""
-    members = one_hot(labels, k)
-    sizes = members.sum(axis=0)
-    inside = with_data(weights, np.ones_like(weights.data)).T @ members
-    outside = inside.sum(axis=1, keepdims=True) - inside
-    lift = (inside + 0.5) / (sizes + 1) / ((outside + 0.5) / (len(labels) - sizes + 1))
-    scores = (weights.T @ members) * np.log1p(lift)
-    scores[[len(word) == 1 for word in words]] *= LONE_CHARACTER_DISCOUNT
-    best = np.argsort(-scores, axis=0, kind="stable")[:KEYWORDS]
-    return [[words[term] for term in best[:, cluster] if inside[term, cluster]] for cluster in range(k)]
 
 
 def typical_documents(weights: sparse.csr_matrix, labels: np.ndarray, k: int) -> list[np.ndarray]:

@@ -15,6 +15,7 @@ from swarmtext.text.documents import Documents
 from swarmtext.text.fitting import fit_text
 from swarmtext.topics import description, paper, rule
 from swarmtext.topics.consensus import FirstClustering, first_clustering
+from swarmtext.topics.keywords import keywords
 from swarmtext.topics.model import Assigner, Topics
 from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample
@@ -62,11 +63,9 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
 
     # Describe the clusters.
     sizes, sampled = np.bincount(labels[labels >= 0]), labels[sample.rows]
-    keywords = description.keywords(sample.weights, sampled, len(sizes), sample.words)
-    written = iter(sample.documents.written([word for words in keywords for word in words]))
     model = Topics(
         assigner=assigner,
-        keywords=[[next(written) for _ in words] for words in keywords],
+        keywords=keywords(sample.documents, sample.weights, sample.counts.terms, sampled, len(sizes)),
         class_shares=sizes / sizes.sum(),
         review_rate=float(termless.sum() / sizes.sum()),
         documents=int(sizes.sum()),

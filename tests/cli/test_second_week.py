@@ -207,3 +207,15 @@ def test_stray_rows_do_not_move_macro_f1_but_a_long_tail_does(desk, router, tmp_
     assert scores["stray_classes"] == [] and scores["macro_f1"] < 0.6
     desk.write(path, ("text", "label"), [*rows[1:-1], *[("a new kind of fault", "x")] * 4])
     assert desk.run("evaluate", router, path, "--json").summary["scores"]["macro_f1"] < 0.8
+
+
+@pytest.mark.parametrize("separator", [" / ", " "])  # 0.2.0 wrote the second
+def test_a_run_s_own_names_are_recognised_with_either_separator(desk, topics, tmp_path, separator):
+    rows = [
+        (row["cluster"], f"Team {row['cluster']}", row["size"], separator.join(row["keywords"].split(" / ")))
+        for row in desk.read(topics / "names.csv")
+    ]
+    names = desk.write(tmp_path / "names.csv", ("cluster", "name", "size", "keywords"), rows)
+    options = "--text", "Body", "--label", "cluster", "--label-map", names, "--out", tmp_path / "run"
+    summary = desk.fit("train", topics / "clusters.csv", *options, "--json").summary
+    assert len(summary["scores"]["classes"]) == 3
