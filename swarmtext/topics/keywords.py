@@ -163,7 +163,8 @@ def _choose(steps: list[_Spans], bounds: list[tuple[int, int]], tokens: Tokens) 
                 listed.update(stems)
                 if len(stems) > 1:
                     covered[places] = True
-                    phrases.append(written)
+                    # A Chinese name is cut differently from place to place, so it is known by how it starts.
+                    phrases.append(written[:2] if HAN.match(written) else written)
                 break
             if len(found) == KEYWORDS:
                 break
