@@ -32,8 +32,11 @@ def learn_boilerplate(texts: Sequence[str]) -> Learnt:
     """`texts` are distinct, and in no meaningful order."""
     # A message that recurs under several signatures would be taken for the boilerplate, and they for the message.
     copies = {max(pair) for pair in signed_copies(texts).T.tolist() if pair[0] != pair[1]}
-    units = split_units([text for row, text in enumerate(texts) if row not in copies])
-    every, least = shingles_of(units), max(_FEWEST_TEXTS, _LEAST_SHARE * (len(texts) - len(copies)))
+    texts = [texts[row] for row in sorted(range(len(texts)), key=copies.__contains__)]
+    all_shingles = shingles_of(all_units := split_units(texts))
+    units = all_units.of_first(len(texts) - len(copies))
+    every = all_shingles.take(all_shingles.first < len(units.rows)) if copies else all_shingles
+    least = max(_FEWEST_TEXTS, _LEAST_SHARE * (len(texts) - len(copies)))
     shingles, counts = _recurring(units, every, least)
     keys, holders, recurrence = _passage_keys(units, shingles, counts, least)
     if len(keys):
@@ -43,9 +46,7 @@ def learn_boilerplate(texts: Sequence[str]) -> Learnt:
     if not len(keys):
         return Learnt([], [], 0)
     openers = _openers(units, Boilerplate(keys.tolist()).find(units, every), least)
-    if copies:
-        every = shingles_of(units := split_units(texts))
-    return _described(sorted({*keys.tolist(), *openers}), texts, units, every)
+    return _described(sorted({*keys.tolist(), *openers}), texts, all_units, all_shingles)
 
 
 def _passage_keys(

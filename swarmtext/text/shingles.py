@@ -37,6 +37,11 @@ class Units(NamedTuple):
     breaks: np.ndarray  # the bits before each unit, and after the last
     rows: np.ndarray
 
+    def of_first(self, texts: int) -> "Units":
+        count = np.searchsorted(self.rows, texts)
+        starts, hashes, sizes, rows = (each[:count] for each in (self.starts, self.hashes, self.sizes, self.rows))
+        return Units(self.text, self.offsets[: texts + 1], starts, hashes, sizes, self.breaks[: count + 1], rows)
+
 
 class Shingles(NamedTuple):
     """Shingle i covers the units `first[i]:stop[i]`."""
@@ -82,13 +87,14 @@ def split_units(texts: Sequence[str]) -> Units:
 
 def shingles_of(units: Units) -> Shingles:
     """Every four words or eight Chinese characters, and each shorter clause that opens a sentence: "Kind regards"."""
-    count, is_unspaced = len(units.hashes), units.sizes == 1
+    is_unspaced = units.sizes == 1
     is_unspaced[:-1] |= units.sizes[1:] == 1
-    widths = np.where(is_unspaced, 8, 4)
-    fours = joined(joined(units.hashes, 1), 2)
-    windows = np.where(is_unspaced, joined(fours, 4), fours)
-    stops = np.arange(count) + widths
-    fits = np.flatnonzero(np.append(units.rows, [-1] * 8)[stops - 1] == units.rows)
+    widths = np.where(is_unspaced, np.int8(8), np.int8(4))
+    windows = joined(joined(units.hashes, 1), 2)
+    if is_unspaced.any():
+        np.copyto(windows, joined(windows, 4), where=is_unspaced)
+    rows = np.pad(units.rows, (0, 8), constant_values=-1)
+    fits = np.flatnonzero(np.where(is_unspaced, rows[7:-1], rows[3:-5]) == units.rows)
     edges = np.flatnonzero(units.breaks & CLAUSE)
     first, stop = edges[:-1], edges[1:]
     is_short = (units.breaks[first] & SENTENCE > 0) & (stop - first < widths[first])
@@ -97,7 +103,7 @@ def shingles_of(units: Units) -> Shingles:
     return Shingles(
         (np.concatenate([windows[fits], _mix(clauses)]) >> _KEY_SHIFT).view(np.int64),
         np.concatenate([fits, first[is_short]]),
-        np.concatenate([stops[fits], stop[is_short]]),
+        np.concatenate([fits + widths[fits], stop[is_short]]),
     )
 
 
@@ -116,7 +122,10 @@ def joined(hashes: np.ndarray, step: int) -> np.ndarray:
 
 
 def _mix(hashes: np.ndarray) -> np.ndarray:
-    return (hashes ^ (hashes >> np.uint64(29))) * _ODD
+    mixed = hashes >> np.uint64(29)
+    mixed ^= hashes  # in place, since fresh memory costs more than the arithmetic
+    mixed *= _ODD
+    return mixed
 
 
 def _folded(codes: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ In a short text a name outweighs the rest, so the cosine of two copies does not 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,10 @@ _RECURRING = 3  # messages that one ending follows
 _SALUTE = r"(?:hi|hello|hey|dear|(?:received )?from:|您好|你好|发件人[:：])(?![a-z])\S{0,10}(?: \S{1,60}){0,3}"
 _GREETING = re.compile(rf"\s*(?:[^\n]{{0,30}}[,，:：]|{_SALUTE})[ \t\r]*\n", re.IGNORECASE)
 # Where a signature can begin. An export may have put all the lines of a mail on one.
-_BREAK = re.compile(rf"(?P<sure>\s*\n|(?<=[.!?])\s|(?<=[。！？])|\s+[-–—|])|\s\s|(?<={HAN.pattern})\s|\s(?=[A-Z][a-z])")
+_BREAK = re.compile(
+    r"(?:(?=\s)|(?<=[。！？]))"  # rules out most places at once
+    rf"(?:(?P<sure>\s*\n|(?<=[.!?])\s|(?<=[。！？])|\s+[-–—|])|\s\s|(?<={HAN.pattern})\s|\s(?=[A-Z][a-z]))"
+)
 _LAST_MARKS = " .!?。,;:-"
 
 
@@ -64,7 +68,7 @@ def _cuts(text: str, row: int, longest: int) -> Iterator[tuple[str, _Cut]]:
     if len(text) - _LONGEST_SIGNATURE > longest:
         return
     size, breaks = len(text.encode(errors="replace")), _BREAK.finditer(text, max(0, len(text) - _LONGEST_SIGNATURE))
-    for end, mark in [*((found.start(), found["sure"] or "") for found in breaks), (len(text), "\n")]:
+    for end, mark in chain(((found.start(), found["sure"] or "") for found in breaks), [(len(text), "\n")]):
         if end > longest:
             return
         rest = len(text[end:].encode(errors="replace"))
