@@ -61,7 +61,7 @@ def _passage_keys(
         return shingles.keys[:0], sparse.csr_matrix((0, 0)), is_evidence
     recurs = is_evidence | in_passages(units, shingles)
     recurrence = _recurrence(units, shingles, counts) * recurs
-    inside = (recurs & ~_ends_message(units, recurs, recurrence))[shingles.first]
+    inside = (recurs & ~_borders_passage(units, recurs, recurrence))[shingles.first]
     apart = inside & is_evidence[shingles.first]
     keys, numbers = np.unique(shingles.keys, return_inverse=True)
     holders = _incidence(numbers[apart], units.rows[shingles.first[apart]], (len(keys), len(units.offsets) - 1))
@@ -142,12 +142,13 @@ def _runs_into_message(units: Units, shingles: Shingles, counts: np.ndarray) -> 
     return is_rare & ~is_clause
 
 
-def _ends_message(units: Units, recurs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:
-    """A stock phrase that ends the writer's sentence is not part of the commoner passage that follows."""
+def _borders_passage(units: Units, recurs: np.ndarray, recurrence: np.ndarray) -> np.ndarray:
+    """A stock phrase that ends or opens the writer's sentence is not part of the commoner passage beside it."""
     first, stop = runs(units, recurs, SENTENCE)
-    most = np.maximum.reduceat(recurrence, first)
-    following = np.append(most[1:], 0) * (units.breaks[stop] & TEXT == 0)
-    return np.repeat((units.breaks[first] & CLAUSE == 0) & (2 * most < following), stop - first)
+    most, before, after = np.maximum.reduceat(recurrence, first), units.breaks[first], units.breaks[stop]
+    ends = (before & CLAUSE == 0) & (after & TEXT == 0) & (2 * most < np.roll(most, -1))
+    opens = (after & CLAUSE == 0) & (before & TEXT == 0) & (2 * most < np.roll(most, 1))
+    return np.repeat(ends | opens, stop - first)
 
 
 def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
