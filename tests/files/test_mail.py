@@ -97,6 +97,14 @@ def test_html_is_given_as_it_is_where_there_is_no_plain_text(read):
         assert read(given.as_bytes()).texts == ["Help\n<p>late</p>"]
 
 
+def test_a_plain_alternative_that_is_only_a_notice_gives_way(read):
+    page = "<html><body><p>My caf&eacute; order\nis late</p><p>and nobody answers the telephone</p></body></html>"
+    for plain, expected in (("View this mail in HTML.", page), ("My café order is late", "My café order is late")):
+        given = composed("Help", plain)
+        given.add_alternative(page, subtype="html")
+        assert read(given.as_bytes()).texts == [f"Help\n{expected}"]
+
+
 @pytest.mark.parametrize(
     ("declared", "real", "text"),
     [

@@ -1,6 +1,7 @@
 """Turns a mail message into a row: its decoded subject and body, and the headers to sort and group by."""
 
 import codecs
+import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ SUPERSETS = {
 # Names that mail uses and Python does not.
 ALIASES = {"windows-874": "cp874", "windows-31j": "cp932", "iso-8859-8-i": "iso8859-8", "unicode-1-1-utf-7": "utf-7"}
 
+_LONGEST_NOTICE, _LINE_OPENING = 400, 20  # characters
 _ENCODED_WORDS = re.compile(r"(?:=\?[!->@-~]+\?[bBqQ]\?[ ->@-~]*\?=(?:\s+(?==\?))?)+")
 _RAW_BYTES = re.compile("[\udc80-\udcff]")
 _MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
@@ -119,7 +121,10 @@ class MessageReader:
         if part.get_content_subtype() != "alternative":
             return _joined(*map(self._body, children))
         plain_first = sorted(children, key=lambda child: child.get_content_type() != "text/plain")
-        return next((body for body in map(self._body, plain_first) if not is_blank(body)), "")
+        bodies = (body for body in map(self._body, plain_first) if not is_blank(body))
+        first = next(bodies, "")
+        other = next(bodies, "") if len(first) <= _LONGEST_NOTICE else ""
+        return other if _is_notice(first, other) else first
 
     def _content(self, part: Message) -> str:
         text = self._decode(cast(bytes, part.get_payload(decode=True)), _charset(part))
@@ -168,6 +173,13 @@ class MessageReader:
         if "\ufffd" in text:
             self._remarks.add(_UNDECODABLE)
         return text
+
+
+def _is_notice(plain: str, other: str) -> bool:
+    """Whether the plain alternative is only such as "View this mail in HTML": no line of it is in the longer one."""
+    shown = " ".join(html.unescape(other).split())
+    openings = (" ".join(line.split())[:_LINE_OPENING] for line in plain.splitlines())
+    return len(shown) > 2 * len(plain) and not any(opening and opening in shown for opening in openings)
 
 
 def _is_attachment(part: Message) -> bool:
