@@ -13,6 +13,7 @@ import numpy as np
 
 from swarmtext.backends.base import Backend
 from swarmtext.errors import InputError
+from swarmtext.files.readers.records import whole_characters
 from swarmtext.text.documents import Documents
 
 _BLOCK_WINDOWS = 2048  # encoded in one call, which sorts them by length to save padding
@@ -50,6 +51,7 @@ class Encoder:
 
     def encode(self, texts: Sequence[str], on_cpu: bool = True) -> np.ndarray:
         """Unit-length float32 rows. Identical texts are encoded once, and so get identical rows."""
+        texts = list(map(whole_characters, texts))  # tokenizers raise on half of an emoji
         distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         model = _load(self.source, "cpu" if on_cpu else None)  # given None, PyTorch picks the device
         with _LOCK:

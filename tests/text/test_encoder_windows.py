@@ -108,6 +108,10 @@ def test_a_huge_text_is_tokenized_and_encoded_in_bounded_pieces(monkeypatch):
     assert max(len(windows) for windows, _ in model.calls) == 50
 
 
+def test_half_of_an_emoji_does_not_reach_the_tokenizer():
+    assert (encode(FakeModel(), ["lost \ud83d"]) == encode(FakeModel(), ["lost \ufffd"])).all()
+
+
 def test_no_texts_give_no_rows():
     assert len(encode(FakeModel(), [])) == 0
 
