@@ -18,6 +18,7 @@ from swarmtext.jobs.dates import corpus_dates, month_range
 from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.report.page import topics_report
+from swarmtext.text.markup import WithoutHtml
 from swarmtext.topics.recipe import TopicFit, fit_topics
 from swarmtext.topics.scores import cluster_scores
 from swarmtext.topics.settings import TopicOptions, topic_settings
@@ -53,7 +54,7 @@ def run_cluster(
             fit = fit_topics(documents, settings, watch)
             watch.report("Writing")
             summary = run.finish(_summary(corpus, fit, dates, ignore_words_from))
-            texts = None if documents.are_counts else corpus.texts
+            texts = None if documents.are_counts else WithoutHtml(corpus.texts) if options.clean else corpus.texts
             page = topics_report(
                 summary | {"boilerplate": fit.boilerplate}, fit.search.history, texts, fit.labels, fit.map
             )

@@ -12,6 +12,7 @@ from swarmtext.report.pictures import confusion_matrix, document_map
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt, searchable_documents
 from swarmtext.report.terminal import routed_to
+from swarmtext.text.markup import strip_html
 
 MOST_CLASSES = 300  # rows of the table of classes, and topics
 MOST_MATRIX_CLASSES = 80
@@ -27,7 +28,7 @@ Summary = Mapping[str, Any]
 
 def router_report(summary: Summary, history: Sequence[Generation], suspects: Sequence[Mapping[str, Any]]) -> str:
     """`suspects` are worst first, each with row, text, label, suggested and confidence."""
-    scores = summary["scores"]
+    scores, shown = summary["scores"], strip_html if summary.get("cleaning") else str
     return render(
         "router.html",
         summary=summary,
@@ -37,7 +38,7 @@ def router_report(summary: Summary, history: Sequence[Generation], suspects: Seq
         confusion=_confusion(scores),
         coverage=_coverage_chart(summary),
         coverage_steps=_coverage_steps(summary["coverage_curve"]),
-        suspects=[{**suspect, "text": excerpt(suspect["text"])} for suspect in suspects[:MOST_SUSPECTS]],
+        suspects=[{**suspect, "text": excerpt(shown(suspect["text"]))} for suspect in suspects[:MOST_SUSPECTS]],
         suspects_total=len(suspects),
         convergence=_convergence_chart(history, "Score of the settings"),
     )

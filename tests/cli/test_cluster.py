@@ -71,3 +71,13 @@ def test_term_counts_go_through_every_command(desk, router, tmp_path):
 def test_too_little_to_cluster(desk, tmp_path, content, cause):
     (tmp_path / "a.csv").write_text(content)
     assert cause in desk.fit("cluster", tmp_path / "a.csv", "-k", 3, "--out", tmp_path / "run").refusal()
+
+
+@pytest.mark.parametrize("job", [("cluster", "-k", 3), ("train", "--label", "Team")])
+def test_a_report_shows_texts_without_their_html(desk, tmp_path, job):
+    rows = [(f'<p class="MsoNormal">{text} at http://a.example</p>', team) for text, team in desk.complaints(90, 1)]
+    rows[0] = rows[0][0], rows[1][1]  # a suspect
+    path = desk.write(tmp_path / "a.csv", ("text", "Team"), rows)
+    desk.fit(job[0], path, *job[1:], "--out", tmp_path / "run")
+    page = (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
+    assert "MsoNormal" not in page and "a.example" in page

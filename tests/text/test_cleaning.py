@@ -65,6 +65,13 @@ def fitted(texts):
             "<div>if a < b, ask <ann@example.org> to <enter name></div>",
             "if a < b, ask <ann@example.org> to <enter name>",
         ),
+        (
+            "The page shows <script> at login<br>and no <title> at all",
+            "The page shows <script> at login and no <title> at all",
+        ),
+        ("Hi,<br>it fails if a<b and then stops", "Hi, it fails if a<b and then stops"),
+        ("<STYLE>p {color: red}</style ><p>jam</p>", "jam"),
+        ("<error><code>500</code><message>no toner</message><host>alpha</host></error>", "500 no toner alpha"),
         ("&lt;p&gt;it won&amp;#39;t print&lt;/p&gt;", "it won't print"),
         ("see [cid:image001.png@01D0.BB] and https://example.org/a?b=1&c=2.", "see and ."),
         ("see data:image/png;base64,iVBORw0KGgo= here", "see here"),
@@ -95,6 +102,13 @@ def test_deep_html_is_read_to_its_end():
 def test_footers_go_from_new_texts_though_their_names_dates_and_lines_vary():
     bare, _, wrapped = corpus(seed=1)
     assert fitted(corpus()[2]).clean(wrapped) == bare
+
+
+def test_a_stock_phrase_that_opens_the_message_stays_after_a_banner():
+    rng = random.Random(0)
+    bare = [f"{'How long does it take ' * (row % 15 == 0)}{name(rng)} {name(rng)} {name(rng)}?" for row in range(150)]
+    wrapped = [f"{DISCLAIMER}\n{text}" for text in bare]
+    assert fitted(wrapped).clean(wrapped) == bare
 
 
 def test_messages_alone_have_no_boilerplate():
