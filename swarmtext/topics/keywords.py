@@ -150,25 +150,32 @@ def _choose(steps: list[_Spans], bounds: list[tuple[int, int]], tokens: Tokens) 
     for first, last in bounds:
         found, pieces, phrases, listed = list[str](), list[str](), list[str](), set[str]()
         for seed in range(first, last):
+            is_cut_short = False
             for spans in longest_first(seed):
                 places = spans.starts[:, None] + np.arange(spans.ends[0] - spans.starts[0])
                 stems = [tokens.stems[word] for word in tokens.ids[places[0]].tolist()]
-                if listed.issuperset(stems) or 2 * np.count_nonzero(covered[places].any(axis=1)) > len(places):
+                if not (written := _usually_written(spans, tokens)):
                     continue
-                written = _usually_written(spans, tokens)
-                if not written or any(phrase in written for phrase in phrases):
+                is_covered = 2 * np.count_nonzero(covered[places].any(axis=1)) > len(places)
+                if is_covered or listed.issuperset(stems) or any(_runs_into(written, phrase) for phrase in phrases):
+                    is_cut_short = True
                     continue
-                is_piece = HAN.search(written) and (len(written) == 1 or any(written in other for other in found))
-                (pieces if is_piece else found).append(written)
+                is_piece = len(written) == 1 or (is_cut_short and min(map(len, stems)) == 1)
+                is_piece |= any(written in other for other in found)
+                (pieces if is_piece and HAN.search(written) else found).append(written)
                 listed.update(stems)
                 if len(stems) > 1:
                     covered[places] = True
-                    # A Chinese name is cut differently from place to place, so it is known by how it starts.
-                    phrases.append(written[:2] if HAN.match(written) else written)
+                    phrases.append(written)
                 break
             if len(found) == KEYWORDS:
                 break
         yield found or pieces[:KEYWORDS]  # a lone Chinese character is better only than nothing
+
+
+def _runs_into(written: str, phrase: str) -> bool:
+    """A Chinese name is cut differently from place to place, so its characters are compared, not its words."""
+    return phrase in written or bool(HAN.match(phrase) and written.endswith((phrase[:2], phrase[:3], phrase[:-1])))
 
 
 def _usually_written(spans: _Spans, tokens: Tokens) -> str | None:
