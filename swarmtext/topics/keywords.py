@@ -160,8 +160,8 @@ def _choose(steps: list[_Spans], bounds: list[tuple[int, int]], tokens: Tokens) 
                 if is_covered or listed.issuperset(stems) or any(_runs_into(written, phrase) for phrase in phrases):
                     is_cut_short = True
                     continue
-                is_piece = len(written) == 1 or (is_cut_short and min(map(len, stems)) == 1)
-                is_piece |= any(written in other for other in found)
+                is_stump = min(map(len, stems)) == 1 or any(written[-1] == phrase[0] for phrase in phrases)
+                is_piece = len(written) == 1 or (is_cut_short and is_stump) or any(written in each for each in found)
                 (pieces if is_piece and HAN.search(written) else found).append(written)
                 listed.update(stems)
                 if len(stems) > 1:
