@@ -104,8 +104,11 @@ def cluster(
         list[str] | None, option("--label", "COLUMN", "Known classes, used only to score the topics.")
     ] = None,
     label_map: shared.LabelMap = None,
-    date: Annotated[str | None, option("--date", "COLUMN", "Dates, to show the topics by month.")] = None,
+    date: Annotated[str | None, option("--date", "COLUMN", "Dates, to show the topics over time.")] = None,
     date_format: shared.DateFormat = None,
+    since: Annotated[
+        str | None, option("--since", "DATE", "Looks only at rows of this date or later, such as 2025-03-01.")
+    ] = None,
     sheet: shared.Sheet = None,
     encoding: shared.Encoding = None,
     ignore_words_from: Annotated[
@@ -150,7 +153,9 @@ def cluster(
     )
     with _watch() as watch:
         destination = Destination(out, force, resume, time_limit, watch)
-        summary = run_cluster(path, reading, destination, options, lists, date, date_format, ignore_words_from or ())
+        summary = run_cluster(
+            path, reading, destination, options, lists, date, date_format, ignore_words_from or (), since=since
+        )
     terminal.show(summary, as_json)
 
 

@@ -13,6 +13,7 @@ from swarmtext.files.table import Row, Table, is_blank
 SAMPLE_ROWS = 500
 LISTED_COLUMNS = 40
 _ANSWER = re.compile(r"(predicted|confidence|review|top\d+|top\d+_confidence|words)(?:_\d+)?")
+_TOPIC_ANSWER = re.compile(r"(cluster|name|review|incident|keywords)(?:_\d+)?")
 
 
 def choose_text(table: Table, asked: Sequence[str], usual: Sequence[str]) -> list[int]:
@@ -75,6 +76,17 @@ def router_answers(columns: Sequence[str]) -> list[int]:
     """The columns that `predict` added: from the first `predicted` on, those with one of its names."""
     found = {at: match[1] for at, name in enumerate(columns) if (match := _ANSWER.fullmatch(name_key(name)))}
     return list(dropwhile(lambda at: found[at] != "predicted", found))
+
+
+def topic_answers(columns: Sequence[str]) -> dict[int, int]:
+    """The columns that `cluster` or `predict` added for topics, each with the place of its topics' numbers."""
+    found, numbers = {}, None
+    for at, name in enumerate(columns):
+        match = _TOPIC_ANSWER.fullmatch(name_key(name))
+        numbers = None if not match else at if match[1] == "cluster" else numbers
+        if numbers is not None:
+            found[at] = numbers
+    return found
 
 
 def missing_column(name: str, wanted: str, columns: Sequence[str], rows: Iterable[Row]) -> str:

@@ -1,7 +1,7 @@
 """Reads any input as a corpus: every record as typed, with its text and its class."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import compress
@@ -73,6 +73,14 @@ class Corpus:
 
     def has_text(self) -> list[bool]:
         return list(map(bool, self.texts)) if self.counts is None else (self.counts.getnnz(axis=1) > 0).tolist()
+
+    def leave_out(self, reasons: Mapping[int, str]) -> None:
+        """These records keep their place and their cells, but no longer have a text."""
+        self.texts = ["" if row in reasons else text for row, text in enumerate(self.texts)]
+        if self.counts is not None:
+            self.counts = self.counts.multiply([[row not in reasons] for row in range(len(self))]).tocsr()
+            self.counts.eliminate_zeros()
+        self.skipped |= Counter(reasons.values())
 
 
 def read_corpus(paths: str | Path | Iterable[str | Path], **options: Any) -> Corpus:

@@ -43,7 +43,7 @@ class Classes:
     def __init__(self, label_map: Mapping[str, str], known: Iterable[str], scheme: LabelScheme) -> None:
         self.scheme, self._known = scheme, list(known)
         self._mapped = {name_key(old) for old, new in label_map.items() if label_key(new)}
-        self._renamed = {label_key(old): _tidy(new) for old, new in label_map.items() if label_key(new)}
+        self._renamed = {label_key(old): tidy_label(new) for old, new in label_map.items() if label_key(new)}
         self._found: set[str] = set()  # the names in the first input's lists
         self._list_advice = f"Only a router trained on lists can be scored against them: {_ONE_CLASS}"
 
@@ -109,7 +109,7 @@ class Classes:
         if (new := self._renamed.get(label_key(part))) is not None:
             return self.scheme.split(new)
         # A name from a JSON list must not read as two once it is joined.
-        return [_tidy(part).replace(SET_JOINER, ", ") if self.scheme.several else _tidy(part)]
+        return [tidy_label(part).replace(SET_JOINER, ", ") if self.scheme.several else tidy_label(part)]
 
     def _notes(self, spellings: list[list[str]], gaps: int) -> Iterator[str]:
         if merged := [" and ".join(f"'{label}'" for label in same) for same in spellings if same[1:]]:
@@ -179,7 +179,7 @@ def _ids(column: str, sizes: Counter[str], declared: set[str]) -> Problem | None
     )
 
 
-def _tidy(label: str) -> str:
+def tidy_label(label: str) -> str:
     """Removes only what cannot be seen."""
     return unicodedata.normalize("NFC", label).replace("\xa0", " ").strip().strip(INVISIBLE).strip()
 

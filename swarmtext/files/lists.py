@@ -4,7 +4,7 @@ from pathlib import Path
 
 from swarmtext.errors import InputError
 from swarmtext.files.cells import cell_text
-from swarmtext.files.labels import label_key
+from swarmtext.files.labels import label_key, tidy_label
 from swarmtext.files.names import name_key, shorten
 from swarmtext.files.readers.delimited import commonest_delimiters, find_layout, split_rows
 from swarmtext.files.readers.formats import is_workbook
@@ -18,7 +18,6 @@ HEADERS = {
     ("from", "to"),
     ("label", "new"),
     ("label", "name"),
-    ("cluster", "name"),
     ("cluster", "label"),
 }
 TITLE_ROWS = 10
@@ -34,6 +33,18 @@ def read_word_list(path: str | Path) -> list[str]:
 
 def read_label_map(path: str | Path) -> dict[str, str]:
     """A JSON object, or a table that starts with the old label and the new one. A blank new one keeps the old."""
+    if not (label_map := _read_renames(path)):
+        raise InputError(f"The label map {path} renames nothing. A row needs the old label, then the new one.")
+    return label_map
+
+
+def read_topic_names(path: str | Path) -> dict[str, str]:
+    """The names that are filled in, by the topic's number. A header in other words is skipped."""
+    names = {label_key(number): tidy_label(name) for number, name in _read_renames(path).items()}
+    return {number: name for number, name in names.items() if number.isdecimal() and name}
+
+
+def _read_renames(path: str | Path) -> dict[str, str]:
     name, (old_at, new_at, header, rows) = _read_pairs(path)
     width = len(header) or min(map(len, rows), default=2)
     label_map: dict[str, str] = {}
@@ -50,8 +61,6 @@ def read_label_map(path: str | Path) -> dict[str, str]:
             if name_key(first) != name_key(new):
                 raise InputError(f"The label map {name} gives '{old}' two names: '{first}' and '{new}'.")
             label_map[old] = new
-    if not label_map:
-        raise InputError(f"The label map {name} renames nothing. A row needs the old label, then the new one.")
     return label_map
 
 
@@ -75,11 +84,17 @@ def _under_header(rows: list[Row]) -> tuple[int, int, Row, list[Row]]:
     """Where the old and the new label stand, the header if there is one, and the rows of pairs."""
     for position, row in enumerate(rows[:TITLE_ROWS]):
         first, second = map(name_key, row[:2])
+        if {"cluster", "name"} <= set(cells := list(map(name_key, row))):  # a person may add columns to names.csv
+            return cells.index("cluster"), cells.index("name"), row, _padded(rows[position + 1 :], len(row))
         if (first, second) in HEADERS:
             return 0, 1, row, rows[position + 1 :]
         if (second, first) in HEADERS:
             return 1, 0, row, rows[position + 1 :]
     return 0, 1, (), rows
+
+
+def _padded(rows: list[Row], width: int) -> list[Row]:
+    return [[*row, *[""] * (width - len(row))] for row in rows]
 
 
 def _json_pairs(source: InputFile) -> list[Row]:

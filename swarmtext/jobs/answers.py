@@ -7,9 +7,10 @@ from swarmtext.jobs.models import Model
 from swarmtext.routing.model import UNFAMILIAR, Router, Routing
 from swarmtext.routing.targets import MOST_FLIPPED
 from swarmtext.text.documents import Documents
-from swarmtext.topics.model import Topics
+from swarmtext.topics.model import Assignment, Topics
 
 Fields = dict[str, list[Any]]  # each has a value for every document
+TOPIC_COLUMNS = "cluster", "name", "review"
 _CONFIDENCE_DIGITS = 4
 
 
@@ -61,21 +62,29 @@ class RouterAnswers:
         return Cells([row if row[0] else [None, None, row[2], *blank] for row in rows], counts)
 
 
+def topic_fields(assignment: Assignment) -> Fields:
+    """A field for each of TOPIC_COLUMNS."""
+    return {
+        "cluster": [cluster if cluster >= 0 else None for cluster in assignment.cluster.tolist()],
+        "name": [name or None for name in assignment.name],
+        "review": assignment.review,
+    }
+
+
 class TopicAnswers:
     def __init__(self, topics: Topics, explain: bool) -> None:
         self.choices = list(range(len(topics.keywords)))
         self.names = [f"cluster {cluster}" for cluster in self.choices]
-        self.columns = ["cluster", "review", *(["keywords"] if explain else [])]
+        self.columns = [*TOPIC_COLUMNS, *(["keywords"] if explain else [])]
         self._topics = topics
 
     def choices_in(self, answer: int) -> list[int]:
         return [answer]
 
     def fields(self, documents: Documents, backend: Backend) -> Fields:
-        assignment = self._topics.assign(documents, backend)
-        clusters = [cluster if cluster >= 0 else None for cluster in assignment.cluster.tolist()]
-        keywords = [[] if cluster is None else self._topics.keywords[cluster] for cluster in clusters]
-        return {"cluster": clusters, "keywords": keywords, "review": assignment.review}
+        fields = topic_fields(self._topics.assign(documents, backend))
+        keywords = [[] if cluster is None else self._topics.keywords[cluster] for cluster in fields["cluster"]]
+        return fields | {"keywords": keywords}
 
     def cells(self, documents: Documents, backend: Backend) -> Cells:
         fields = self.fields(documents, backend)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from swarmtext.errors import InputError
+from swarmtext.files.columns import topic_answers
 from swarmtext.files.corpus import Corpus
 from swarmtext.files.names import find_name
 from swarmtext.text.words import HAN, Analyzer, fold
@@ -23,11 +24,11 @@ Words = tuple[str, ...]
 
 
 def mirrored_columns(corpus: Corpus, clusters: np.ndarray) -> list[dict[str, Any]]:
-    """The columns, other than the text and the label, that the clusters largely repeat; the closest first."""
+    """The columns, other than text, label and earlier topics, that the clusters largely repeat; closest first."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(clusters >= 0))[:_SAMPLE].tolist()
-    mirrors = []
+    mirrors, earlier_topics = [], topic_answers(corpus.columns)
     for position, column in enumerate(corpus.columns):
-        if column in (*corpus.text_columns, *corpus.label_columns):
+        if column in (*corpus.text_columns, *corpus.label_columns) or position in earlier_topics:
             continue
         values = {row: value for row in rows if (value := corpus.rows[row][position].strip().casefold())}
         if len(values) < max(_FEWEST_ROWS, len(rows) / 2):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +9,22 @@ import numpy as np
 
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus, read_inputs
+from swarmtext.files.guard import NAMES_NAME
 from swarmtext.files.names import added_columns
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
+from swarmtext.jobs.answers import topic_fields
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
-from swarmtext.jobs.dates import corpus_dates, month_range
+from swarmtext.jobs.dates import corpus_dates, since_date
+from swarmtext.jobs.periods import Dates, leave_out_before, topics_over_time
 from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.run_folder import Destination, open_run
+from swarmtext.jobs.topic_names import names_table
 from swarmtext.report.page import topics_report
 from swarmtext.text.markup import WithoutHtml
 from swarmtext.topics.recipe import TopicFit, fit_topics
 from swarmtext.topics.scores import cluster_scores
 from swarmtext.topics.settings import TopicOptions, topic_settings
-
-_MOST_MONTHS = 240  # past this, a stray date such as 1900-01-01 would fill the chart with empty months
 
 
 def run_cluster(
@@ -35,69 +36,58 @@ def run_cluster(
     date_column: str | None = None,
     date_format: str | None = None,
     ignore_words_from: Sequence[str] = (),
+    *,
+    since: str | None = None,
 ) -> dict[str, Any]:
     with open_run("cluster", destination, [path, reading.label_file, *vars(lists).values()]) as run:
-        words = lists.read()
+        words, first_day = lists.read(), None if since is None else since_date(since, date_column, date_format)
         destination.watch.report("Reading")
         corpus = read_inputs([path], one_class_a_row(reading))
         if reading.label_map and corpus.labels is None:
             raise InputError(
                 "In cluster, --label-map renames the labels that score the topics, and this input has none. To name "
-                "the topics, fill in names.csv after the run and give it to train as its --label-map."
+                "the topics, fill in names.csv after the run."
             )
         dates = corpus_dates(corpus, date_column, date_format)
         for column in ignore_words_from:
             words["stop_words"] = [*words.get("stop_words", ()), *names_in_texts(corpus, column)]
+        left_out = leave_out_before(first_day, corpus, dates) if first_day and dates else {}
         settings, documents = topic_settings(replace(options, **words)), documents_of(corpus)
 
         with run.watching(settings, documents) as watch:
             fit = fit_topics(documents, settings, watch)
             watch.report("Writing")
-            summary = run.finish(_summary(corpus, fit, dates, ignore_words_from))
+            summary = run.finish(
+                _summary(corpus, fit, dates, ignore_words_from) | {"since": first_day and str(first_day)}
+            )
             texts = None if documents.are_counts else WithoutHtml(corpus.texts) if options.clean else corpus.texts
             page = topics_report(
-                summary | {"boilerplate": fit.boilerplate}, fit.search.history, texts, fit.labels, fit.map
+                summary | {"boilerplate": fit.boilerplate}, fit.search.history, texts, fit.assignment.cluster, fit.map
             )
-            run.write(fit.model, fit.search.history, summary, page, _tables(corpus, fit.labels, summary))
+            run.write(fit.model, fit.search.history, summary, page, _tables(corpus, fit, left_out))
         return summary
 
 
-def _summary(corpus: Corpus, fit: TopicFit, dates: list[date | None] | None, ignored: Sequence[str]) -> dict[str, Any]:
-    clusters, notes = fit.labels, [*corpus.notes, *fit.summary.notes]
+def _summary(corpus: Corpus, fit: TopicFit, dates: Dates | None, ignored: Sequence[str]) -> dict[str, Any]:
+    clusters, notes = fit.assignment.cluster, [*corpus.notes, *fit.summary.notes]
     summary = {"job": "cluster", **describe_input(corpus), **vars(fit.summary), "notes": notes}
-    summary |= {"ignored_columns": list(ignored), "mirrors": mirrored_columns(corpus, clusters), "by_month": None}
+    summary |= {"ignored_columns": list(ignored), "mirrors": mirrored_columns(corpus, clusters)}
+    summary |= {"by_period": None, "by_month": None}
     if scored := labelled_rows(corpus):
         summary["scores"] = cluster_scores(labels_of(corpus, scored), clusters[scored])
     if dates:
-        summary["by_month"] = by_month = topics_by_month(dates, clusters, fit.summary.k)
-        if undated := int((clusters >= 0).sum() - np.sum(by_month["counts"])):
-            notes.append(f"Documents with no date are left out of the topics by month: {undated:,}.")
+        counted = fit.assignment.counted
+        summary |= topics_over_time(dates, counted, fit.summary.k)
+        if undated := int((counted >= 0).sum() - np.sum(summary["by_period"]["counts"])):
+            notes.append(f"Documents with no date are left out of the topics over time: {undated:,}.")
     return summary | {"cluster_column": added_columns(corpus.columns, ["cluster"])[0]}
 
 
-def topics_by_month(dates: Sequence[date | None], clusters: np.ndarray, k: int) -> dict[str, Any]:
-    dated = [(day, cluster) for day, cluster in zip(dates, clusters.tolist(), strict=True) if day and cluster >= 0]
-    days = {day: day.isoformat()[:7] for day, _ in dated}
-    months = month_range(min(days), max(days)) if days else []
-    if len(months) > _MOST_MONTHS:
-        months = sorted(set(days.values()))
-    counts = {month: [0] * k for month in months}
-    for day, cluster in dated:
-        counts[days[day]][cluster] += 1
-    return {"months": months, "counts": list(counts.values())}
-
-
-def _tables(corpus: Corpus, clusters: np.ndarray, summary: dict[str, Any]) -> dict[str, ResultTable]:
-    records = zip(corpus.rows, clusters.tolist(), strict=True)
+def _tables(corpus: Corpus, fit: TopicFit, left_out: dict[int, str]) -> dict[str, ResultTable]:
+    added = topic_fields(fit.assignment)
+    added["review"] = [left_out.get(row, reason) for row, reason in enumerate(added["review"])]
+    rows = ([*row, *cells] for row, *cells in zip(corpus.rows, *added.values(), strict=True))
     return {
-        "clusters.csv": (
-            [*corpus.columns, summary["cluster_column"]],
-            ([*row, cluster if cluster >= 0 else None] for row, cluster in records),
-        ),
-        # A label map for the analyst to fill in.
-        # It has no commas in its cells, so that it survives being saved with semicolons.
-        "names.csv": (
-            ("cluster", "name", "size", "keywords"),
-            [(topic["cluster"], "", topic["size"], " / ".join(topic["keywords"])) for topic in summary["clusters"]],
-        ),
+        "clusters.csv": ([*corpus.columns, *added_columns(corpus.columns, added)], rows),
+        NAMES_NAME: names_table(fit.model, fit.summary.clusters),
     }

@@ -23,6 +23,16 @@ def corpus_dates(corpus: Corpus, column: str | None, date_format: str | None) ->
     return None if column is None else read_dates(corpus.column(column), column, date_format)
 
 
+def since_date(typed: str, column: str | None, date_format: str | None) -> date:
+    """It may be written with the year first, or as the column's dates are."""
+    if column is None:
+        raise InputError("--since needs --date COLUMN.")
+    day = _parse(_slashed(typed), _PLAIN_FORMATS) or _parse(typed.strip(), [date_format] if date_format else [])
+    if day is None:
+        raise InputError(f"--since needs a date with the year first, such as 2025-03-01; got {typed[:40]!r}.")
+    return day
+
+
 def read_dates(values: Sequence[str], column: str, date_format: str | None = None) -> list[date | None]:
     """One date for each value, or None where there is none."""
     typed = {value: value.strip() for value in dict.fromkeys(values) if value.strip()}
@@ -91,9 +101,3 @@ def _parse(text: str, formats: Sequence[str]) -> date | None:
         except (ValueError, re.error):  # strptime passes on re.error for a format that repeats a field
             continue
     return None
-
-
-def month_range(first: date, last: date) -> list[str]:
-    """Every month from one date to the other, as 2025-03."""
-    months = range(first.year * 12 + first.month - 1, last.year * 12 + last.month)
-    return [f"{month // 12:04d}-{month % 12 + 1:02d}" for month in months]

@@ -14,7 +14,7 @@ from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus, find_classes, label_map_of, stream_corpus
 from swarmtext.files.options import ReadOptions
-from swarmtext.jobs.models import Predictor
+from swarmtext.jobs.models import Predictor, load_model
 from swarmtext.jobs.reading import describe_input, documents_of, for_model, headline_scores, labelled_rows, labels_of
 from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.routing.metrics import Scores, class_scores, routed_scores, stray_notes
@@ -34,7 +34,7 @@ class _Outcome(NamedTuple):
 
 
 def run_evaluate(model_path: Path, path: Path, reading: ReadOptions, backend: str, watch: Watch) -> dict[str, Any]:
-    began, predictor = time.monotonic(), Predictor(model_path, backend)
+    began, predictor = time.monotonic(), Predictor(load_model(model_path), backend)
     model, names = predictor.model, reading.label_file
     reading = for_model(replace(reading, labels="required", label_map=label_map_of(reading)), model)
     batches = stream_corpus(path, reading)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from swarmtext.backends import prediction_backend
 from swarmtext.errors import InputError
 from swarmtext.files.model_file import model_path, read_model
+from swarmtext.jobs.topic_names import with_listed_names
 from swarmtext.routing.model import Router, load_router
 from swarmtext.text.documents import Documents
 from swarmtext.topics.model import Topics, load_topics
@@ -25,20 +26,26 @@ def load_model(path: str | Path) -> Model:
         raise InputError(f"{model_path(path)} is damaged: part of the model is missing or malformed.") from error
 
 
+def load_named(path: str | Path) -> Model:
+    """Topics take the names in their run's names.csv."""
+    model = load_model(path)
+    return with_listed_names(model, path) if isinstance(model, Topics) else model
+
+
 def load(path: str | Path) -> "SwarmClassifier | SwarmClusterer":
     """A fitted estimator, from a model file or from the folder of a `train` or `cluster` run."""
     from swarmtext.routing.estimators import SwarmClassifier
     from swarmtext.topics.estimators import SwarmClusterer
 
-    model = load_model(path)
+    model = load_named(path)
     return SwarmClassifier.from_model(model) if isinstance(model, Router) else SwarmClusterer.from_model(model)
 
 
 class Predictor:
     """A model and its backend. Under `auto`, that becomes a GPU once enough has been read."""
 
-    def __init__(self, path: Path, backend: str) -> None:
-        self.model, self.backend = load_model(path), prediction_backend(backend)
+    def __init__(self, model: Model, backend: str) -> None:
+        self.model, self.backend = model, prediction_backend(backend)
         self._asked, self._rows, self._characters = backend, 0, 0
 
     def prepare_for(self, documents: Documents) -> None:

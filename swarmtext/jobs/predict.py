@@ -21,7 +21,7 @@ from swarmtext.files.options import ReadOptions
 from swarmtext.files.writers.tables import holds_types, write_table
 from swarmtext.jobs.answers import Answerer, Cells, answerer
 from swarmtext.jobs.drift import mix_drift, off_topic, review_drift
-from swarmtext.jobs.models import Predictor
+from swarmtext.jobs.models import Predictor, load_named
 from swarmtext.jobs.reading import describe_input, documents_of, for_model
 from swarmtext.jobs.result_paths import result_paths
 from swarmtext.remote.connection import WorkerContext, with_workers
@@ -59,7 +59,7 @@ def run_predict(
     With `out_dir`, an input that cannot be used is listed in the summary's `failed`, and the rest carry on.
     """
     began, results = time.monotonic(), result_paths(model_path(model_folder), paths, out, out_dir, force)
-    predictor = Predictor(model_folder, "cpu" if watch.workers else backend)  # workers have their own
+    predictor = Predictor(load_named(model_folder), "cpu" if watch.workers else backend)  # workers have their own
     if isinstance(predictor.model, Router):
         predictor.model = predictor.model.reaching(precision)
     elif top > 1 or precision is not None:
@@ -168,6 +168,8 @@ class _Tally:
             found = off_topic(model, *self.strange.tolist())
             own = {"precision": model.precision, "off_topic_share": found.share, "promise_in_doubt": found.in_doubt}
             drift.insert(0, found.warning)
+        else:
+            own = {"names": {str(number): name for number, name in enumerate(model.names)}}
         return own | {
             "records": self.records,
             "documents": used,

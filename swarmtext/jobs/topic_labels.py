@@ -1,33 +1,28 @@
 """Notices labels that are a `cluster` run's topics, and checks that their names.csv is from the same run."""
 
-import json
-import re
 from collections import Counter, defaultdict
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from swarmtext.backends import choose_backend
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import Corpus
-from swarmtext.files.guard import SUMMARY_NAME
+from swarmtext.files.columns import topic_answers
+from swarmtext.files.corpus import Corpus, Input
 from swarmtext.files.labels import label_key
 from swarmtext.files.lists import read_topic_list
 from swarmtext.files.model_file import MODEL_NAME
-from swarmtext.files.names import find_name, name_key, shorten
+from swarmtext.files.names import find_name, name_key
 from swarmtext.jobs.models import load_model
 from swarmtext.jobs.reading import documents_of
+from swarmtext.jobs.topic_names import Listed, listed_sizes, listed_words, mismatch_with_run, run_in
 from swarmtext.text.documents import Texts
 from swarmtext.text.words import fold
 
-_TOPIC_COLUMN = re.compile(r"cluster(_\d+)?")
 _MOVED_SHARE = 0.2  # of the rows, that a person may have given another topic
+_SLACK = 0.02
 _SAMPLE_ROWS = 2000
 _ROWS_A_TOPIC, _FEWEST_ROWS, _OPENING = 300, 5, 2000
 _FAR_COMMONER, _CHANCE_HITS = 3, 3  # a catch-all topic's own words can be somewhat commoner in another
-
-Listed = dict[str, dict[str, str]]
-Run = dict[str, dict[str, Any]]
 
 
 def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
@@ -35,15 +30,16 @@ def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
     listed = read_topic_list(names) if names else {}
     numbers: list[str] = []
     for given in corpus.inputs:
-        first, named = len(numbers), [name for name in given.label_columns if _TOPIC_COLUMN.fullmatch(name_key(name))]
+        first, named = len(numbers), _topic_columns(given)
         numbers += [""] * len(given.row_numbers)
         # The first input's column may have been renamed, but then a list of topics still gives it away.
         if not (named or (given.label_columns and listed and not first)):
             continue
-        keys = enumerate(map(label_key, corpus.column((named or given.label_columns)[-1])[first : len(numbers)]), first)
+        column, review = named or (given.label_columns[-1], None)
+        keys = enumerate(map(label_key, corpus.column(column)[first : len(numbers)]), first)
         topics = {row: key for row, key in keys if key.isdecimal()}
         numbers[first:] = (topics.get(row, "") for row in range(first, len(numbers)))
-        if names and listed and topics and (reason := _mismatch(listed, names, given.path, corpus, topics)):
+        if names and listed and topics and (reason := _mismatch(listed, names, given.path, corpus, topics, review)):
             raise InputError(
                 f"{names} is from another run than {given.name}: {reason}. Each run numbers its topics "
                 "afresh, so fill in the names.csv that was written with these topics, and leave it in its folder."
@@ -51,45 +47,30 @@ def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
     return numbers
 
 
-def _mismatch(listed: Listed, names: Path, path: Path, corpus: Corpus, topics: dict[int, str]) -> str | None:
+def _topic_columns(given: Input) -> tuple[str, str | None] | None:
+    """If the labels are topics, by number or by name: the column of their numbers, and that of their review."""
+    answers, labels = topic_answers(given.columns), [given.columns.index(name) for name in given.label_columns]
+    if not (numbers := [answers[at] for at in labels if at in answers]):
+        return None
+    beside = [given.columns[at] for at, first in answers.items() if first == numbers[-1]]
+    return beside[0], next((name for name in beside if name_key(name).startswith("review")), None)
+
+
+def _mismatch(
+    listed: Listed, names: Path, path: Path, corpus: Corpus, topics: dict[int, str], review: str | None
+) -> str | None:
     """The reason why not, by the best evidence there is. `topics` has the number of each record read from `path`."""
-    sizes, beside = Counter(topics.values()), _run_in(path.parent)
-    if path.name == "clusters.csv" and sizes == {number: topic["size"] for number, topic in beside.items()}:
-        return _against_run(listed, beside)
+    reasons, beside = corpus.column(review) if review else None, run_in(path.parent)
+    sizes = Counter(number for row, number in topics.items() if not (reasons and reasons[row]))
+    if path.name == "clusters.csv" and sizes == Counter({number: topic["size"] for number, topic in beside.items()}):
+        return mismatch_with_run(listed, beside)
     for folder in (names.parent, path.parent):
-        if (run := _run_in(folder)) and not _against_run(listed, run) and (folder / MODEL_NAME).is_file():
+        if (run := run_in(folder)) and not mismatch_with_run(listed, run) and (folder / MODEL_NAME).is_file():
             return _against_model(load_model(folder), corpus, topics)
-    is_predicted = find_name(corpus.columns, "review") is not None  # new rows, whose sizes say nothing
+    # The sizes of predicted rows say nothing. Those have the columns of clusters.csv, but seldom its number of rows.
+    total = sum(listed_sizes(listed).values())
+    is_predicted = review and not (1 - _SLACK) * sizes.total() <= total <= (1 + _SLACK) * len(topics)
     return _against_keywords(listed, corpus, topics) or (None if is_predicted else _against_sizes(listed, sizes))
-
-
-def _run_in(folder: Path) -> Run:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return {str(topic["cluster"]): topic for topic in json.loads((folder / SUMMARY_NAME).read_bytes())["clusters"]}
-    return {}
-
-
-def _listed_sizes(listed: Listed) -> dict[str, int]:
-    sizes = {number: label_key(topic.get("size", "")).replace(",", "") for number, topic in listed.items()}
-    return {number: int(size) for number, size in sizes.items() if size.isdecimal()}
-
-
-def _listed_words(topic: dict[str, str]) -> list[str]:
-    """Word by word, since 0.2.0 put only spaces between keywords."""
-    return fold(topic.get("keywords", "")).replace(" / ", " ").split()
-
-
-def _against_run(listed: Listed, run: Run) -> str | None:
-    sizes = _listed_sizes(listed)
-    for number, topic in listed.items():
-        words = _listed_words(topic)
-        if number not in run:
-            return f"there is no topic {number}"
-        if sizes.get(number, run[number]["size"]) != run[number]["size"]:
-            return f"topic {number} has {run[number]['size']:,} documents, not {sizes[number]:,}"
-        if 2 * len(set(words).intersection(fold(" ".join(run[number]["keywords"])).split())) < len(words):
-            return f"topic {number} is about '{shorten(', '.join(run[number]['keywords']))}'"
-    return None
 
 
 def _against_model(model: Any, corpus: Corpus, topics: dict[int, str]) -> str | None:
@@ -107,7 +88,7 @@ def _against_model(model: Any, corpus: Corpus, topics: dict[int, str]) -> str | 
 
 def _against_sizes(listed: Listed, sizes: Counter[str]) -> str | None:
     """A whole topic may have been deleted from either file. Two runs' sizes are often alike, so these must be close."""
-    shared = {number: size for number, size in _listed_sizes(listed).items() if sizes[number]}
+    shared = {number: size for number, size in listed_sizes(listed).items() if sizes[number]}
     gaps = {number: abs(size - sizes[number]) for number, size in shared.items()}
     if sum(gaps.values()) > _MOVED_SHARE / 2 * sum(shared.values()):
         number = max(gaps, key=gaps.__getitem__)
@@ -123,7 +104,7 @@ def _against_keywords(listed: Listed, corpus: Corpus, topics: dict[int, str]) ->
             samples[number].append(fold(corpus.texts[row][:_OPENING]))
     joined = {number: " ".join(sample) for number, sample in samples.items() if len(sample) >= _FEWEST_ROWS}
     for number, topic in listed.items():
-        if number in joined and (words := _listed_words(topic)):
+        if number in joined and (words := listed_words(topic)):
             hits = {other: sum(map(text.count, words)) for other, text in joined.items()}
             rates = {other: (hits[other] - _CHANCE_HITS) / len(text) for other, text in joined.items()}
             other = max(rates, key=rates.__getitem__)

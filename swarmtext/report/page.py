@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from swarmtext.engine.search import Generation
 from swarmtext.report.charts import line_chart
+from swarmtext.report.merged import merged_topics
 from swarmtext.report.pictures import confusion_matrix, document_map
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt, searchable_documents
@@ -19,9 +20,10 @@ MOST_MATRIX_CLASSES = 80
 MOST_MIX_UPS = 10
 MOST_SUSPECTS = 100
 MOST_EXAMPLES = 3
-MOST_MONTHS = 24
+MOST_PERIODS = 31
 MOST_DOTS = 3000
 _MOST_POINTS = 500
+_LONGEST_NAME = 80
 
 Summary = Mapping[str, Any]
 
@@ -52,26 +54,29 @@ def topics_report(
     map_: tuple[np.ndarray, np.ndarray],
 ) -> str:
     """`map_` is (rows, xy); its rows and each topic's `typical` index `texts` and `clusters`. Counts have no texts."""
-    clusters = np.asarray(clusters)
+    merged = merged_topics(summary["clusters"])
+    first_numbers = {number: topic["cluster"] for topic in merged for number in topic["numbers"]}
+    clusters = np.array([*map(first_numbers.get, range(len(first_numbers))), -1])[clusters]
     rows, xy = (np.asarray(part)[:MOST_DOTS] for part in map_)
     topics = [
         {
             **topic,
-            "name": ", ".join(topic["keywords"][:3]),
+            "name": excerpt(topic["name"], _LONGEST_NAME) or ", ".join(topic["keywords"][:3]),
             "examples": [] if texts is None else _examples(texts, topic["typical"]),
         }
-        for topic in sorted(summary["clusters"], key=lambda topic: -topic["size"])[:MOST_CLASSES]
+        for topic in sorted(merged, key=lambda topic: -topic["size"])[:MOST_CLASSES]
     ]
-    captions = {topic["cluster"]: ", ".join(topic["keywords"][:2]) for topic in topics}
+    captions = {topic["cluster"]: topic["name"] or ", ".join(topic["keywords"][:2]) for topic in merged}
     return render(
         "topics.html",
         summary=summary,
         topics=topics,
+        topics_total=len(merged),
         map=document_map(xy, clusters[rows], captions) if len(rows) else None,
         dots=len(rows),
         searchable=None if texts is None else searchable_documents(texts, clusters, rows),
         evidence=_evidence_chart(summary),
-        by_month=_latest_months(summary.get("by_month")),
+        by_period=_latest_periods(summary.get("by_period"), topics),
         convergence=_convergence_chart(history, "Score of the terms"),
     )
 
@@ -140,14 +145,17 @@ def _evidence_chart(summary: Summary) -> Markup | None:
     return line_chart({"Score": line}, x_label="Number of topics", y_label="Score", mark=mark, width=520)
 
 
-def _latest_months(by_month: Summary | None) -> dict[str, Any] | None:
-    if not by_month or not by_month["months"]:
+def _latest_periods(by_period: Summary | None, topics: Sequence[Summary]) -> dict[str, Any] | None:
+    """`counts` and `shades` have a row for each of `topics`."""
+    if not by_period or not by_period["periods"]:
         return None
-    counts = np.asarray(by_month["counts"][-MOST_MONTHS:])
+    by_cluster = np.asarray(by_period["counts"][-MOST_PERIODS:]).T
+    counts = np.array([by_cluster[topic["numbers"]].sum(axis=0) for topic in topics])
     return {
-        "months": by_month["months"][-MOST_MONTHS:],
-        "left_out": len(by_month["months"]) - len(counts),
-        "totals": counts.sum(axis=1).tolist(),
-        "counts": counts.T.tolist(),
-        "shades": np.sqrt(counts / (counts.max() or 1)).T.tolist(),
+        "unit": by_period["unit"],
+        "periods": by_period["periods"][-MOST_PERIODS:],
+        "left_out": len(by_period["periods"]) - counts.shape[1],
+        "totals": by_cluster.sum(axis=0).tolist(),
+        "counts": counts.tolist(),
+        "shades": np.sqrt(counts / (counts.max() or 1)).tolist(),
     }

@@ -5,6 +5,7 @@ import math
 import re
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 
 from swarmtext.files.escaping import escape_line
 from swarmtext.files.label_scheme import LEVEL_JOINER
+from swarmtext.report.merged import merged_topics
 
 Summary = dict[str, Any]
 Lines = Iterator[str]
@@ -99,7 +101,7 @@ def _describe_cluster(summary: Summary) -> Lines:
     names = ["--label", summary["cluster_column"], "--label-map", folder / "names.csv"]
     yield f"Open {folder / 'report.html'}. Each row's topic is in {folder / 'clusters.csv'}."
     if summary["text_columns"]:
-        yield f"To make a router of the topics, name them in {folder / 'names.csv'}, then run:"
+        yield f"Name or merge the topics in {folder / 'names.csv'}, which predict uses. To make a router of them, run:"
         yield _command("train", folder / "clusters.csv", *text, *names, "--out", folder / "router")
 
 
@@ -111,16 +113,17 @@ def _mirror(mirror: Summary, summary: Summary) -> str:
 
 
 def _topic_table(summary: Summary) -> Lines:
-    rows = [
-        (
-            topic["cluster"],
-            f"{topic['size']:,}",
-            _share(topic["stability"], 0),
-            ", ".join(topic["keywords"][:_KEYWORDS_SHOWN]),
-        )
-        for topic in summary["clusters"]
-    ]
-    yield from _table(("Topic", "Documents", "Stable", "Keywords"), rows, ">>><")
+    topics = merged_topics(summary["clusters"])
+    columns = {
+        ">Topic": [topic["number"] for topic in topics],
+        "<Name": [_name(topic["name"]) for topic in topics],
+        ">Documents": [f"{topic['size']:,}" for topic in topics],
+        ">Stable": [_share(topic["stability"], 0) for topic in topics],
+        "<Keywords": [", ".join(topic["keywords"][:_KEYWORDS_SHOWN]) for topic in topics],
+    }
+    used = {title: cells for title, cells in columns.items() if any(cells)}
+    header, sides = [title[1:] for title in used], "".join(title[0] for title in used)
+    yield from _table(header, list(zip(*used.values(), strict=True)), sides)
 
 
 def _describe_train(summary: Summary) -> Lines:
@@ -158,7 +161,10 @@ def _describe_predict(summary: Summary) -> Lines:
         why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.items())
         yield f"For review: {sum(reasons.values()):,}, or {_share(summary['review_rate'])} ({why})."
     if summary["out"] and summary["documents"]:
-        counts = sorted(summary["counts"].items(), key=lambda item: -item[1])
+        merged = Counter[str]()
+        for answer, count in summary["counts"].items():
+            merged[summary.get("names", {}).get(answer, answer)] += count
+        counts = merged.most_common()
         rows = [(_name(name), f"{count:,}", _share(count / summary["documents"])) for name, count in counts if count]
         yield from _table(("Class" if summary["kind"] == "router" else "Topic", "Rows", "Share"), rows, "<>>")
     failures = [f"No result for {failure['input']}: {failure['error']}" for failure in summary.get("failed", ())]

@@ -12,7 +12,7 @@ from pathlib import Path
 from swarmtext.backends import prediction_backend
 from swarmtext.errors import InputError
 from swarmtext.files import model_file
-from swarmtext.jobs.models import load_model
+from swarmtext.jobs.models import load_named
 
 TOKEN_VARIABLE = "SWARMTEXT_TOKEN"
 
@@ -38,7 +38,7 @@ def serve(
     if token is None and not ipaddress.ip_address(address).is_loopback:
         raise InputError(f"Other machines could reach {host}, so a token is required: set {TOKEN_VARIABLE} or --token.")
     name = f"[{host}]" if ":" in host else host
-    model = load_model(model_path)
+    model = load_named(model_path)
     with model_file.model_path(model_path).open("rb") as file:
         model_hash = hashlib.file_digest(file, "sha256").hexdigest()
     app = create_app(model, prediction_backend(backend), token=token, host=name, model_hash=model_hash)

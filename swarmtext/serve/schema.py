@@ -57,6 +57,7 @@ class RouterAnswer(Answer):
 
 class TopicAnswer(Answer):
     cluster: int | None = Field(description="Null for a blank text.")
+    name: str | None = Field(description="Its name in the run's names.csv, or else its number. Null for a blank text.")
     keywords: list[str]
     review: str = Field(description="Empty, or the reason why a person should look.")
 

@@ -36,7 +36,7 @@ class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
         settings = topic_settings(self)
         fit = fit_topics(as_documents(X), settings, watch or Watch())
         self.model_, self.summary_ = fit.model, dict(vars(fit.summary))
-        self.labels_, self.history_, self.map_ = fit.labels, fit.search.history, fit.map
+        self.labels_, self.history_, self.map_ = fit.assignment.cluster, fit.search.history, fit.map
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -44,7 +44,7 @@ class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
         return self.assign(X).cluster
 
     def assign(self, X: Any) -> Assignment:
-        """What `swarmtext predict` gives: the clusters, and reasons for review."""
+        """What `swarmtext predict` gives: the clusters, their names, and reasons for review."""
         documents, backend = self._to_predict(X)
         return self.model_.assign(documents, backend)
 

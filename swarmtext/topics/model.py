@@ -12,6 +12,7 @@ from scipy import sparse
 from swarmtext.backends.base import Backend
 from swarmtext.backends.cpu.threads import even_blocks
 from swarmtext.files import schema
+from swarmtext.files.labels import label_key
 from swarmtext.files.model_file import write_model
 from swarmtext.files.schema import ArrayOf, ListOf, OneOf, Struct, require
 from swarmtext.text.documents import NO_TEXT, Documents, TermCounts
@@ -102,7 +103,13 @@ def count_terms(
 @dataclass(frozen=True)
 class Assignment:
     cluster: np.ndarray  # -1 for a document with no text
+    name: list[str]
     review: list[str]
+
+    @property
+    def counted(self) -> np.ndarray:
+        """`cluster`, with -1 for the documents that need review: they do not count in their topic."""
+        return np.where(np.fromiter(map(bool, self.review), bool, len(self.review)), -1, self.cluster)
 
 
 @dataclass(frozen=True)
@@ -114,6 +121,7 @@ class Topics:
     review_rate: float
     documents: int
     settings: dict[str, Any]
+    given_names: list[str]  # "" for a topic that nobody has named
     text_columns: list[str] = field(default_factory=list)  # these two say how `cluster` read its input
     label_column: str | None = None
 
@@ -125,10 +133,19 @@ class Topics:
     def takes_counts(self) -> bool:
         return self.assigner.takes_counts
 
+    @cached_property
+    def names(self) -> list[str]:
+        """Each topic's name, or else its number. Those that differ only as two labels of one class may are merged."""
+        names = [name or str(number) for number, name in enumerate(self.given_names)]
+        spellings = {label_key(name): name for name in names}
+        return [spellings[label_key(name)] for name in names]
+
     def assign(self, documents: Documents, backend: Backend) -> Assignment:
-        clusters, termless = self.assigner.assign(documents, backend)
-        reasons = np.array(["", NO_TERM, NO_TEXT], object)
-        return Assignment(clusters, reasons[np.where(clusters < 0, 2, termless)].tolist())
+        return self.assignment(*self.assigner.assign(documents, backend))
+
+    def assignment(self, clusters: np.ndarray, termless: np.ndarray) -> Assignment:
+        names, reasons = np.array([*self.names, ""], object), np.array(["", NO_TERM, NO_TEXT], object)
+        return Assignment(clusters, names[clusters].tolist(), reasons[np.where(clusters < 0, 2, termless)].tolist())
 
     def save(self, path: str | Path) -> None:
         write_model(path, schema.dump(SCHEMA, self))
@@ -155,6 +172,7 @@ SCHEMA = Struct(
     review_rate=float,
     documents=int,
     settings=dict,
+    given_names=ListOf(str, "k"),
     text_columns=ListOf(str),
     label_column=str | None,
 )

@@ -16,7 +16,7 @@ from swarmtext.text.fitting import fit_text
 from swarmtext.topics import description, paper, rule
 from swarmtext.topics.consensus import FirstClustering, first_clustering
 from swarmtext.topics.keywords import keywords
-from swarmtext.topics.model import Assigner, Topics
+from swarmtext.topics.model import Assigner, Assignment, Topics
 from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample
 from swarmtext.topics.selection import search_masks
@@ -32,7 +32,7 @@ class TopicFit:
     model: Topics
     summary: TopicSummary
     search: SearchResult
-    labels: np.ndarray  # -1 for a document with no text
+    assignment: Assignment
     map: tuple[np.ndarray, np.ndarray]  # some rows, and their positions
     boilerplate: list[tuple[str, int]]  # the commonest passages that were left out, each with its number of texts
 
@@ -70,13 +70,15 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
         review_rate=float(termless.sum() / sizes.sum()),
         documents=int(sizes.sum()),
         settings=settings.options,
+        given_names=[""] * len(sizes),
     )
     dots = np.sort(first.consensus.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
     mapped = sample.rows[sample.fitted[dots]]
     with backend.single_threaded():
         positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])
         summary = summarize(model, sample, first, found, labels, int(termless.sum()), cleaning.counts, settings, began)
-    return TopicFit(model, summary, found.search, labels, (mapped, positions), cleaning.passages)
+    assignment = model.assignment(labels, termless)
+    return TopicFit(model, summary, found.search, assignment, (mapped, positions), cleaning.passages)
 
 
 def _by_consensus(sample: Sample, first: FirstClustering, settings: TopicSettings, watch: Watch) -> Clustering:

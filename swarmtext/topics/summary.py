@@ -17,6 +17,7 @@ from swarmtext.topics.settings import TopicSettings
 
 class Topic(TypedDict):
     cluster: int
+    name: str
     size: int
     keywords: list[str]
     typical: list[int]  # rows
@@ -82,6 +83,7 @@ def summarize(
         clusters=[
             {
                 "cluster": cluster,
+                "name": model.names[cluster],
                 "size": sizes[cluster],
                 "keywords": list(model.keywords[cluster]),
                 "typical": sample.rows[typical[cluster]].tolist(),

@@ -7,6 +7,8 @@ import pytest
 def test_every_record_keeps_its_place_and_its_columns(desk, tickets, topics):
     rows = desk.read(topics / "clusters.csv")
     clusters = [row.pop("cluster") for row in rows]
+    assert [row.pop("name") for row in rows] == clusters
+    assert [row.pop("review") for row in rows][89:91] == ["", "no text"]
     assert rows == desk.read(tickets)
     assert clusters[90] == "" and set(clusters[:3]) == {"0", "1", "2"} and clusters[:90] == clusters[:3] * 30
     summary = json.loads((topics / "summary.json").read_text(encoding="utf-8"))
@@ -47,7 +49,10 @@ def test_ignoring_brands_uncovers_the_faults(desk, tmp_path):
     summary = desk.fit("cluster", path, *options, "--out", tmp_path / "run").summary
     assert summary["scores"]["nmi"] > 0.95 and summary["mirrors"] == []
     assert all(word.isascii() and word != "heron" for topic in summary["clusters"] for word in topic["keywords"])
-    assert summary["by_month"] == {"months": ["2024-01", "2024-02"], "counts": [[15] * 3] * 2}
+    counts = [[15] * 3, [15] * 3]
+    for number, row in enumerate(desk.read(tmp_path / "run/clusters.csv")):
+        counts[number // 45][int(row["cluster"])] -= bool(row["review"])
+    assert summary["by_month"] == {"months": ["2024-01", "2024-02"], "counts": counts}
 
 
 def test_term_counts_go_through_every_command(desk, router, tmp_path):

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarmtext.errors import InputError
-from swarmtext.jobs.cluster import topics_by_month
 from swarmtext.jobs.dates import read_dates
 from swarmtext.jobs.latest_period import split_by_date
+from swarmtext.jobs.periods import topics_over_time
 
 
 @pytest.mark.parametrize(
@@ -70,10 +70,59 @@ def test_a_stray_entry_is_undated():
 
 def test_quiet_months_are_kept_and_undated_rows_are_not_counted():
     days = [date(2023, 12, 31), date(2024, 2, 1), date(2024, 2, 9), None, date(2024, 5, 1)]
-    assert topics_by_month(days, np.array([0, 1, 1, 0, -1]), 2) == {
+    assert topics_over_time(days, np.array([0, 1, 1, 0, -1]), 2)["by_month"] == {
         "months": ["2023-12", "2024-01", "2024-02"],
         "counts": [[1, 0], [0, 0], [0, 2]],
     }
+
+
+@pytest.mark.parametrize(
+    ("offsets", "unit", "periods"),
+    [
+        (range(10), "day", ["2025-01-01", "2025-01-02"]),
+        (range(90), "week", ["2024-12-30", "2025-01-06"]),
+        (range(365), "month", ["2025-01", "2025-02"]),
+        ([0, 31, 59], "month", ["2025-01", "2025-02"]),
+        ([-40_000, *list(range(10)) * 20], "day", ["1915-06-28", "2025-01-01"]),
+    ],
+)
+def test_periods_suit_the_span(offsets, unit, periods):
+    days = [date(2025, 1, 1) + timedelta(offset) for offset in offsets]
+    by_period = topics_over_time(days, np.zeros(len(days), int), 1)["by_period"]
+    assert (by_period["unit"], by_period["periods"][:2]) == (unit, periods)
+
+
+@given(st.lists(st.tuples(st.none() | st.integers(-900, 60), st.integers(-1, 2)), min_size=1), st.dates(date(9, 1, 1)))
+def test_every_dated_row_is_counted_once_in_its_period(rows, last):
+    days = [offset and last + timedelta(offset - 60) or None for offset, _ in rows]
+    by_period = topics_over_time(days, np.array([cluster for _, cluster in rows]), 3)["by_period"]
+    expected = np.zeros((len(by_period["periods"]), 3), int)
+    for day, (_, cluster) in zip(days, rows, strict=True):
+        if day and cluster >= 0:
+            expected[sum(start <= str(day) for start in by_period["periods"]) - 1, cluster] += 1
+    assert by_period["counts"] == expected.tolist()
+
+
+def test_since_looks_at_recent_rows_and_the_others_keep_their_place(desk, tmp_path):
+    old = [(text, "2025-01-20") for text, _ in desk.complaints(30, labels=["billing"])]
+    recent = desk.complaints(60, labels=["delivery", "network"])
+    new = [(text, f"2025-03-{1 + row % 9:02d} 08:00") for row, (text, _) in enumerate(recent)]
+    path = desk.write(tmp_path / "a.csv", ("text", "When"), [*old, ("parcel late", ""), *new])
+    run = "cluster", path, "-k", 2, "--out", tmp_path / "run", "--json"
+    assert "needs --date" in desk.fit(*run, "--since", "2025-03-01").refusal()
+    assert "year first" in desk.fit(*run, "--date", "When", "--since", "01/03/2025").refusal()
+    assert "latest date is 2025-03-09" in desk.fit(*run, "--date", "When", "--since", "2025-04").refusal()
+    summary = desk.fit(*run, "--date", "When", "--since", "2025年3月1日").summary
+    assert (summary["documents"], summary["skipped"]) == (60, {"before --since": 30, "no date": 1})
+    assert summary["by_period"]["unit"] == "day" and "invoice" not in str(summary["clusters"])
+    rows = desk.read(tmp_path / "run/clusters.csv")
+    assert [(row["text"], row["When"]) for row in rows[:30]] == old
+    assert [(bool(row["cluster"]), row["review"]) for row in rows[29:32]] == [
+        (False, "before --since"),
+        (False, "no date"),
+        (True, ""),
+    ]
+    assert "Topics by day" in (tmp_path / "run/report.html").read_text("utf-8")
 
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 20)), min_size=2).filter(lambda rows: len(dict(rows)) > 1))

@@ -167,7 +167,8 @@ def test_names_are_checked_by_their_runs_model_or_by_their_sizes(desk, topics, t
     assert train([rows[0] | {"cluster": rows[1]["cluster"]}, *rows[1:45]], names).status == 0
     merged_topics = [row | {"cluster": min(row["cluster"], "1")} for row in rows]
     assert "33% of these rows another number" in train(merged_topics, names).refusal()
-    assert "has 60 documents, not 3" in train(merged_topics, shutil.copy(names, tmp_path)).refusal()
+    size = sum(row["cluster"] == "1" and not row["review"] for row in merged_topics)
+    assert f"has {size} documents, not " in train(merged_topics, shutil.copy(names, tmp_path)).refusal()
     other = named(desk, run, tmp_path / "other.csv", 1)
     compare = "compare", "train", run / "clusters.csv", "--text", "Body", "--label", "cluster", "--out", tmp_path / "c"
     assert "from another run" in desk.run(*compare, "--label-map", other).refusal()

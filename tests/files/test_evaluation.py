@@ -37,7 +37,7 @@ class EchoRouter(Router):
 @pytest.fixture
 def router(monkeypatch):
     router = EchoRouter()
-    monkeypatch.setattr("swarmtext.jobs.models.load_model", lambda path: router)
+    monkeypatch.setattr("swarmtext.jobs.evaluate.load_model", lambda path: router)
     return router
 
 

@@ -91,11 +91,13 @@ def topics_result():
             "k_evidence": [{"k": other, "score": 1 - abs(other - k) / 10} for other in range(2, k + 3)],
             "k_evidence_measure": "agreement between runs",
             "clusters": [
-                {"cluster": i, "size": sizes[i], "keywords": [word], "typical": [i], "stability": 0.93 - 0.5 * (i == 1)}
+                {"cluster": i, "name": str(i), "size": sizes[i], "keywords": [word], "typical": [i]}
+                | {"stability": 0.93 - 0.5 * (i == 1)}
                 for i, word in enumerate(keywords)
             ],
             "mirrors": [{"column": keywords[0], "nmi": 0.61}],
-            "by_month": {"months": ["2025-01", "2025-02"], "counts": [list(range(11, 11 + k)), [0] * k]},
+            "by_period": {"unit": "month", "periods": ["2025-01", "2025-02"]}
+            | {"counts": [list(range(11, 11 + k)), [0] * k]},
         }
         rows = np.arange(len(texts))[::-1][:dots]
         xy = np.random.default_rng(0).normal(size=(len(rows), 2)) + clusters[rows, None]

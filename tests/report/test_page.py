@@ -66,7 +66,7 @@ def test_topics_report_has_every_section(topics_result):
 def test_topics_of_term_counts_have_no_search(topics_result):
     summary, history, texts, clusters, map_ = topics_result([""] * 4, ["a", "b"])
     for absent in (None, texts):
-        page = topics_report(summary | {"k_evidence": None, "by_month": None}, history, absent, clusters, map_)
+        page = topics_report(summary | {"k_evidence": None, "by_period": None}, history, absent, clusters, map_)
         assert "<circle" in page and 'id="query"' not in page and "<blockquote" not in page
 
 

@@ -16,6 +16,7 @@ async function ask() {
     Class: answer.predicted,
     Confidence: answer.confidence && percent(answer.confidence),
     Topic: answer.cluster?.toString(),
+    Name: answer.name !== answer.cluster?.toString() && answer.name,
     Keywords: answer.keywords?.join(", "),
     Review: answer.review,
     "Words behind it": answer.words?.join(", "),
