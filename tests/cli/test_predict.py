@@ -39,7 +39,9 @@ def test_json_is_alone_on_standard_output(desk, router, today, tmp_path):
     assert desk.run("predict", router, today, "--json").summary["counts"] == summary["counts"]
 
 
-@pytest.mark.parametrize(("model", "added"), [("router", "predicted,confidence,review"), ("topics", "cluster,review")])
+@pytest.mark.parametrize(
+    ("model", "added"), [("router", "predicted,confidence,review"), ("topics", "cluster,name,review")]
+)
 def test_a_day_with_only_a_header_gives_an_empty_result(desk, request, tmp_path, model, added):
     result = desk.run("predict", request.getfixturevalue(model), desk.write(tmp_path / "quiet.csv", ("Id", "Body"), []))
     assert (result.status, result.out.strip()) == (0, f"Id,Body,{added}")
