@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.base import Array, Backend
+from swarmtext.backends.base import Array, Backend, squared_lengths
 
 SPARE_DIMENSIONS = 8
 NEGLIGIBLE = 1e-7  # of the largest eigenvalue: below this, float32 products hold only rounding noise
@@ -22,6 +22,11 @@ def entry_rows(matrix: sparse.csr_matrix) -> np.ndarray:
 def column_sums(matrix: sparse.csr_matrix, data: np.ndarray) -> np.ndarray:
     """The column sums that the matrix would have with these entries."""
     return np.bincount(matrix.indices, data, matrix.shape[1])
+
+
+def unit_length(rows: sparse.spmatrix) -> sparse.csr_matrix:
+    rows = rows.tocsr()
+    return with_data(rows, rows.data / np.sqrt(np.maximum(squared_lengths(rows), 1e-30)).repeat(np.diff(rows.indptr)))
 
 
 def one_hot(labels: np.ndarray, k: int) -> np.ndarray:

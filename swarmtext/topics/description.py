@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from swarmtext.backends.base import Array, KmeansProblem
 from swarmtext.topics.algebra import one_hot
@@ -17,7 +16,7 @@ GAP = 1.1  # between two islands' centres, in the sum of their radii
 
 def typical_documents(weights: sparse.csr_matrix, labels: np.ndarray, k: int) -> list[np.ndarray]:
     """Each cluster's documents that are most like its centre."""
-    centres = normalize(weights.T @ one_hot(labels, k), axis=0)
+    centres = weights.T @ one_hot(labels, k)
     order = np.argsort(-(weights @ centres)[np.arange(len(labels)), labels], kind="stable")
     return [order[labels[order] == cluster][:TYPICAL] for cluster in range(k)]
 

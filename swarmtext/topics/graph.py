@@ -4,15 +4,16 @@ from types import ModuleType
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend
+from swarmtext.topics.algebra import entry_rows, unit_rows, with_data
 
 NEIGHBOURS = 18
 SHORTLIST = 3  # times as many as are kept
 HUB_DISCOUNT = 0.75
 ENCODER_SHARE = 2.0  # of a similarity, beside the words' 1
+LEAST_COSINE = 0.02
 GROUPS = 5  # of documents, for each place on a shortlist
 
 
@@ -25,7 +26,7 @@ def neighbour_graph(
     listed = min(SHORTLIST * wanted, documents)
     by_term, step = weights.tocsc(), max(1, memory_budget.similarities_at_once(backend) // documents)
     # Centred, since what all documents share says nothing about which are neighbours.
-    meaning = None if encoded is None else backend.to_device(normalize(encoded - encoded.mean(axis=0)))
+    meaning = None if encoded is None else unit_rows(backend.to_device(encoded - encoded.mean(axis=0)), backend)
 
     def shortlists(first: int) -> list[np.ndarray]:
         block = backend.similarities(by_term, weights[first : first + step])
@@ -65,14 +66,25 @@ def largest(xp: ModuleType, block: Array, count: int) -> tuple[Array, Array]:
 
 def averaging(links: sparse.csr_matrix) -> sparse.csr_matrix:
     """The matrix that replaces each document by the mean of its neighbours, or by itself if it has none."""
-    lonely = (links.getnnz(axis=1) == 0).astype(np.float32)
-    return normalize(links + sparse.diags(lonely), "l1").tocsr()
+    links = (links + sparse.diags((links.getnnz(axis=1) == 0).astype(np.float32))).tocsr()
+    return with_data(links, links.data / (links @ np.ones(links.shape[1], np.float32))[entry_rows(links)])
 
 
-def modularity(links: sparse.csr_matrix, labels: np.ndarray) -> float:
-    """The share of links that stay inside a cluster, less the share that would by chance (Newman and Girvan 2004)."""
-    owners = np.repeat(labels, np.diff(links.indptr))
-    degrees = np.bincount(owners, links.data)
-    total = max(degrees.sum(), 1)
-    inside = (links.data * (owners == labels[links.indices])).sum(dtype=np.float64)
-    return float(inside / total - ((degrees / total) ** 2).sum())
+def by_cosine(links: sparse.csr_matrix, points: Array, backend: Backend) -> sparse.csr_matrix:
+    """Weighs each link by how close its ends lie, so that a chance word in common counts for little."""
+    upper, points = sparse.triu(links, format="csr"), unit_rows(points, backend)
+    ends, step = backend.to_device(np.stack([entry_rows(upper), upper.indices])), backend.block_cells // points.shape[1]
+
+    def cosines(first: int) -> np.ndarray:
+        return backend.to_host(backend.xp.einsum("ij,ij->i", *points[ends[:, first : first + step]]))
+
+    factors = np.concatenate(backend.map(cosines, range(0, upper.nnz + 1, step)))
+    upper = with_data(upper, upper.data * np.maximum(factors, LEAST_COSINE))
+    return upper + upper.T
+
+
+def links_between(links: sparse.csr_matrix, labels: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """Shape (clusters, clusters). A document's `copies` are each other's neighbours."""
+    count, usual = int(labels.max()) + 1, max(links.sum() / len(labels), 1)
+    pairs = np.bincount(labels[entry_rows(links)] * count + labels[links.indices], links.data, count**2)
+    return pairs.reshape(count, count) + np.diag(np.bincount(labels, usual * (copies - 1)))

@@ -17,6 +17,7 @@ from swarmtext.files.model_file import write_model
 from swarmtext.files.schema import ArrayOf, ListOf, OneOf, Struct, require
 from swarmtext.text.documents import NO_TEXT, Documents, TermCounts
 from swarmtext.text.encoder import Encoder
+from swarmtext.text.han import han_counts
 from swarmtext.text.schema import ANALYZER, ENCODER, WEIGHTING
 from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import Analyzer
@@ -95,9 +96,12 @@ class Assigner:
 def count_terms(
     documents: Documents, analyzer: Analyzer, encoder: Encoder | None, backend: Backend
 ) -> tuple[TermCounts, list[str], np.ndarray | None]:
-    """The documents' term counts, each term's usual spelling, and the encoder's vectors if there is one."""
+    """The counts of words and then of Chinese characters, each word's usual spelling, and any encoder's vectors."""
     documents = documents.analyzed(analyzer)
-    return *documents.term_counts(), encoder.transform(documents, backend) if encoder else None
+    counts, words = documents.term_counts()
+    if not documents.are_counts and (han := TermCounts(*han_counts(documents.tokens.normalized))).terms:
+        counts = TermCounts(sparse.hstack([counts.matrix, han.matrix], "csr"), [*counts.terms, *han.terms])
+    return counts, words, encoder.transform(documents, backend) if encoder else None
 
 
 @dataclass(frozen=True)

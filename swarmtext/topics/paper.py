@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Backend
@@ -11,7 +10,7 @@ from swarmtext.engine.search import SearchResult, search
 from swarmtext.engine.settings import Swarm
 from swarmtext.engine.watch import Watch
 from swarmtext.text.weighting import TfIdf
-from swarmtext.topics.algebra import with_data
+from swarmtext.topics.algebra import unit_length, with_data
 from swarmtext.topics.fitness import MeanAbsoluteDifference
 from swarmtext.topics.selection import STAGE
 
@@ -33,5 +32,5 @@ def paper_search(weights: sparse.csr_matrix, swarm: Swarm, backend: Backend, wat
 def paper_kmeans(weights: sparse.csr_matrix, k: int, backend: Backend, seed: int) -> np.ndarray:
     """K-means++ on rows of unit length. The paper names no distance; without this, long documents form the clusters."""
     memory_budget.check_dense_kmeans(weights.shape, backend, remedy="Use the default preset.")
-    points = backend.to_device(normalize(weights).astype(np.float32).toarray())
+    points = backend.to_device(unit_length(weights).astype(np.float32).toarray())
     return backend.to_host(backend.kmeans(points, k, KMEANS_STARTS, seed))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from swarmtext.backends.base import Array
 from swarmtext.engine.search import SearchResult
@@ -14,12 +13,15 @@ from swarmtext.errors import InputError
 from swarmtext.text.documents import Documents
 from swarmtext.text.fitting import fit_text
 from swarmtext.topics import description, paper, rule
-from swarmtext.topics.consensus import FirstClustering, first_clustering
+from swarmtext.topics.algebra import unit_length
+from swarmtext.topics.consensus import Layout, lay_out
+from swarmtext.topics.graph import by_cosine, links_between
 from swarmtext.topics.keywords import keywords
+from swarmtext.topics.merging import search_merges
 from swarmtext.topics.model import Assigner, Assignment, Topics
 from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample
-from swarmtext.topics.selection import search_masks
+from swarmtext.topics.selection import search_mask
 from swarmtext.topics.settings import TopicSettings, check_k
 from swarmtext.topics.spelling import spelling_centres
 from swarmtext.topics.summary import TopicSummary, summarize
@@ -47,13 +49,13 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
         settings = replace(settings, text=text)
         sample = draw_sample(documents, settings)
 
-    # Cluster it once, which chooses k, and again on the terms that the swarm selects.
+    # Give each of them a position, choose k, and cluster them.
     with backend.single_threaded():
         encoded = None if sample.encoded is None else sample.encoded[sample.fitted]
-        first = first_clustering(sample.weights[sample.fitted], encoded, settings, watch)
-        found = (_by_mad if settings.method == "mad" else _by_consensus)(sample, first, settings, watch)
+        layout = lay_out(sample.weights[sample.fitted], encoded, sample.copies, settings, watch)
+        found = (_by_mad if settings.method == "mad" else _by_consensus)(sample, layout, settings, watch)
         fitted = sample.documents.take(sample.fitted)
-        spelling = None if text.encoder else spelling_centres(fitted, found.labels, first.k, text.analyzer)
+        spelling = None if text.encoder else spelling_centres(fitted, found.labels, layout.k, text.analyzer)
 
     # Give every document its cluster by the rule that new documents will get.
     terms = [sample.counts.terms[term] for term in found.terms]
@@ -65,46 +67,49 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     sizes, sampled = np.bincount(labels[labels >= 0]), labels[sample.rows]
     model = Topics(
         assigner=assigner,
-        keywords=keywords(sample.documents, sample.weights, sample.counts.terms, sampled, len(sizes)),
+        keywords=keywords(sample.documents, sample.word_weights, sample.counts.terms, sampled, len(sizes)),
         class_shares=sizes / sizes.sum(),
         review_rate=float(termless.sum() / sizes.sum()),
         documents=int(sizes.sum()),
         settings=settings.options,
         given_names=[""] * len(sizes),
     )
-    dots = np.sort(first.consensus.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
+    dots = np.sort(layout.consensus.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
     mapped = sample.rows[sample.fitted[dots]]
     with backend.single_threaded():
         positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])
-        summary = summarize(model, sample, first, found, labels, int(termless.sum()), cleaning.counts, settings, began)
+        summary = summarize(model, sample, layout, found, labels, int(termless.sum()), cleaning.counts, settings, began)
     assignment = model.assignment(labels, termless)
     return TopicFit(model, summary, found.search, assignment, (mapped, positions), cleaning.passages)
 
 
-def _by_consensus(sample: Sample, first: FirstClustering, settings: TopicSettings, watch: Watch) -> Clustering:
-    """The swarm searches for masks that sharpen the first clusters, and the clusters are what those masks agree on."""
-    consensus, weights = first.consensus, sample.weights[sample.fitted]
-    masks, search = search_masks(consensus.weights, first.gains, first.labels, first.start, settings, watch)
+def _by_consensus(sample: Sample, layout: Layout, settings: TopicSettings, watch: Watch) -> Clustering:
+    """K-means++ finds small clusters where the views agree, and the swarm joins them into topics."""
+    consensus, k, backend, copies = layout.consensus, layout.k, settings.backend, sample.copies
     with watch.stage("Voting"):
-        views = consensus.views(masks, first.k)
-        points = consensus.points(views, first.k)
-        labels = _largest_first(consensus.clusters(points, first.k))
-    terms = rule.vocabulary(weights, labels, masks[-1])
+        points = consensus.with_word_models(layout.points, k)
+        pieces = consensus.pieces(points, k)
+        links = links_between(by_cosine(consensus.links, points, backend), pieces, copies)
+    topics, search = search_merges(links, k, consensus.rng, settings, watch)
+    labels, weights = _largest_first(consensus.refined_topics(points, topics[pieces])), sample.weights[sample.fitted]
+    terms = rule.vocabulary(rule.repeated(weights, copies), labels)
     dense = np.empty((len(labels), 0), np.float32) if consensus.encoded is None else consensus.encoded
-    term_weights, bias = rule.fitted_rule(normalize(weights[:, terms]), dense, labels, first.k)
-    return Clustering(labels, terms, term_weights, bias, search, views, points, settings.backend.quick_library)
+    term_weights, bias = rule.fitted_rule(unit_length(weights[:, terms]), dense, labels, k, copies)
+    return Clustering(labels, terms, term_weights, bias, search, points, backend.quick_library)
 
 
-def _by_mad(sample: Sample, first: FirstClustering, settings: TopicSettings, watch: Watch) -> Clustering:
-    """The paper's method. It cannot choose k, draw a map or judge stability, so those come from `first`."""
+def _by_mad(sample: Sample, layout: Layout, settings: TopicSettings, watch: Watch) -> Clustering:
+    """The paper's method. It cannot choose k, draw a map or judge stability, so those come from `layout`."""
     backend, weights = settings.backend, paper.paper_weights(sample.counts.matrix)[sample.fitted]
     search = paper.paper_search(weights, settings.swarm, backend, watch)
     terms = np.flatnonzero(backend.to_host(search.best))
     if not len(terms):
         raise InputError("No term is left after the search: the documents are too short for MAD to tell masks apart.")
-    labels = _largest_first(paper.paper_kmeans(weights[:, terms], first.k, backend, settings.swarm.seed))
-    term_weights, bias = rule.nearest_centre_rule(normalize(sample.weights[sample.fitted][:, terms]), labels, first.k)
-    return Clustering(labels, terms, term_weights, bias, search, first.views, first.points, backend.library)
+    labels = _largest_first(paper.paper_kmeans(weights[:, terms], layout.k, backend, settings.swarm.seed))
+    term_weights, bias = rule.nearest_centre_rule(
+        unit_length(sample.weights[sample.fitted][:, terms]), labels, layout.k
+    )
+    return Clustering(labels, terms, term_weights, bias, search, layout.points, backend.library)
 
 
 def _largest_first(labels: np.ndarray) -> np.ndarray:
@@ -144,10 +149,11 @@ def select_columns(matrix: Array, settings: TopicSettings, watch: Watch) -> tupl
     if settings.method == "mad":
         search = paper.paper_search(weights, settings.swarm, settings.backend, watch)
         return settings.backend.to_host(search.best), search
-    weights = normalize(weights)
-    weights = weights[distinct_rows(weights)]
+    weights = unit_length(weights)
+    weights = weights[distinct_rows(weights)[0]]
     check_k(settings.k, weights.shape[0])
     with settings.backend.single_threaded():
-        first = first_clustering(weights, None, settings, watch)
-    masks, search = search_masks(first.consensus.weights, first.gains, first.labels, first.start, settings, watch)
-    return np.isin(np.arange(matrix.shape[1]), rule.vocabulary(weights, first.labels, masks[-1])), search
+        layout = lay_out(weights, None, np.ones(weights.shape[0], np.float32), settings, watch)
+        consensus, labels = layout.consensus, layout.consensus.clusters(layout.points, layout.k)
+    mask, search = search_mask(consensus.weights, consensus.gains, labels, settings, watch)
+    return np.isin(np.arange(matrix.shape[1]), rule.vocabulary(weights, labels, mask)), search

@@ -7,10 +7,11 @@ from scipy import sparse
 
 from swarmtext.backends.base import Array
 from swarmtext.engine.search import SearchResult
-from swarmtext.topics.algebra import entry_rows, one_hot, ridge
+from swarmtext.topics.algebra import entry_rows, one_hot, ridge, with_data
 from swarmtext.topics.fitness import cluster_gains
 
 KEPT_SHARE = 0.25
+_BEST_SHARE = 0.6  # of those, without a mask
 PENALTY = 1.0
 
 
@@ -22,17 +23,19 @@ class Clustering(NamedTuple):
     weights: np.ndarray
     bias: np.ndarray
     search: SearchResult
-    views: list[Array]
     points: Array
     kmeans_library: str
 
 
-def vocabulary(weights: sparse.csr_matrix, labels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def vocabulary(weights: sparse.csr_matrix, labels: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
     """At most a quarter of the terms: the mask's, then those that most set the clusters apart.
 
     Among the latter, a term goes first if it is the best one of a document that has none of the mask's.
     """
     gains, rows = cluster_gains(weights, labels), entry_rows(weights)
+    mask = (
+        np.argsort(np.argsort(-gains, kind="stable")) < _BEST_SHARE * KEPT_SHARE * len(gains) if mask is None else mask
+    )
     termless = (weights @ mask.astype(np.float32) == 0)[rows]
     rows, terms = rows[termless], weights.indices[termless]
     order = np.lexsort((-gains[terms], rows))
@@ -41,14 +44,20 @@ def vocabulary(weights: sparse.csr_matrix, labels: np.ndarray, mask: np.ndarray)
     return np.sort(ranking[: max(1, int(KEPT_SHARE * len(gains)))])
 
 
+def repeated(rows: sparse.csr_matrix, copies: np.ndarray) -> sparse.csr_matrix:
+    """Rows that count in a sum of squares as so many copies would."""
+    return with_data(rows, rows.data * np.sqrt(copies)[entry_rows(rows)])
+
+
 def fitted_rule(
-    rows: sparse.csr_matrix, dense: np.ndarray, labels: np.ndarray, k: int
+    rows: sparse.csr_matrix, dense: np.ndarray, labels: np.ndarray, k: int, copies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights and biases whose largest score repeats these labels as well as a ridge regression can."""
     members = one_hot(labels, k)
     bias = members.mean(axis=0)
     penalty = PENALTY * min(1.0, len(labels) / (20 * k))  # or else a cluster of a few documents loses to its bias
-    return ridge(rows, dense, members - bias, penalty), bias
+    roots = np.sqrt(copies)[:, None]
+    return ridge(repeated(rows, copies), dense * roots, (members - bias) * roots, penalty), bias
 
 
 def nearest_centre_rule(rows: sparse.csr_matrix, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,8 @@ from typing import Any, TypedDict
 import numpy as np
 
 from swarmtext.text.fitting import CleaningCounts
-from swarmtext.topics.consensus import K_MEASURE, FirstClustering
+from swarmtext.topics.choosing_k import K_MEASURE
+from swarmtext.topics.consensus import Layout
 from swarmtext.topics.description import stability, typical_documents
 from swarmtext.topics.model import Topics
 from swarmtext.topics.rule import Clustering
@@ -48,7 +49,7 @@ class TopicSummary:
 def summarize(
     model: Topics,
     sample: Sample,
-    first: FirstClustering,
+    layout: Layout,
     found: Clustering,
     labels: np.ndarray,
     termless: int,
@@ -58,13 +59,13 @@ def summarize(
 ) -> TopicSummary:
     backend, k, sizes = settings.backend, len(model.keywords), np.bincount(labels[labels >= 0]).tolist()
     notes, typical = [*backend.notes], typical_documents(sample.weights, labels[sample.rows], k)
-    stabilities = stability(first.consensus, found.views, labels[sample.rows[sample.fitted]], k)
+    stabilities = stability(layout.consensus, layout.views, labels[sample.rows[sample.fitted]], k)
     if len(sample.rows) < (sample.first_copies == np.arange(len(labels))).sum():
         notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
         if len(sample.rows) < MOST_SAMPLED:
             notes.append(f"With more free memory, the sample would hold up to {MOST_SAMPLED:,} documents.")
-    if k < first.k:
-        notes.append(f"The documents are too few or too alike for {first.k} clusters, and form {k}.")
+    if k < layout.k:
+        notes.append(f"The documents are too few or too alike for {layout.k} clusters, and form {k}.")
     if termless:
         means = "the encoder" if model.assigner.encoder else "their spelling"
         notes.append(f"Documents with none of the selected terms, placed by {means}: {termless:,}.")
@@ -74,11 +75,11 @@ def summarize(
         ran_on={"search": f"the {backend.name.upper()}", "K-means++": found.kmeans_library},
         seed=settings.swarm.seed,
         k=k,
-        terms_total=len(sample.words),
+        terms_total=len(sample.counts.terms),
         terms_kept=len(model.assigner.terms),
         stopped=found.search.stopped,
         settings=dict(model.settings),
-        k_evidence=[{"k": tried, "score": score} for tried, score in first.k_scores.items()] or None,
+        k_evidence=[{"k": tried, "score": score} for tried, score in layout.k_scores.items()] or None,
         k_evidence_measure=K_MEASURE,
         clusters=[
             {
