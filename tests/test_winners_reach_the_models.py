@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from swarmtext import Optimizer, SwarmClassifier, SwarmClusterer, load
-from swarmtext.topics import consensus
+from swarmtext.topics import merging
 
 
 class StaysAtItsStart(Optimizer):
@@ -46,20 +46,16 @@ def test_the_best_trial_becomes_the_stored_router(tmp_path):
     assert any(np.array_equal(trial.parameters.gammas, router.model_.svm.gammas) for trial in finalists)
 
 
-@pytest.mark.parametrize(("optimizer", "least", "most"), [(StaysAtItsMasks, 0, 0.25), ("mayfly", 0.5, 1)])
-def test_the_best_masks_decide_the_stored_topics(monkeypatch, tmp_path, optimizer, least, most):
-    """Random gains give starting masks that hold mostly noise."""
-    monkeypatch.setattr(
-        consensus, "neighbour_gains", lambda weights, _: np.random.default_rng(0).random(weights.shape[1])
-    )
-    topics, scores = np.arange(300) % 4, []
+@pytest.mark.parametrize(("optimizer", "least", "most"), [(StaysAtItsMasks, 0, 0.85), ("mayfly", 0.97, 1)])
+def test_the_best_cuts_decide_the_stored_topics(monkeypatch, tmp_path, optimizer, least, most):
+    """With this much noise, the starting cuts fall anywhere."""
+    monkeypatch.setattr(merging, "START_NOISE", 1000)
+    topics, scores = np.arange(600) % 10, []
     for seed in range(3):
         rng = np.random.default_rng(seed)
-        words = [
-            [*(f"t{topic}w{w}" for w in rng.integers(10, size=3)), *(f"m{w}" for w in rng.integers(100, size=30))]
-            for topic in topics
-        ]
-        texts = list(map(" ".join, words))
-        SwarmClusterer(4, optimizer=optimizer, backend="cpu", random_state=seed).fit(texts).save(tmp_path / "model.npz")
+        texts = [" ".join([*(f"t{t}w{w}" for w in rng.integers(10, size=5)), f"m{rng.integers(99)}"]) for t in topics]
+        SwarmClusterer(10, optimizer=optimizer, backend="cpu", random_state=seed).fit(texts).save(
+            tmp_path / "model.npz"
+        )
         scores.append(nmi(topics, load(tmp_path).predict(texts)))
-    assert least <= np.mean(scores) <= most
+    assert least <= np.mean(scores) <= most + 1e-9

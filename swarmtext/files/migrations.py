@@ -12,7 +12,10 @@ def from_format_1(state: State) -> State:
     if state["kind"] == "topics":
         analyzer, encoder = state["analyzer"], state["encoder"] and _encoder(state["encoder"])
         preparation = {"analyzer": _analyzer(analyzer), "weighting": _weighting(analyzer["paper"]), "encoder": encoder}
-        return state | {"assigner": state | preparation, "given_names": [""] * len(state["keywords"])}
+        return state | {
+            "assigner": state | preparation | {"closeness": None},
+            "given_names": [""] * len(state["keywords"]),
+        }
     vectorizer, novelty = state["vectorizer"], state["familiarity"]
     views = {view["name"]: view for view in vectorizer["views"]}
     encoder, reference = views.pop("encoder", None), novelty["reference"]

@@ -1,53 +1,85 @@
-"""Tells the documents that fit no topic: they lie far from every topic's centre."""
+"""How close a document lies to each topic's centre, which tells the documents that fit no topic.
+
+It reads all of a document's terms, since one that lacks the model's few may still belong. They are stored hashed.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Backend
-from swarmtext.topics.algebra import one_hot
+from swarmtext.text.documents import TermCounts
+from swarmtext.text.weighting import TfIdf
+from swarmtext.topics.algebra import unit_length
 
+OTHER_KEY = 2**32  # the last key, which stands for all rare terms
 _MARKED_SHARE = 0.02  # of the documents that are above the floor
-_FLOOR, _CEILING = 0.1, 0.6  # as shares of the mean closeness: of all documents, and of a topic's own
+_FLOOR, _CEILING = 0.1, 0.5  # as shares of the mean closeness: of all documents, and of a topic's own
 
 
 @dataclass(frozen=True)
 class Closeness:
     """A cosine on the terms, plus one on the encoder's vectors if there are any."""
 
-    centres: np.ndarray  # (terms + the encoder's dimensions, k)
+    keys: np.ndarray  # of the terms, ascending
+    idf: np.ndarray  # (keys,)
+    centres: sparse.csc_matrix  # (k, keys)
+    meanings: np.ndarray  # (the encoder's dimensions, k)
     offsets: np.ndarray  # (k,): they take off what all the encoder's vectors share
-    least: np.ndarray  # (k,)
+    least: np.ndarray  # (k,): what a document of each topic must reach, with any centre
 
-    def __call__(self, rows: sparse.csr_matrix, encoded: np.ndarray | None, backend: Backend) -> np.ndarray:
-        """To the nearest centre. `rows` would have unit length with the terms that the model did not keep."""
-        cosines = backend.linear_scores(rows, self.centres[: rows.shape[1]]) + self.offsets
-        return (cosines if encoded is None else cosines + encoded @ self.centres[rows.shape[1] :]).max(axis=1)
+    def __call__(self, counts: TermCounts, encoded: np.ndarray | None, backend: Backend) -> np.ndarray:
+        """Shape (documents, k)."""
+        return self.cosines(_rows(counts, self.keys, self.idf), encoded, backend)
+
+    def cosines(self, rows: sparse.csr_matrix, encoded: np.ndarray | None, backend: Backend) -> np.ndarray:
+        cosines = backend.linear_scores(rows, self.centres.T.toarray()) + self.offsets
+        return cosines if encoded is None else cosines + encoded @ self.meanings
 
     def with_clusters(self, kept: np.ndarray) -> Self:
-        return replace(self, centres=self.centres.take(kept, 1), offsets=self.offsets[kept], least=self.least[kept])
+        by_cluster = {name: getattr(self, name).take(kept, axis=-1) for name in ("meanings", "offsets", "least")}
+        return replace(self, centres=self.centres[kept], **by_cluster)
 
 
 def fit_closeness(
-    rows: sparse.csr_matrix, encoded: np.ndarray | None, labels: np.ndarray, copies: np.ndarray, backend: Backend
+    counts: TermCounts, encoded: np.ndarray | None, labels: np.ndarray, k: int, copies: np.ndarray, backend: Backend
 ) -> Closeness:
-    """Every cluster has a row."""
-    members = one_hot(labels, labels.max() + 1) * copies[:, None]
-    sums = rows.T @ members
+    frequencies = counts.matrix.getnnz(axis=0)
+    shared = np.flatnonzero(counts.matrix.sign().T @ copies > 1)
+    keys, firsts = np.unique(_keys([counts.terms[term] for term in shared.tolist()]), return_index=True)
+    keys, idf = np.append(keys, OTHER_KEY), TfIdf().idf(np.append(frequencies[shared[firsts]], 1), len(labels))
+    rows, members = (
+        _rows(counts, keys, idf),
+        sparse.csr_matrix((copies, (labels, np.arange(len(labels)))), (k, len(labels))),
+    )
     # Less one typical entry, so that a word which only one document has brings it no closer.
-    centres = _unit_columns(np.maximum(sums - 1.001 * (rows.power(2).T @ members) / np.maximum(sums, 1e-9), 0))
-    offsets = np.zeros(members.shape[1], np.float32)
+    sums = members @ rows
+    centres = sums - 1.001 * (members @ rows.power(2)).multiply(sums.power(-1))
+    centres = unit_length(centres.multiply(centres > 0)).tocsc()
+    meanings, offsets = np.empty((0, k), np.float32), np.zeros(k, np.float32)
     if encoded is not None:
-        meanings = _unit_columns((encoded - encoded.mean(axis=0)).T @ members)
-        centres, offsets = np.vstack([centres, meanings]), -encoded.mean(axis=0) @ meanings
-    closeness = Closeness(centres, offsets, offsets)
-    values = np.maximum(closeness(rows, encoded, backend), 0)
+        meanings = (members @ (encoded - encoded.mean(axis=0))).T
+        meanings /= np.maximum(np.linalg.norm(meanings, axis=0), 1e-9)
+        offsets = -encoded.mean(axis=0) @ meanings
+    closeness = Closeness(keys, idf, centres, meanings, offsets, offsets)
+    values = np.maximum(closeness.cosines(rows, encoded, backend).max(axis=1), 0)
     usual = np.quantile(values[values >= _FLOOR * values.mean()], _MARKED_SHARE)
-    means = np.bincount(labels, values) / np.bincount(labels)
+    means = np.bincount(labels, values, k) / np.maximum(np.bincount(labels, minlength=k), 1)
     return replace(closeness, least=np.minimum(usual, _CEILING * means).astype(np.float32))
 
 
-def _unit_columns(matrix: np.ndarray) -> np.ndarray:
-    return (matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-9)).astype(np.float32)
+def _keys(terms: list[str]) -> np.ndarray:
+    return np.array([crc32(term.encode(errors="replace")) for term in terms], np.int64)
+
+
+def _rows(counts: TermCounts, keys: np.ndarray, idf: np.ndarray) -> sparse.csr_matrix:
+    """Rare terms count towards a document's length and no more."""
+    own = _keys(counts.terms)
+    columns = np.searchsorted(keys, own).astype(np.int32)
+    columns[keys[columns] != own] = len(keys) - 1
+    rows = TfIdf().weigh(counts.matrix, idf[columns])
+    columns = columns[rows.indices]
+    return sparse.csr_matrix((rows.data * (columns < len(keys) - 1), columns, rows.indptr), (len(counts), len(keys)))

@@ -117,12 +117,8 @@ class Consensus:
     def pieces(self, points: Array, k: int) -> np.ndarray:
         """Small clusters for k topics to be made of: at least k, and at least two."""
         count = max(min(PIECES * k, k + MOST_SPARE, len(points) // FEWEST_DOCUMENTS), k, 2)
-        labels = self.with_repeats_apart(self.clusters(points, count))
+        labels = repeats_apart(self.clusters(points, count), self.copies)
         return labels if labels.max() >= max(k - 1, 1) else np.arange(len(labels)) % count  # the points coincide
-
-    def with_repeats_apart(self, labels: np.ndarray) -> np.ndarray:
-        """Gives each much repeated text a cluster of its own."""
-        return np.unique(np.where(self.copies > 1, -1 - np.arange(len(labels)), labels), return_inverse=True)[1]
 
     def refined_topics(self, points: Array, labels: np.ndarray) -> np.ndarray:
         """A repeated text stays where it is. Its point is only that of its nearest look-alikes, which it would draw."""
@@ -130,6 +126,11 @@ class Consensus:
         if single.any():
             labels[single] = refined(self.backend.to_host(points)[single], labels[single], by_size=True)
         return labels
+
+
+def repeats_apart(labels: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """Gives each much repeated text a cluster of its own."""
+    return np.unique(np.where(copies > 1, -1 - np.arange(len(labels)), labels), return_inverse=True)[1]
 
 
 def refined(points: np.ndarray, labels: np.ndarray, by_size: bool = False) -> np.ndarray:
@@ -191,5 +192,5 @@ def _k_scores(consensus: Consensus) -> dict[int, float]:
     points = consensus.points(consensus.views(TYPICAL_K), TYPICAL_K)
     count = max(2, min(4 * TYPICAL_K, len(points) // FEWEST_DOCUMENTS))
     found = consensus.backend.quick_kmeans([consensus.kmeans_problem(points, count, 1) for _ in range(K_CLUSTERINGS)])
-    pieces = map(consensus.with_repeats_apart, found)
+    pieces = (repeats_apart(labels, consensus.copies) for labels in found)
     return k_scores([links_between(consensus.links, labels, consensus.copies) for labels in pieces], len(points))

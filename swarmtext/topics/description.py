@@ -5,10 +5,11 @@ from scipy import sparse
 
 from swarmtext.backends.base import Array, KmeansProblem
 from swarmtext.topics.algebra import one_hot
-from swarmtext.topics.consensus import Consensus
+from swarmtext.topics.consensus import Consensus, repeats_apart
 
 TYPICAL = 5
 RESAMPLED_SHARE = 0.8
+INSIDE = 0.8
 MOST_RESAMPLED = 2000
 PUSHES = 100
 GAP = 1.1  # between two islands' centres, in the sum of their radii
@@ -24,19 +25,24 @@ def typical_documents(weights: sparse.csr_matrix, labels: np.ndarray, k: int) ->
 def stability(consensus: Consensus, views: list[Array], labels: np.ndarray, k: int) -> np.ndarray:
     """How well each cluster comes back when a part of the documents is clustered afresh under each mask alone.
 
-    The measure is its Jaccard overlap with the closest new cluster, averaged over the masks (Hennig 2007).
+    The measure is its Jaccard overlap with the closest new cluster (Hennig 2007), averaged over the masks. K-means cuts
+    a large cluster up, so all the new clusters that lie mostly inside it count as one.
     """
     count = max(min(int(RESAMPLED_SHARE * len(labels)), MOST_RESAMPLED), min(len(labels), 10 * k))
 
     def resample(task: tuple[Consensus, Array]) -> tuple[np.ndarray, KmeansProblem]:
         own, view = task
-        rows = own.rng.permutation(len(labels))[:count]
-        return rows, own.kmeans_problem(own.points([view], k, own.backend.to_device(rows)), min(k, count), 1)
+        rows = np.argsort(own.rng.exponential(1 / own.copies))[:count]
+        return rows, own.kmeans_problem(own.points([view], k, own.backend.to_device(rows)), k, 1)
 
     def closest_overlaps(rows: np.ndarray, again: np.ndarray) -> np.ndarray:
-        shared = np.bincount(labels[rows] * k + again, minlength=k * k).reshape(k, k)
+        again = repeats_apart(again, copies := consensus.copies[rows])
+        shared = np.bincount(again * k + labels[rows], copies, (again.max() + 1) * k).reshape(-1, k).T
         either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-        return (shared / np.maximum(either, 1)).max(axis=1)
+        inside = shared >= INSIDE * shared.sum(axis=0)
+        both = (shared * inside).sum(axis=1)
+        joined = both / np.maximum(shared.sum(axis=1) + inside @ shared.sum(axis=0) - both, 1)
+        return np.maximum((shared / np.maximum(either, 1)).max(axis=1), joined)
 
     drawn, problems = zip(
         *consensus.backend.map(resample, zip(consensus.split(len(views)), views, strict=True)), strict=True

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -14,18 +15,32 @@ from swarmtext.backends.cpu.threads import even_blocks
 from swarmtext.files import schema
 from swarmtext.files.labels import label_key
 from swarmtext.files.model_file import write_model
-from swarmtext.files.schema import ArrayOf, ListOf, OneOf, Struct, require
+from swarmtext.files.schema import ArrayOf, ListOf, OneOf, Struct, require, sparse_matrix
 from swarmtext.text.documents import NO_TEXT, Documents, TermCounts
 from swarmtext.text.encoder import Encoder
 from swarmtext.text.han import han_counts
 from swarmtext.text.schema import ANALYZER, ENCODER, WEIGHTING
 from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import Analyzer
+from swarmtext.topics.closeness import OTHER_KEY, Closeness
 from swarmtext.topics.spelling import BUCKETS, spelling_scores
 
-NO_TERM = "has none of the topics' words"
+NO_TERM, NO_TOPIC = "has none of the topics' words", "fits no topic"
 _SIZE_AT_ONCE = 2_000_000  # characters or counts
 _LEAST_SIZE = 120  # what a document costs however short it is
+
+
+class Fit(IntEnum):
+    """How a document fits its cluster."""
+
+    GOOD = 0
+    FAR = 1
+    TERMLESS = 2
+    TIED = 3  # it has no term, nor a known spelling, and so gets the first cluster
+    NO_TEXT = 4
+
+
+_REASONS = "", NO_TOPIC, NO_TERM, NO_TERM, NO_TEXT
 
 
 @dataclass(frozen=True)
@@ -41,25 +56,26 @@ class Assigner:
     weights: np.ndarray  # (terms + the encoder's dimensions, k)
     bias: np.ndarray  # (k,)
     spelling: np.ndarray | None  # (buckets, k); an encoder needs no such fallback
+    closeness: Closeness | None  # format 1 had none
     spelling_always: bool = False  # for a corpus so small that a quarter of its terms cannot tell its clusters apart
 
     def assign(
         self, documents: Documents, backend: Backend, progress: Callable[[int], None] | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each document's cluster, and whether it has none of the terms. `progress` is told how many are done."""
+        """Each document's cluster and `Fit`. `progress` is told how many are done."""
         documents.check_kind(self.takes_counts)
-        clusters, termless = np.full(len(documents), -1), np.zeros(len(documents), bool)
+        clusters, fits = np.full(len(documents), -1), np.full(len(documents), Fit.NO_TEXT)
         filled = np.flatnonzero(documents.has_text())
         if not len(filled):
-            return clusters, termless
+            return clusters, fits
         for block in even_blocks(np.maximum(documents.sizes()[filled], _LEAST_SIZE), _SIZE_AT_ONCE):
             rows = filled[block]
             batch = documents.take(rows).analyzed(self.analyzer)
             counts, _, encoded = count_terms(batch, self.analyzer, self.encoder, backend)
-            clusters[rows], termless[rows] = self.assign_counted(batch, counts, encoded, backend)
+            clusters[rows], fits[rows] = self.assign_counted(batch, counts, encoded, backend)
             if progress:
                 progress(block.stop)
-        return clusters, termless
+        return clusters, fits
 
     def assign_counted(
         self, documents: Documents, counts: TermCounts, encoded: np.ndarray | None, backend: Backend
@@ -68,17 +84,22 @@ class Assigner:
         rows = self.weighting.weigh(self._aligned(counts), self.idf)
         scores = backend.linear_scores(rows, self.weights[: len(self.terms)]) + self.bias
         termless = rows.getnnz(axis=1) == 0
+        cosines = self.closeness(counts, encoded, backend) if self.closeness else np.zeros_like(scores)
         if encoded is not None:
             scores += encoded @ self.weights[len(self.terms) :]
         spelt = np.flatnonzero(termless | self.spelling_always)
         if self.spelling is not None and len(spelt):
-            scores[termless] = 0
+            scores[termless] = cosines[termless]
             scores[spelt] += spelling_scores(documents.take(spelt), self.spelling, self.analyzer)
-        return scores.argmax(axis=1), termless
+        clusters = scores.argmax(axis=1)
+        is_far = cosines.max(axis=1) < self.closeness.least[clusters] if self.closeness else termless
+        kinds = [termless & ~scores.any(axis=1), termless & is_far, is_far]
+        return clusters, np.select(kinds, [Fit.TIED, Fit.TERMLESS, Fit.FAR], Fit.GOOD)
 
     def with_clusters(self, kept: np.ndarray) -> Self:
         spelling = None if self.spelling is None else self.spelling.take(kept, axis=1)
-        return replace(self, weights=self.weights.take(kept, axis=1), bias=self.bias[kept], spelling=spelling)
+        rule = replace(self, weights=self.weights.take(kept, axis=1), bias=self.bias[kept], spelling=spelling)
+        return replace(rule, closeness=self.closeness and self.closeness.with_clusters(kept))
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -147,9 +168,9 @@ class Topics:
     def assign(self, documents: Documents, backend: Backend) -> Assignment:
         return self.assignment(*self.assigner.assign(documents, backend))
 
-    def assignment(self, clusters: np.ndarray, termless: np.ndarray) -> Assignment:
-        names, reasons = np.array([*self.names, ""], object), np.array(["", NO_TERM, NO_TEXT], object)
-        return Assignment(clusters, names[clusters].tolist(), reasons[np.where(clusters < 0, 2, termless)].tolist())
+    def assignment(self, clusters: np.ndarray, fits: np.ndarray) -> Assignment:
+        names, reasons = np.array([*self.names, ""], object), np.array(_REASONS, object)
+        return Assignment(clusters, names[clusters].tolist(), reasons[fits].tolist())
 
     def save(self, path: str | Path) -> None:
         write_model(path, schema.dump(SCHEMA, self))
@@ -169,6 +190,18 @@ SCHEMA = Struct(
         weights=ArrayOf("f", "features", "k"),
         bias=ArrayOf("f", "k"),
         spelling=OneOf(ArrayOf("f", "buckets", "k"), None),
+        closeness=OneOf(
+            Struct(
+                Closeness,
+                keys=ArrayOf("i", "keys"),
+                idf=ArrayOf("f", "keys"),
+                centres=sparse_matrix("k", "keys"),
+                meanings=ArrayOf("f", "dimensions", "k"),
+                offsets=ArrayOf("f", "k"),
+                least=ArrayOf("f", "k"),
+            ),
+            None,
+        ),
         spelling_always=bool,
     ),
     keywords=ListOf(ListOf(str), "k"),
@@ -188,4 +221,6 @@ def load_topics(state: dict[str, Any]) -> Topics:
     topics: Topics = schema.load(SCHEMA, state, sizes)
     encoded = sizes["features"] - sizes["terms"]
     require(sizes["k"] > 0 and (encoded > 0 if topics.assigner.encoder else encoded == 0))
+    if closeness := topics.assigner.closeness:
+        require(sizes["dimensions"] == encoded and closeness.keys[-1] == OTHER_KEY)
     return topics

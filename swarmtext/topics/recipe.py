@@ -14,11 +14,13 @@ from swarmtext.text.documents import Documents
 from swarmtext.text.fitting import fit_text
 from swarmtext.topics import description, paper, rule
 from swarmtext.topics.algebra import unit_length
+from swarmtext.topics.assigning import assign_all, largest_first
+from swarmtext.topics.closeness import fit_closeness
 from swarmtext.topics.consensus import Layout, lay_out
 from swarmtext.topics.graph import by_cosine, links_between
 from swarmtext.topics.keywords import keywords
 from swarmtext.topics.merging import search_merges
-from swarmtext.topics.model import Assigner, Assignment, Topics
+from swarmtext.topics.model import Assigner, Assignment, Fit, Topics
 from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample
 from swarmtext.topics.selection import search_mask
@@ -52,25 +54,28 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     # Give each of them a position, choose k, and cluster them.
     with backend.single_threaded():
         encoded = None if sample.encoded is None else sample.encoded[sample.fitted]
-        layout = lay_out(sample.weights[sample.fitted], encoded, sample.copies, settings, watch)
+        layout = lay_out(sample.balanced_weights(), encoded, sample.copies, settings, watch)
         found = (_by_mad if settings.method == "mad" else _by_consensus)(sample, layout, settings, watch)
         fitted = sample.documents.take(sample.fitted)
         spelling = None if text.encoder else spelling_centres(fitted, found.labels, layout.k, text.analyzer)
 
     # Give every document its cluster by the rule that new documents will get.
+    counts = sample.all_counts.take(sample.fitted)
+    closeness = fit_closeness(counts, encoded, found.labels, layout.k, sample.copies, backend)
     terms = [sample.counts.terms[term] for term in found.terms]
     preparation = text.analyzer, text.weighting, text.encoder, documents.are_counts
-    assigner = Assigner(*preparation, terms, sample.idf[found.terms], found.weights, found.bias, spelling)
-    assigner, labels, termless = _assign_all(assigner, documents, sample, settings, watch)
+    assigner = Assigner(*preparation, terms, sample.idf[found.terms], found.weights, found.bias, spelling, closeness)
+    assigned = largest_first(assign_all(assigner, documents, sample, backend, watch))
 
     # Describe the clusters.
-    sizes, sampled = np.bincount(labels[labels >= 0]), labels[sample.rows]
+    (assigner, labels, fits), sizes = assigned, assigned.sizes
+    sampled, documents_with_text = np.where(fits == Fit.GOOD, labels, -1)[sample.rows], int((labels >= 0).sum())
     model = Topics(
         assigner=assigner,
         keywords=keywords(sample.documents, sample.word_weights, sample.counts.terms, sampled, len(sizes)),
-        class_shares=sizes / sizes.sum(),
-        review_rate=float(termless.sum() / sizes.sum()),
-        documents=int(sizes.sum()),
+        class_shares=np.bincount(labels[labels >= 0], minlength=len(sizes)) / documents_with_text,
+        review_rate=float(1 - sizes.sum() / documents_with_text),
+        documents=documents_with_text,
         settings=settings.options,
         given_names=[""] * len(sizes),
     )
@@ -78,8 +83,8 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     mapped = sample.rows[sample.fitted[dots]]
     with backend.single_threaded():
         positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])
-        summary = summarize(model, sample, layout, found, labels, int(termless.sum()), cleaning.counts, settings, began)
-    assignment = model.assignment(labels, termless)
+        summary = summarize(model, sample, layout, found, assigned, cleaning.counts, settings, began)
+    assignment = model.assignment(labels, fits)
     return TopicFit(model, summary, found.search, assignment, (mapped, positions), cleaning.passages)
 
 
@@ -91,7 +96,7 @@ def _by_consensus(sample: Sample, layout: Layout, settings: TopicSettings, watch
         pieces = consensus.pieces(points, k)
         links = links_between(by_cosine(consensus.links, points, backend), pieces, copies)
     topics, search = search_merges(links, k, consensus.rng, settings, watch)
-    labels, weights = _largest_first(consensus.refined_topics(points, topics[pieces])), sample.weights[sample.fitted]
+    labels, weights = consensus.refined_topics(points, topics[pieces]), sample.weights[sample.fitted]
     terms = rule.vocabulary(rule.repeated(weights, copies), labels)
     dense = np.empty((len(labels), 0), np.float32) if consensus.encoded is None else consensus.encoded
     term_weights, bias = rule.fitted_rule(unit_length(weights[:, terms]), dense, labels, k, copies)
@@ -105,38 +110,11 @@ def _by_mad(sample: Sample, layout: Layout, settings: TopicSettings, watch: Watc
     terms = np.flatnonzero(backend.to_host(search.best))
     if not len(terms):
         raise InputError("No term is left after the search: the documents are too short for MAD to tell masks apart.")
-    labels = _largest_first(paper.paper_kmeans(weights[:, terms], layout.k, backend, settings.swarm.seed))
+    labels = paper.paper_kmeans(weights[:, terms], layout.k, backend, settings.swarm.seed)
     term_weights, bias = rule.nearest_centre_rule(
         unit_length(sample.weights[sample.fitted][:, terms]), labels, layout.k
     )
     return Clustering(labels, terms, term_weights, bias, search, layout.points, backend.library)
-
-
-def _largest_first(labels: np.ndarray) -> np.ndarray:
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
-
-
-def _assign_all(
-    assigner: Assigner, documents: Documents, sample: Sample, settings: TopicSettings, watch: Watch
-) -> tuple[Assigner, np.ndarray, np.ndarray]:
-    """Also says which documents have none of the terms. A cluster that wins no document is dropped."""
-    labels, termless, firsts = np.full(len(documents), -1), np.zeros(len(documents), bool), sample.first_copies
-    for spelling_always in (False, True):
-        assigner = replace(assigner, spelling_always=spelling_always)
-        placed, termless[sample.rows] = assigner.assign_counted(
-            sample.documents, sample.counts, sample.encoded, settings.backend
-        )
-        used, labels[sample.rows] = np.unique(placed, return_inverse=True)
-        if len(used) == len(assigner.bias):
-            break
-    assigner = assigner.with_clusters(used)
-    others = np.flatnonzero((firsts == np.arange(len(firsts))) & (labels < 0))
-    labels[others], termless[others] = assigner.assign(
-        documents.take(others),
-        settings.backend,
-        lambda done: watch.report("Assigning the documents", done, len(others)),
-    )
-    return assigner, np.where(firsts >= 0, labels[firsts], -1), (firsts >= 0) & termless[firsts]
 
 
 def select_columns(matrix: Array, settings: TopicSettings, watch: Watch) -> tuple[np.ndarray, SearchResult]:

@@ -16,7 +16,7 @@ PENALTY = 1.0
 
 
 class Clustering(NamedTuple):
-    """The sample's clusters, largest first, and a linear rule on a few terms that repeats them."""
+    """The sample's clusters, and a linear rule on a few terms that repeats them."""
 
     labels: np.ndarray
     terms: np.ndarray

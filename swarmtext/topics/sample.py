@@ -9,6 +9,7 @@ from scipy import sparse
 from swarmtext.backends import memory_budget
 from swarmtext.errors import InputError
 from swarmtext.text.documents import Documents, TermCounts
+from swarmtext.topics.algebra import unit_length
 from swarmtext.topics.choosing_k import MOST_CHOSEN
 from swarmtext.topics.model import count_terms
 from swarmtext.topics.settings import MOST_CLUSTERS, TopicSettings, check_k
@@ -24,6 +25,7 @@ class Sample:
     first_copies: np.ndarray  # for each document of the input, the row of its first exact copy; -1 if it has no text
     rows: np.ndarray  # of the input
     documents: Documents
+    all_counts: TermCounts
     counts: TermCounts  # without rare terms and redaction marks
     words: int  # how many of the terms are words; they come first
     idf: np.ndarray
@@ -35,6 +37,15 @@ class Sample:
     @property
     def word_weights(self) -> sparse.csr_matrix:
         return self.weights[:, : self.words]
+
+    def balanced_weights(self) -> sparse.csr_matrix:
+        """Of the fitted documents. Their words and their characters weigh the same, however long a text is."""
+        weights = self.weights[self.fitted]
+        if self.words == weights.shape[1]:
+            return weights
+        return unit_length(
+            sparse.hstack([unit_length(weights[:, : self.words]), unit_length(weights[:, self.words :])])
+        )
 
 
 def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
@@ -50,9 +61,9 @@ def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
     # A text's chance grows with its copies. No seed changes the sample, and so none changes k.
     drawn = np.sort(np.argsort(np.random.default_rng(0).exponential(1 / copies))[:size])
     sampled = documents.take(distinct[drawn]).analyzed(text.analyzer)
-    counts, words, encoded = count_terms(sampled, text.analyzer, text.encoder, backend)
+    all_counts, words, encoded = count_terms(sampled, text.analyzer, text.encoder, backend)
 
-    present = sparse.csr_matrix(counts.matrix != 0)
+    present = sparse.csr_matrix(all_counts.matrix != 0)
     common = np.flatnonzero(present.T @ copies[drawn] >= text.least_documents).tolist()
     kept = [term for term in common if term < len(words) and not REDACTION.fullmatch(words[term])]
     if not (word_count := len(kept)):
@@ -61,7 +72,7 @@ def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
         )
     if settings.method != "mad":
         kept += [term for term in common if term >= len(words)]
-    counts = TermCounts(counts.matrix[:, kept], [counts.terms[term] for term in kept])
+    counts = TermCounts(all_counts.matrix[:, kept], [all_counts.terms[term] for term in kept])
     idf = text.weighting.idf(present.getnnz(axis=0)[kept], len(drawn))
     weights = text.weighting.weigh(counts.matrix, idf)
     weights.eliminate_zeros()
@@ -71,7 +82,9 @@ def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
     repeats = np.bincount(originals, copies[drawn])[fitted]
     is_message = weights[fitted][:, :word_count].getnnz(axis=1) >= _MESSAGE_WORDS
     counted = _counted_copies(repeats * is_message, len(drawn) / len(distinct))
-    return Sample(firsts, distinct[drawn], sampled, counts, word_count, idf, weights, encoded, fitted, counted)
+    return Sample(
+        firsts, distinct[drawn], sampled, all_counts, counts, word_count, idf, weights, encoded, fitted, counted
+    )
 
 
 def _counted_copies(copies: np.ndarray, sampled_share: float) -> np.ndarray:

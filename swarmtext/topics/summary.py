@@ -7,10 +7,11 @@ from typing import Any, TypedDict
 import numpy as np
 
 from swarmtext.text.fitting import CleaningCounts
+from swarmtext.topics.assigning import Assigned
 from swarmtext.topics.choosing_k import K_MEASURE
 from swarmtext.topics.consensus import Layout
 from swarmtext.topics.description import stability, typical_documents
-from swarmtext.topics.model import Topics
+from swarmtext.topics.model import Fit, Topics
 from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample
 from swarmtext.topics.settings import TopicSettings
@@ -51,14 +52,14 @@ def summarize(
     sample: Sample,
     layout: Layout,
     found: Clustering,
-    labels: np.ndarray,
-    termless: int,
+    assigned: Assigned,
     cleaning: CleaningCounts | None,
     settings: TopicSettings,
     began: float,
 ) -> TopicSummary:
-    backend, k, sizes = settings.backend, len(model.keywords), np.bincount(labels[labels >= 0]).tolist()
-    notes, typical = [*backend.notes], typical_documents(sample.weights, labels[sample.rows], k)
+    backend, k, sizes = settings.backend, len(model.keywords), assigned.sizes.tolist()
+    labels, counted = assigned.labels, np.where(assigned.fits == Fit.GOOD, assigned.labels, -1)
+    notes, typical = [*backend.notes], typical_documents(sample.weights, counted[sample.rows], k)
     stabilities = stability(layout.consensus, layout.views, labels[sample.rows[sample.fitted]], k)
     if len(sample.rows) < (sample.first_copies == np.arange(len(labels))).sum():
         notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
@@ -66,9 +67,8 @@ def summarize(
             notes.append(f"With more free memory, the sample would hold up to {MOST_SAMPLED:,} documents.")
     if k < layout.k:
         notes.append(f"The documents are too few or too alike for {layout.k} clusters, and form {k}.")
-    if termless:
-        means = "the encoder" if model.assigner.encoder else "their spelling"
-        notes.append(f"Documents with none of the selected terms, placed by {means}: {termless:,}.")
+    if unfit := model.documents - sum(sizes):
+        notes.append(f"Documents that fit no topic, marked for review and left out of the sizes: {unfit:,}.")
     return TopicSummary(
         documents=model.documents,
         backend=backend.name,

@@ -129,13 +129,12 @@ def test_work_on_the_host_is_shared_among_the_cores(machine, monkeypatch):
     for place in [
         (fitness, "column_sums"),
         (backends.cpu.backend, "sampled_kmeans"),
-        (consensus, "modularity"),
-        (consensus, "normalize"),
+        (consensus, "unit_length"),
     ]:
         watch(*place)
     swarmtext.SwarmClusterer(backend="gpu", **QUICK).fit(TEXTS)
     # The rest are single tasks, which need no pool.
-    assert len(in_pool) == 4 and all(np.mean(calls) > 0.5 for calls in in_pool.values())
+    assert len(in_pool) == 3 and all(np.mean(calls) > 0.5 for calls in in_pool.values())
 
 
 @pytest.mark.parametrize("optimizer", ["mayfly", "genetic", "pso", "random"])

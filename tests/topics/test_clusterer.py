@@ -32,7 +32,13 @@ def test_it_finds_planted_topics_with_a_quarter_of_the_terms(planted, backend):
         == clusterer.summary_["terms_kept"]
         <= clusterer.summary_["terms_total"] / 4
     )
-    assert clusterer.history_[-1].best > clusterer.history_[0].best
+
+
+def test_the_search_improves_on_its_start():
+    rng, labels = np.random.default_rng(0), np.arange(900) % 12
+    rows = ([*rng.integers(0, 12, 2) + 8 * own, *rng.integers(0, 300, 5)] for own in labels)
+    history = SwarmClusterer(12).fit([" ".join(f"w{word}" for word in row) for row in rows]).history_
+    assert history[-1].best > history[0].best
 
 
 def test_it_chooses_k_and_shows_why(planted):
@@ -213,9 +219,9 @@ def test_quality_on_real_documents(corpora):
 
 
 def test_a_population_too_large_for_memory_is_refused(planted, backend, monkeypatch):
-    monkeypatch.setattr(backend, "free_memory", lambda: 10**7)
+    monkeypatch.setattr(backend, "free_memory", lambda: 3 * 10**6)
     with pytest.raises(InputError, match="smaller population"):
-        SwarmClusterer(4, population=2000, backend=backend.name).fit(planted[0])
+        SwarmClusterer(4, population=4000, backend=backend.name).fit(planted[0])
 
 
 def test_the_sample_shrinks_to_the_free_memory(planted, monkeypatch):

@@ -17,9 +17,10 @@ from swarmtext.backends.cpu.backend import CpuBackend
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.engine import resuming
 from swarmtext.topics import algebra, fitness
+from swarmtext.topics.choosing_k import modularities
 from swarmtext.topics.description import map_positions
 from swarmtext.topics.fitness import neighbour_gains
-from swarmtext.topics.graph import averaging, largest, modularity, neighbour_graph
+from swarmtext.topics.graph import averaging, largest, neighbour_graph
 from swarmtext.topics.paper import paper_weights
 from swarmtext.topics.scores import cluster_scores
 from swarmtext.topics.selection import resized
@@ -90,8 +91,7 @@ def test_resizing_changes_as_few_bits_as_it_can(mask, size):
 
 
 def test_modularity_of_two_separate_pairs():
-    links = sparse.csr_matrix(np.kron(np.eye(2), [[0, 1], [1, 0]]))
-    assert [modularity(links, np.array(x)) for x in ([0, 0, 1, 1], [0, 0, 0, 0], [0, 1, 0, 1])] == [0.5, 0, -0.5]
+    assert modularities(np.kron(np.eye(2), [[0, 1], [1, 0]]))[1:5].tolist() == [0, 0.5, 0.125, -0.25]
 
 
 def test_the_papers_weights():
