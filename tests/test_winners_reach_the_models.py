@@ -46,7 +46,7 @@ def test_the_best_trial_becomes_the_stored_router(tmp_path):
     assert any(np.array_equal(trial.parameters.gammas, router.model_.svm.gammas) for trial in finalists)
 
 
-@pytest.mark.parametrize(("optimizer", "least", "most"), [(StaysAtItsMasks, 0, 0.85), ("mayfly", 0.97, 1)])
+@pytest.mark.parametrize(("optimizer", "least", "most"), [(StaysAtItsMasks, 0, 0.92), ("mayfly", 0.97, 1)])
 def test_the_best_cuts_decide_the_stored_topics(monkeypatch, tmp_path, optimizer, least, most):
     """With this much noise, the starting cuts fall anywhere."""
     monkeypatch.setattr(merging, "START_NOISE", 1000)

@@ -4,7 +4,6 @@ It reads all of a document's terms, since one that lacks the model's few may sti
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
 from zlib import crc32
 
 import numpy as np
@@ -27,7 +26,7 @@ class Closeness:
     keys: np.ndarray  # of the terms, ascending
     idf: np.ndarray  # (keys,)
     centres: sparse.csc_matrix  # (k, keys)
-    meanings: np.ndarray  # (the encoder's dimensions, k)
+    meanings: np.ndarray | None  # (the encoder's dimensions, k)
     offsets: np.ndarray  # (k,): they take off what all the encoder's vectors share
     least: np.ndarray  # (k,): what a document of each topic must reach, with any centre
 
@@ -39,9 +38,9 @@ class Closeness:
         cosines = backend.linear_scores(rows, self.centres.T.toarray()) + self.offsets
         return cosines if encoded is None else cosines + encoded @ self.meanings
 
-    def with_clusters(self, kept: np.ndarray) -> Self:
-        by_cluster = {name: getattr(self, name).take(kept, axis=-1) for name in ("meanings", "offsets", "least")}
-        return replace(self, centres=self.centres[kept], **by_cluster)
+    def with_clusters(self, kept: np.ndarray) -> "Closeness":
+        meanings = None if self.meanings is None else self.meanings.take(kept, axis=1)
+        return Closeness(self.keys, self.idf, self.centres[kept], meanings, self.offsets[kept], self.least[kept])
 
 
 def fit_closeness(
@@ -59,7 +58,7 @@ def fit_closeness(
     sums = members @ rows
     centres = sums - 1.001 * (members @ rows.power(2)).multiply(sums.power(-1))
     centres = unit_length(centres.multiply(centres > 0)).tocsc()
-    meanings, offsets = np.empty((0, k), np.float32), np.zeros(k, np.float32)
+    meanings, offsets = None, np.zeros(k, np.float32)
     if encoded is not None:
         meanings = (members @ (encoded - encoded.mean(axis=0))).T
         meanings /= np.maximum(np.linalg.norm(meanings, axis=0), 1e-9)

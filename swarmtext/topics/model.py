@@ -196,7 +196,7 @@ SCHEMA = Struct(
                 keys=ArrayOf("i", "keys"),
                 idf=ArrayOf("f", "keys"),
                 centres=sparse_matrix("k", "keys"),
-                meanings=ArrayOf("f", "dimensions", "k"),
+                meanings=OneOf(ArrayOf("f", "dimensions", "k"), None),
                 offsets=ArrayOf("f", "k"),
                 least=ArrayOf("f", "k"),
             ),
@@ -222,5 +222,5 @@ def load_topics(state: dict[str, Any]) -> Topics:
     encoded = sizes["features"] - sizes["terms"]
     require(sizes["k"] > 0 and (encoded > 0 if topics.assigner.encoder else encoded == 0))
     if closeness := topics.assigner.closeness:
-        require(sizes["dimensions"] == encoded and closeness.keys[-1] == OTHER_KEY)
+        require(sizes.get("dimensions", 0) == encoded and closeness.keys[-1] == OTHER_KEY)
     return topics
