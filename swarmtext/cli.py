@@ -99,6 +99,9 @@ def cluster(
     path: shared.Input,
     out: shared.Out,
     n_clusters: shared.K = None,
+    from_run: Annotated[
+        Path | None, option("--from", "RUN", "Keeps this run's topics and names, adds new ones, and says what changed.")
+    ] = None,
     text: shared.Text = None,
     label: Annotated[
         list[str] | None, option("--label", "COLUMN", "Known classes, used only to score the topics.")
@@ -137,6 +140,7 @@ def cluster(
       swarmtext cluster complaints.csv --out runs/topics
       swarmtext cluster complaints.xlsx --text Subject --text Body -k 12 --out runs/topics
       swarmtext cluster reviews.csv --date Received --ignore-words-from Brand --out runs/faults
+      swarmtext cluster february.csv --from runs/january --out runs/february
     """
     with loading():
         from swarmtext.jobs.cluster import run_cluster
@@ -154,7 +158,16 @@ def cluster(
     with _watch() as watch:
         destination = Destination(out, force, resume, time_limit, watch)
         summary = run_cluster(
-            path, reading, destination, options, lists, date, date_format, ignore_words_from or (), since=since
+            path,
+            reading,
+            destination,
+            options,
+            lists,
+            date,
+            date_format,
+            ignore_words_from or (),
+            since=since,
+            from_run=from_run,
         )
     terminal.show(summary, as_json)
 

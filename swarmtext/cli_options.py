@@ -32,7 +32,9 @@ StopWords = Annotated[Path | None, option("--stop-words", "FILE", "Words to igno
 Clean = Annotated[bool, typer.Option("--clean/--no-clean", help="--no-clean keeps markup and boilerplate.")]
 Encoder = Annotated[str | None, option("--encoder", "NAME", "A sentence encoder's name or folder, as one more view.")]
 
-K = Annotated[int | None, option("-k", "N", "The number of topics. Chosen from the data if not given.")]
+K = Annotated[
+    int | None, option("-k", "N", "The number of topics. Chosen from the data if not given. With --from, the most.")
+]
 Backend = Annotated[str, option("--backend", "auto|cpu|gpu", "auto uses a working GPU, and otherwise the CPU.")]
 Seed = Annotated[int, option("--seed", "N", "Seeds every random choice.", min=0, max=2**32 - 1)]
 Preset = Annotated[str, option("--preset", "default|paper", "paper runs the paper's own pipeline and settings.")]

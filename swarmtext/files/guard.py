@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from swarmtext.errors import InputError
+from swarmtext.files.lists import read_topic_names
 from swarmtext.files.model_file import MODEL_NAME
 
 SUMMARY_NAME = "summary.json"
@@ -19,10 +20,15 @@ RUN_TABLES = {"cluster": ("clusters.csv", NAMES_NAME), "train": ("suspects.csv",
 
 
 class Guard:
-    """`force` allows an earlier result to be replaced. `option` is the one that names the destination."""
+    """`force` allows an earlier result to be replaced. `option` is the one that names the destination.
 
-    def __init__(self, inputs: Iterable[Path | None], force: bool, option: str = "--out") -> None:
-        self.force, self._option = force, option
+    `carried` is the digest of a names.csv whose names the new results hold too.
+    """
+
+    def __init__(
+        self, inputs: Iterable[Path | None], force: bool, option: str = "--out", carried: str | None = None
+    ) -> None:
+        self.force, self._option, self._carried = force, option, carried
         self._inputs = {identity: path for path in inputs if path and (identity := _identity(path))}
 
     def check(self, result: Path, run_folder: Path | None = None) -> None:
@@ -38,10 +44,10 @@ class Guard:
         if not result.exists():
             return
         folder, path = (run_folder, result) if run_folder else (target.parent, target)
-        if (run_folder or _is_of_a_run(path)) and not is_as_written(path, folder):
+        if (run_folder or _is_of_a_run(path)) and not self._is_spare(path, folder):
             raise InputError(
-                f"{result.parent} already holds {result.name}, which has been edited or is from no run there. Even "
-                f"--force does not replace it: move it away, or choose another {self._option}."
+                f"{result.parent} already holds {result.name}, which has been edited, holds names or is from no run "
+                f"there. Even --force does not replace it: move it away, or choose another {self._option}."
             )
         if not self.force:
             raise InputError(
@@ -50,7 +56,13 @@ class Guard:
             )
 
     def may_delete(self, path: Path, run_folder: Path) -> bool:
-        return _identity(path) not in self._inputs and is_as_written(path, run_folder)
+        return _identity(path) not in self._inputs and self._is_spare(path, run_folder)
+
+    def _is_spare(self, path: Path, folder: Path) -> bool:
+        """A person typed the names that a run has carried over, and may have no other copy."""
+        if path.name != NAMES_NAME or not path.is_file():
+            return is_as_written(path, folder)
+        return file_digest(path) == self._carried or (is_as_written(path, folder) and not read_topic_names(path))
 
 
 def _is_of_a_run(path: Path) -> bool:

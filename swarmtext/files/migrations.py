@@ -15,6 +15,8 @@ def from_format_1(state: State) -> State:
         return state | {
             "assigner": state | preparation | {"closeness": None},
             "given_names": [""] * len(state["keywords"]),
+            "sizes": (state["class_shares"] * state["documents"]).round().astype(int),
+            "baseline": None,
         }
     vectorizer, novelty = state["vectorizer"], state["familiarity"]
     views = {view["name"]: view for view in vectorizer["views"]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,14 @@ from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.answers import topic_fields
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.dates import corpus_dates, since_date
+from swarmtext.jobs.earlier_run import carried_names, load_earlier
 from swarmtext.jobs.periods import Dates, leave_out_before, topics_over_time
 from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.jobs.topic_names import names_table
 from swarmtext.report.page import topics_report
 from swarmtext.text.markup import WithoutHtml
+from swarmtext.topics.continuation import continue_topics
 from swarmtext.topics.recipe import TopicFit, fit_topics
 from swarmtext.topics.scores import cluster_scores
 from swarmtext.topics.settings import TopicOptions, topic_settings
@@ -38,7 +41,13 @@ def run_cluster(
     ignore_words_from: Sequence[str] = (),
     *,
     since: str | None = None,
+    from_run: Path | None = None,
 ) -> dict[str, Any]:
+    earlier = None
+    if from_run is not None:
+        earlier = load_earlier(from_run)
+        destination = replace(destination, carried=carried_names(earlier, from_run, destination.folder))
+        reading = replace(reading, usual_text=earlier.text_columns)
     with open_run("cluster", destination, [path, reading.label_file, *vars(lists).values()]) as run:
         words, first_day = lists.read(), None if since is None else since_date(since, date_column, date_format)
         destination.watch.report("Reading")
@@ -55,11 +64,10 @@ def run_cluster(
         settings, documents = topic_settings(replace(options, **words)), documents_of(corpus)
 
         with run.watching(settings, documents) as watch:
-            fit = fit_topics(documents, settings, watch)
+            fit = (partial(continue_topics, earlier) if earlier else fit_topics)(documents, settings, watch)
             watch.report("Writing")
-            summary = run.finish(
-                _summary(corpus, fit, dates, ignore_words_from) | {"since": first_day and str(first_day)}
-            )
+            given = {"since": first_day and str(first_day), "from": from_run and str(from_run)}
+            summary = run.finish(_summary(corpus, fit, dates, ignore_words_from) | given)
             texts = None if documents.are_counts else WithoutHtml(corpus.texts) if options.clean else corpus.texts
             page = topics_report(
                 summary | {"boilerplate": fit.boilerplate}, fit.search.history, texts, fit.assignment.cluster, fit.map

@@ -26,6 +26,7 @@ class Destination:
     resume: bool = False
     time_limit: float | None = None  # seconds
     watch: Watch = field(default_factory=Watch)  # with the progress and the workers
+    carried: str | None = None  # as in `Guard`
 
 
 @contextmanager
@@ -43,7 +44,7 @@ class RunFolder:
         self._began = time.monotonic()
         # A run that left checkpoints was allowed to replace the results when it began.
         resuming = destination.resume and holds_unfinished_run(self._checkpoint_folder)
-        self._guard = Guard(inputs, destination.force or resuming)
+        self._guard = Guard(inputs, destination.force or resuming, carried=destination.carried)
         names = *RUN_TABLES[job], "history.csv", MODEL_NAME, "report.html", SUMMARY_NAME
         check_results(self.folder, names, self._guard)
 

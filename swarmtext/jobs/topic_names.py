@@ -17,13 +17,15 @@ from swarmtext.files.result_folder import ResultTable
 from swarmtext.text.words import fold
 from swarmtext.topics.model import Topics
 
+NAMES_COLUMNS = "cluster", "name", "size", "keywords"
+
 Listed = dict[str, dict[str, str]]  # a list's cells for each topic, by its number
 Run = dict[str, dict[str, Any]]  # a summary's entry for each topic, by its number
 
 
 def names_table(topics: Topics, clusters: Sequence[Mapping[str, Any]]) -> ResultTable:
     """A label map to fill in. Only a name can put a comma in a cell, so it survives being saved with semicolons."""
-    return ("cluster", "name", "size", "keywords"), [
+    return NAMES_COLUMNS, [
         (topic["cluster"], name, topic["size"], " / ".join(topic["keywords"]))
         for topic, name in zip(clusters, topics.given_names, strict=True)
     ]
@@ -45,9 +47,15 @@ def with_listed_names(topics: Topics, path: str | Path) -> Topics:
     return replace(topics, given_names=[given.get(number, "") for number in run])
 
 
+def summary_in(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / SUMMARY_NAME).read_bytes()))
+    return {}
+
+
 def run_in(folder: Path) -> Run:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        return {str(topic["cluster"]): topic for topic in json.loads((folder / SUMMARY_NAME).read_bytes())["clusters"]}
+    with suppress(LookupError, TypeError):
+        return {str(topic["cluster"]): topic for topic in summary_in(folder)["clusters"]}
     return {}
 
 

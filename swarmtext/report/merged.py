@@ -16,6 +16,13 @@ def merged_topics(clusters: Sequence[Topic]) -> list[dict[str, Any]]:
     return [_merged(parts) for parts in groups.values()]
 
 
+def changed_topics(summary: Mapping[str, Any], topics: Sequence[Topic]) -> list[dict[str, Any]]:
+    """Those of the merged `topics` that have changed, with their change: the new ones, then by their gain."""
+    changes = {change["cluster"]: change for change in summary.get("changes") or ()}
+    changed = [{**topic, **changes[topic["cluster"]]} for topic in topics if topic["cluster"] in changes]
+    return sorted(changed, key=lambda topic: (topic["change"] != "new", topic["share_before"] - topic["share_now"]))
+
+
 def _merged(parts: list[Topic]) -> dict[str, Any]:
     numbers, largest = [part["cluster"] for part in parts], max(parts, key=lambda part: part["size"])
     return {

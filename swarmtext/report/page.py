@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from swarmtext.engine.search import Generation
 from swarmtext.report.charts import line_chart
-from swarmtext.report.merged import merged_topics
+from swarmtext.report.merged import changed_topics, merged_topics
 from swarmtext.report.pictures import confusion_matrix, document_map
 from swarmtext.report.rendering import render
 from swarmtext.report.searchable import excerpt, searchable_documents
@@ -71,6 +71,7 @@ def topics_report(
         "topics.html",
         summary=summary,
         topics=topics,
+        changes=changed_topics(summary, topics),
         topics_total=len(merged),
         map=document_map(xy, clusters[rows], captions) if len(rows) else None,
         dots=len(rows),

@@ -13,7 +13,7 @@ from typing import Any
 
 from swarmtext.files.escaping import escape_line
 from swarmtext.files.label_scheme import LEVEL_JOINER
-from swarmtext.report.merged import merged_topics
+from swarmtext.report.merged import changed_topics, merged_topics
 
 Summary = dict[str, Any]
 Lines = Iterator[str]
@@ -90,11 +90,17 @@ def _plain(value: Any) -> Any:
 
 def _describe_cluster(summary: Summary) -> Lines:
     chosen = " (chosen from the data; set it with -k)" if summary.get("k_evidence") else ""
-    yield f"Found {_counted(summary['k'], 'topic')}{chosen} in {_work(summary)}."
-    yield f"Kept {summary['terms_kept']:,} of {summary['terms_total']:,} terms."
+    if summary["from"]:
+        added = sum(change["change"] == "new" for change in summary["changes"])
+        yield f"Kept {_counted(summary['k'] - added, 'topic')} and added {added or 'none'}, for {_work(summary)}."
+    else:
+        yield f"Found {_counted(summary['k'], 'topic')}{chosen} in {_work(summary)}."
+        yield f"Kept {summary['terms_kept']:,} of {summary['terms_total']:,} terms."
     if "scores" in summary:
         yield _cluster_scores(summary)
     yield from _topic_table(summary)
+    if summary["new_documents"]:
+        yield from _changes(summary)
     yield from _notes(summary, (_mirror(mirror, summary) for mirror in summary["mirrors"]))
     folder = Path(summary["out"])
     text = [word for column in summary["text_columns"] if column != "text" for word in ("--text", column)]
@@ -112,13 +118,27 @@ def _mirror(mirror: Summary, summary: Summary) -> str:
     return f"{finding} If it holds brands rather than subjects, try --ignore-words-from {_quoted(mirror['column'])}."
 
 
+def _changes(summary: Summary) -> Lines:
+    rows = [
+        (topic["change"], topic["number"], _share(topic["share_before"]), _share(topic["share_now"]), _about(topic))
+        for topic in changed_topics(summary, merged_topics(summary["clusters"]))
+    ]
+    finding = "these topics changed beyond chance:" if rows else "no topic is new, growing or fading."
+    yield f"In {_counted(summary['new_documents'], 'new document')}, against {summary['from']}, {finding}"
+    yield from _table(("Change", "Topic", "Before", "Now", "About"), rows, "<>>><") if rows else [""]
+
+
+def _about(topic: Summary) -> str:
+    return _name(topic["name"]) or ", ".join(topic["keywords"][:_KEYWORDS_SHOWN])
+
+
 def _topic_table(summary: Summary) -> Lines:
     topics = merged_topics(summary["clusters"])
     columns = {
         ">Topic": [topic["number"] for topic in topics],
         "<Name": [_name(topic["name"]) for topic in topics],
         ">Documents": [f"{topic['size']:,}" for topic in topics],
-        ">Stable": [_share(topic["stability"], 0) for topic in topics],
+        ">Stable": ["" if topic["stability"] is None else _share(topic["stability"], 0) for topic in topics],
         "<Keywords": [", ".join(topic["keywords"][:_KEYWORDS_SHOWN]) for topic in topics],
     }
     used = {title: cells for title, cells in columns.items() if any(cells)}

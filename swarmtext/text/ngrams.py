@@ -34,6 +34,14 @@ def keys_of(terms: Iterable[str]) -> np.ndarray:
     return digests(terms) >> _ROW_BITS
 
 
+def key_places(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Each key's place among the ascending `known` ones, or -1."""
+    if not len(known):
+        return np.full(len(keys), -1)
+    places = np.searchsorted(known, keys)
+    return np.where(known.take(places, mode="clip") == keys, places, -1)
+
+
 def content_stems(tokens: Tokens) -> KeyedCounts:
     hashes, is_content = digests(tokens.stems), tokens.is_content
     return _count_words(tokens, lambda ids, rows: [_pack(hashes[ids], rows)[is_content[ids]]])

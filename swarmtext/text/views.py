@@ -12,7 +12,7 @@ from swarmtext.backends.base import Array, Backend
 from swarmtext.errors import InputError
 from swarmtext.text.documents import Documents
 from swarmtext.text.encoder import Encoder
-from swarmtext.text.ngrams import KeyedCounts, character_ngrams, word_ngrams
+from swarmtext.text.ngrams import KeyedCounts, character_ngrams, key_places, word_ngrams
 from swarmtext.text.settings import TextSettings
 from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import Analyzer
@@ -60,7 +60,7 @@ class NgramView:
 
     def transform(self, documents: Documents, backend: Backend) -> sparse.csr_matrix:
         counts, keys = NGRAMS[self.name](documents)
-        columns = self._columns(keys)
+        columns = key_places(self.keys, keys)
         known = columns >= 0
         idf = np.full(len(keys), self.unseen_idf, np.float32)
         idf[known] = self.idf[columns[known]]
@@ -68,13 +68,6 @@ class NgramView:
         rows.data *= known[rows.indices]
         rows.eliminate_zeros()
         return sparse.csr_matrix((rows.data, columns[rows.indices], rows.indptr), (len(documents), len(self.keys)))
-
-    def _columns(self, keys: np.ndarray) -> np.ndarray:
-        """The column of each key, or -1."""
-        if not len(self.keys):
-            return np.full(len(keys), -1)
-        places = np.searchsorted(self.keys, keys)
-        return np.where(self.keys.take(places, mode="clip") == keys, places, -1)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,10 @@ class TfIdf:
             return np.asarray(np.log((1 + documents) / (1 + frequency)) + 1, np.float32)
         return np.asarray(np.log(documents / np.maximum(frequency, 1)), np.float32)
 
+    def frequency(self, idf: np.ndarray, documents: int) -> np.ndarray:
+        """The inverse of `idf`."""
+        return (1 + documents) * np.exp(1 - idf) - 1 if self.smooth else documents * np.exp(-idf)
+
     def weigh(self, counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
         """Rows of unit length."""
         weighted = sparse.csr_matrix(counts, dtype=np.float32, copy=True)

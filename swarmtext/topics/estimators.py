@@ -9,9 +9,11 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from swarmtext.engine.settings import given_options
 from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError
 from swarmtext.text.documents import as_documents
 from swarmtext.text.estimator import TextEstimator
-from swarmtext.topics.model import Assignment
+from swarmtext.topics.continuation import continue_topics
+from swarmtext.topics.model import Assignment, Topics
 from swarmtext.topics.recipe import fit_topics, select_columns
 from swarmtext.topics.settings import SelectionOptions, TopicOptions, topic_settings
 
@@ -32,9 +34,15 @@ class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
     and stability), `history_`, and `map_`: some rows, and their positions (rows, 2).
     """
 
-    def fit(self, X: Any, y: Any = None, watch: Watch | None = None) -> Self:
-        settings = topic_settings(self)
-        fit = fit_topics(as_documents(X), settings, watch or Watch())
+    def fit(self, X: Any, y: Any = None, watch: Watch | None = None, earlier: "SwarmClusterer | None" = None) -> Self:
+        """With `earlier`, a fitted or loaded clusterer, its topics are kept and new ones added, as by `--from`."""
+        given = as_documents(X), topic_settings(self), watch or Watch()
+        if earlier is None:
+            fit = fit_topics(*given)
+        elif isinstance(model := getattr(earlier, "model_", None), Topics):
+            fit = continue_topics(model, *given)
+        else:
+            raise InputError(f"earlier must be a fitted SwarmClusterer, as load gives; got {earlier!r}.")
         self.model_, self.summary_ = fit.model, dict(vars(fit.summary))
         self.labels_, self.history_, self.map_ = fit.assignment.cluster, fit.search.history, fit.map
         return self

@@ -22,6 +22,7 @@ from swarmtext.text.han import han_counts
 from swarmtext.text.schema import ANALYZER, ENCODER, WEIGHTING
 from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import Analyzer
+from swarmtext.topics.baseline import BASELINE, Baseline
 from swarmtext.topics.closeness import OTHER_KEY, Closeness
 from swarmtext.topics.spelling import BUCKETS, spelling_scores
 
@@ -68,7 +69,7 @@ class Assigner:
         filled = np.flatnonzero(documents.has_text())
         if not len(filled):
             return clusters, fits
-        for block in even_blocks(np.maximum(documents.sizes()[filled], _LEAST_SIZE), _SIZE_AT_ONCE):
+        for block in _blocks(documents.sizes()[filled]):
             rows = filled[block]
             batch = documents.take(rows).analyzed(self.analyzer)
             counts, _, encoded = count_terms(batch, self.analyzer, self.encoder, backend)
@@ -114,6 +115,10 @@ class Assigner:
         return rows
 
 
+def _blocks(sizes: np.ndarray) -> list[slice]:
+    return even_blocks(np.maximum(sizes, _LEAST_SIZE), _SIZE_AT_ONCE)
+
+
 def count_terms(
     documents: Documents, analyzer: Analyzer, encoder: Encoder | None, backend: Backend
 ) -> tuple[TermCounts, list[str], np.ndarray | None]:
@@ -147,6 +152,8 @@ class Topics:
     documents: int
     settings: dict[str, Any]
     given_names: list[str]  # "" for a topic that nobody has named
+    sizes: np.ndarray  # without the documents that need review, unlike `class_shares`
+    baseline: Baseline | None  # format 1 had none
     text_columns: list[str] = field(default_factory=list)  # these two say how `cluster` read its input
     label_column: str | None = None
 
@@ -165,8 +172,21 @@ class Topics:
         spellings = {label_key(name): name for name in names}
         return [spellings[label_key(name)] for name in names]
 
-    def assign(self, documents: Documents, backend: Backend) -> Assignment:
-        return self.assignment(*self.assigner.assign(documents, backend))
+    def assign(
+        self, documents: Documents, backend: Backend, progress: Callable[[int], None] | None = None
+    ) -> Assignment:
+        """The first run's topics are the assigner's. Those added since take their documents by the baseline."""
+        first, parts = len(self.assigner.bias), []
+        if self.baseline is None or first == len(self.given_names) or not len(documents):
+            return self.assignment(*self.assigner.assign(documents, backend, progress))
+        for block in _blocks(documents.sizes()):
+            batch = documents.take(range(block.start, block.stop)).analyzed(self.analyzer)
+            clusters, fits = self.assigner.assign(batch, backend)
+            added = self.baseline.likeliest(batch.keyed_counts(), first)
+            parts.append((np.where(added < 0, clusters, added), np.where(added < 0, fits, Fit.GOOD)))
+            if progress:
+                progress(block.stop)
+        return self.assignment(*map(np.concatenate, zip(*parts, strict=True)))
 
     def assignment(self, clusters: np.ndarray, fits: np.ndarray) -> Assignment:
         names, reasons = np.array([*self.names, ""], object), np.array(_REASONS, object)
@@ -204,12 +224,14 @@ SCHEMA = Struct(
         ),
         spelling_always=bool,
     ),
-    keywords=ListOf(ListOf(str), "k"),
-    class_shares=ArrayOf("f", "k"),
+    keywords=ListOf(ListOf(str), "topics"),
+    class_shares=ArrayOf("f", "topics"),
     review_rate=float,
     documents=int,
     settings=dict,
-    given_names=ListOf(str, "k"),
+    given_names=ListOf(str, "topics"),
+    sizes=ArrayOf("i", "topics"),
+    baseline=OneOf(BASELINE, None),
     text_columns=ListOf(str),
     label_column=str | None,
 )
@@ -223,4 +245,5 @@ def load_topics(state: dict[str, Any]) -> Topics:
     require(sizes["k"] > 0 and (encoded > 0 if topics.assigner.encoder else encoded == 0))
     if closeness := topics.assigner.closeness:
         require(sizes.get("dimensions", 0) == encoded and closeness.keys[-1] == OTHER_KEY)
+    require(sizes["topics"] >= sizes["k"] if topics.baseline else sizes["topics"] == sizes["k"])
     return topics

@@ -15,6 +15,7 @@ from swarmtext.text.fitting import fit_text
 from swarmtext.topics import description, paper, rule
 from swarmtext.topics.algebra import unit_length
 from swarmtext.topics.assigning import assign_all, largest_first
+from swarmtext.topics.baseline import Baseline, checksums
 from swarmtext.topics.closeness import fit_closeness
 from swarmtext.topics.consensus import Layout, lay_out
 from swarmtext.topics.graph import by_cosine, links_between
@@ -28,7 +29,7 @@ from swarmtext.topics.settings import TopicSettings, check_k
 from swarmtext.topics.spelling import spelling_centres
 from swarmtext.topics.summary import TopicSummary, summarize
 
-_MOST_DOTS = 3000
+MOST_DOTS = 3000
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,10 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
         documents=documents_with_text,
         settings=settings.options,
         given_names=[""] * len(sizes),
+        sizes=sizes,
+        baseline=Baseline.of(sample.documents, labels[sample.rows], len(sizes), checksums(documents)[labels >= 0]),
     )
-    dots = np.sort(layout.consensus.rng.permutation(len(sample.fitted))[:_MOST_DOTS])
+    dots = np.sort(layout.consensus.rng.permutation(len(sample.fitted))[:MOST_DOTS])
     mapped = sample.rows[sample.fitted[dots]]
     with backend.single_threaded():
         positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])

@@ -1,6 +1,7 @@
 """What a clustering reports."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -23,7 +24,14 @@ class Topic(TypedDict):
     size: int
     keywords: list[str]
     typical: list[int]  # rows
-    stability: float
+    stability: float | None  # only a fresh clustering measures it
+
+
+class Change(TypedDict):
+    cluster: int
+    change: str  # "new", "growing" or "fading"
+    share_before: float  # of the earlier run's documents, for all the topics that have this one's name
+    share_now: float  # of the new documents
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,27 @@ class TopicSummary:
     cleaning: CleaningCounts | None
     notes: list[str]
     seconds: float
+    new_documents: int | None = None  # these two are of a run that continues another
+    changes: list[Change] | None = None
+
+
+def topic_entries(model: Topics, typical: Sequence[np.ndarray], stabilities: Sequence[float | None]) -> list[Topic]:
+    return [
+        {
+            "cluster": cluster,
+            "name": model.names[cluster],
+            "size": int(size),
+            "keywords": list(model.keywords[cluster]),
+            "typical": typical[cluster].tolist(),
+            "stability": stabilities[cluster],
+        }
+        for cluster, size in enumerate(model.sizes)
+    ]
+
+
+def unfit_notes(model: Topics) -> list[str]:
+    unfit = model.documents - model.sizes.sum()
+    return [f"Documents that fit no topic, marked for review and left out of the sizes: {unfit:,}."] if unfit else []
 
 
 def summarize(
@@ -57,7 +86,7 @@ def summarize(
     settings: TopicSettings,
     began: float,
 ) -> TopicSummary:
-    backend, k, sizes = settings.backend, len(model.keywords), assigned.sizes.tolist()
+    backend, k = settings.backend, len(model.keywords)
     labels, counted = assigned.labels, np.where(assigned.fits == Fit.GOOD, assigned.labels, -1)
     notes, typical = [*backend.notes], typical_documents(sample.weights, counted[sample.rows], k)
     stabilities = stability(layout.consensus, layout.views, labels[sample.rows[sample.fitted]], k)
@@ -67,8 +96,7 @@ def summarize(
             notes.append(f"With more free memory, the sample would hold up to {MOST_SAMPLED:,} documents.")
     if k < layout.k:
         notes.append(f"The documents are too few or too alike for {layout.k} clusters, and form {k}.")
-    if unfit := model.documents - sum(sizes):
-        notes.append(f"Documents that fit no topic, marked for review and left out of the sizes: {unfit:,}.")
+    notes += unfit_notes(model)
     return TopicSummary(
         documents=model.documents,
         backend=backend.name,
@@ -81,17 +109,9 @@ def summarize(
         settings=dict(model.settings),
         k_evidence=[{"k": tried, "score": score} for tried, score in layout.k_scores.items()] or None,
         k_evidence_measure=K_MEASURE,
-        clusters=[
-            {
-                "cluster": cluster,
-                "name": model.names[cluster],
-                "size": sizes[cluster],
-                "keywords": list(model.keywords[cluster]),
-                "typical": sample.rows[typical[cluster]].tolist(),
-                "stability": round(float(stabilities[cluster]), 3),
-            }
-            for cluster in range(k)
-        ],
+        clusters=topic_entries(
+            model, [sample.rows[own] for own in typical], stabilities.astype(float).round(3).tolist()
+        ),
         cleaning=cleaning,
         notes=notes,
         seconds=round(time.monotonic() - began, 2),

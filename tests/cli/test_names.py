@@ -2,7 +2,10 @@
 
 import csv
 import json
+import re
 import shutil
+from dataclasses import replace
+from itertools import combinations
 
 import pytest
 
@@ -65,3 +68,51 @@ def test_a_name_column_is_a_topic_only_beside_its_cluster(desk, tmp_path):
     desk.fit("cluster", run / "clusters.csv", "-k", 3, "--out", tmp_path / "again")
     mirrors = json.loads((tmp_path / "again/summary.json").read_bytes())["mirrors"]
     assert [mirror["column"] for mirror in mirrors] == ["name"]
+
+
+@pytest.fixture
+def february(desk, tmp_path):
+    leaks = ["pipe", "leak", "ceiling", "flood", "plumber", "damp", "water", "burst"]
+    texts = [*(text for text, _ in desk.complaints(45, seed=1)), *map(" ".join, list(combinations(leaks, 5))[::2])]
+    return desk.write(tmp_path / "february.csv", ["Body"], zip(texts))
+
+
+def test_from_carries_names_and_merges_and_says_what_is_new(desk, run, february, tmp_path):
+    name_topics(desk, run, {"0": "<b>Money</b>", "2": "<b>Money</b>"})
+    out = tmp_path / "next"
+    printed = desk.run("cluster", february, "--from", run, "--out", out).out
+    assert "Kept 3 topics and added 1" in printed and re.search(r"0\+2 +<b>Money</b> +\d+", printed)
+    assert [row["name"] for row in desk.read(out / "names.csv")] == ["<b>Money</b>", "", "<b>Money</b>", ""]
+    rows = desk.read(out / "clusters.csv")
+    assert rows == desk.run("predict", out, february).rows and {row["cluster"] for row in rows[45:]} == {"3"}
+    page = (out / "report.html").read_text("utf-8")
+    assert "<b>0+2</b> &lt;b&gt;Money" in page and "<b>Money" not in page and "What changed" in page
+    train = "train", out / "clusters.csv", "--text", "Body", "--label", "cluster", "--label-map", out / "names.csv"
+    assert len(desk.fit(*train, "--out", tmp_path / "router", "--json").summary["scores"]["classes"]) == 3
+    assert "holds a router" in desk.run("cluster", february, "--from", tmp_path / "router", "--out", out).refusal()
+
+
+def test_no_rerun_loses_a_typed_name(desk, tickets, run, february, tmp_path):
+    def cluster(out, *options):
+        return desk.fit("cluster", february, "--text", "Body", "--out", out, "--force", *options)
+
+    other = tmp_path / "other"
+    for name in ("Money", "Bills"):  # a copy follows its source
+        name_topics(desk, run, {"0": name})
+        assert cluster(other, "--from", run).status == 0
+    name_topics(desk, other, {"3": "Leaks"})
+    assert "holds names" in cluster(other, "--from", run).refusal()
+    assert cluster(other, "--from", other).status == 0
+    assert "holds names" in cluster(other, "--from", run).refusal()
+    assert "holds names" in cluster(other).refusal()
+    assert desk.fit("train", tickets, "--text", "Body", "--label", "Team", "--out", other, "--force").status == 0
+    assert [row["name"] for row in desk.read(other / "names.csv")] == ["Bills", "", "", "Leaks"]
+    rows = [row | {"owner": "Ann"} for row in desk.read(run / "names.csv")]
+    desk.write(run / "names.csv", rows[0], map(dict.values, rows))
+    assert "edited" in cluster(run, "--from", run).refusal()
+
+
+def test_a_run_without_a_baseline_knows_its_rows_by_clusters_csv(desk, tickets, run, tmp_path):
+    replace(load(run).model_, baseline=None).save(run / "model.npz")  # as one of 0.2.0 opens
+    summary = desk.run("cluster", tickets, "--from", run, "--out", tmp_path / "next", "--json").summary
+    assert (summary["new_documents"], summary["changes"]) == (0, [])
