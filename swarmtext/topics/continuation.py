@@ -105,7 +105,7 @@ def _with_new_texts(
     # A text that comes a hundred times is a subject, but one that somebody sent five times is not.
     rows = np.repeat(np.arange(len(texts)), np.sqrt(copies).astype(int))
     counts = KeyedCounts(counts.matrix[rows], counts.keys)
-    added, refused = new_subjects(baseline, counts, len(model.assigner.bias), settings.k or MOST_CLUSTERS)
+    added, refused = new_subjects(baseline, counts, labels[rows], len(model.assigner.bias), settings.k or MOST_CLUSTERS)
     return baseline.with_sample(counts, np.where(added < 0, labels[rows], added), max(k, added.max() + 1)), refused
 
 

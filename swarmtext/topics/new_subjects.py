@@ -15,20 +15,23 @@ from swarmtext.topics.baseline import Baseline, tempered
 MOST_SEEDS, SEED_TERMS = 12, 200
 SEED_LOG_CHANCE, SEED_RISE = -5.0, 2.0
 STEPS = 12
-FEWEST_DOCUMENTS, LEAST_SHARE = 5, 0.01  # anything smaller is an incident rather than a topic
+FEWEST_DOCUMENTS = 5
 SAME_SUBJECT = 0.15  # of a part's documents, that another part would take from the earlier topics
 FALSE_ALARMS, NOTABLE, TESTED_TERMS = 0.01, 0.05, 3
 MARKERS, LEAST_RISE = 5, 3.0
 
 
-def new_subjects(baseline: Baseline, documents: KeyedCounts, first: int, most: int) -> tuple[np.ndarray, int]:
+def new_subjects(
+    baseline: Baseline, documents: KeyedCounts, nearest: np.ndarray, first: int, most: int
+) -> tuple[np.ndarray, int]:
     """Each document's topic from `first` on, or -1; and how many new subjects do not fit in `most` topics.
 
+    `nearest` is each one's topic among the first run's.
     The topics that earlier runs added are parts too, or a subject that was small at first would be found again.
     """
     mixture, known = _Mixture(baseline, documents, first), len(baseline.documents) - first
     shares, found = np.hstack([one_hot(baseline.likeliest(documents, first) - first, known), mixture.seeds()]), 0
-    least = max(FEWEST_DOCUMENTS, LEAST_SHARE * len(shares))
+    least = max(FEWEST_DOCUMENTS, np.sqrt(len(shares)) / 2)  # anything smaller is an incident, not a topic
     while count := shares.shape[1]:
         shares, is_known = mixture.fitted(shares), np.arange(count) < known
         labels = np.where(shares.sum(axis=1) > 0.5, shares.argmax(axis=1), -1)
@@ -42,7 +45,7 @@ def new_subjects(baseline: Baseline, documents: KeyedCounts, first: int, most: i
             part, whole = divmod(alike.argmax(), count)
             shares[:, whole] += shares[:, part]
             shares = np.delete(shares, part, axis=1)
-        elif not all(is_kept := is_known | list(map(mixture.is_new, members.T))):
+        elif not all(is_kept := is_known | [mixture.is_new(own, nearest) for own in members.T]):
             shares = shares[:, is_kept]
         else:
             found, order = max(found, count), np.argsort(np.where(is_known, -np.inf, -sizes), kind="stable")
@@ -69,6 +72,7 @@ class _Mixture:
         self._earlier, self._unknown = pooled.log_scores(presence, first)[0], pooled.unknown_scores(presence)
         self._now = presence.getnnz(axis=0)
         self._before = np.round(pooled.counts[:, :k] @ np.ones(k))
+        self._rates = pooled.counts[:, :first] @ sparse.diags(1 / np.maximum(baseline.documents[:first], 1))
         self._scale = size / baseline.documents.sum()  # from earlier counts to those expected now
         # Chance is judged against the terms that are common enough to stand out at all.
         testable = int(np.sum(self._now * np.log(self._scale / (1 + self._scale)) < np.log(NOTABLE)))
@@ -111,14 +115,16 @@ class _Mixture:
         masses = np.maximum(masses - shares * self._lengths, 0) + self._prior.sum()
         return tempered(gains, masses, self._presence)
 
-    def is_new(self, members: np.ndarray) -> bool:
+    def is_new(self, members: np.ndarray, nearest: np.ndarray) -> bool:
         """Whether these documents alone use their terms far more than all earlier ones did, and beyond chance."""
         counts, expected = self._presence.T @ members, (self._before + 0.5) * self._scale
         least = SEED_RISE * expected
         surprise = counts * np.log(np.maximum(counts / least, 1)) - np.maximum(counts - least, 0)
         # One new word, such as the month's name, is no subject. So the first is no marker, and only half the evidence.
         markers = np.argsort(-surprise, kind="stable")[1:MARKERS]
-        has_risen = counts[markers].sum() > LEAST_RISE * expected[markers].sum()
+        # More documents of a known topic are no subject either: they use these terms as that topic always has.
+        usual = self._rates @ np.bincount(nearest, members, self._rates.shape[1])
+        has_risen = counts[markers].sum() > LEAST_RISE * np.maximum(expected, usual)[markers].sum()
         chances = np.maximum(np.sort(self._log_chances(counts))[:TESTED_TERMS], self._most_log_chance / 2)
         return bool(has_risen and chances.sum() < self._most_log_chance)
 

@@ -70,6 +70,7 @@ def test_a_year_of_months_neither_drifts_nor_grows(first):
 
 
 def test_more_of_a_known_subject_is_growth(first):
+    assert "new" not in changes(continued(first, month(1, bill=500))).values()
     second = continued(first, month(1, bill=300, post=60, wifi=10))
     assert changes(second) == {first.labels_[0]: "growing", first.labels_[200]: "fading"}
 
