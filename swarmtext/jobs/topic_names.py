@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from swarmtext.errors import InputError
 from swarmtext.files.guard import NAMES_NAME, SUMMARY_NAME
@@ -13,9 +13,11 @@ from swarmtext.files.labels import label_key
 from swarmtext.files.lists import read_topic_list, read_topic_names
 from swarmtext.files.model_file import MODEL_NAME, model_path
 from swarmtext.files.names import shorten
-from swarmtext.files.result_folder import ResultTable
 from swarmtext.text.words import fold
 from swarmtext.topics.model import Topics
+
+if TYPE_CHECKING:  # predict need not wait for the folder lock to load
+    from swarmtext.files.result_folder import ResultTable
 
 NAMES_COLUMNS = "cluster", "name", "size", "keywords"
 
@@ -23,7 +25,7 @@ Listed = dict[str, dict[str, str]]  # a list's cells for each topic, by its numb
 Run = dict[str, dict[str, Any]]  # a summary's entry for each topic, by its number
 
 
-def names_table(topics: Topics, clusters: Sequence[Mapping[str, Any]]) -> ResultTable:
+def names_table(topics: Topics, clusters: Sequence[Mapping[str, Any]]) -> "ResultTable":
     """A label map to fill in. Only a name can put a comma in a cell, so it survives being saved with semicolons."""
     return NAMES_COLUMNS, [
         (topic["cluster"], name, topic["size"], " / ".join(topic["keywords"]))

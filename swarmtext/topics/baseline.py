@@ -18,7 +18,7 @@ from swarmtext.topics.algebra import with_data
 
 SMOOTHING = 0.3  # documents that each topic is lent for each recurring term
 MOST_WORDS = 10  # a longer document's words are far from independent, so it counts as this many
-UNKNOWN_SHARE = 0.05
+UNKNOWN_SHARE = 0.05  # the size of the topic with no counts
 MOST_TERMS = 200_000
 _OVERLAP = 0.25  # of the distinct texts of either side. Fewer in common are texts that people write again.
 

@@ -13,12 +13,12 @@ from swarmtext.topics.algebra import entry_rows, one_hot
 from swarmtext.topics.baseline import Baseline, tempered
 
 MOST_SEEDS, SEED_TERMS = 12, 200
-SEED_LOG_CHANCE, SEED_RISE = -5.0, 2.0
+SEED_LOG_CHANCE, SEED_RISE = -5.0, 2.0  # lenient, since the grown subject is tested
 STEPS = 12
 FEWEST_DOCUMENTS = 5
 SAME_SUBJECT = 0.15  # of a part's documents, that another part would take from the earlier topics
-FALSE_ALARMS, NOTABLE, TESTED_TERMS = 0.01, 0.05, 3
-MARKERS, LEAST_RISE = 5, 3.0
+FALSE_ALARMS, NOTABLE, TESTED_TERMS = 0.01, 0.05, 3  # two chances, and how many terms give their evidence together
+MARKERS, LEAST_RISE = 5, 3.0  # the terms that stand out most must be this many times as common as before
 
 
 def new_subjects(
@@ -26,8 +26,8 @@ def new_subjects(
 ) -> tuple[np.ndarray, int]:
     """Each document's topic from `first` on, or -1; and how many new subjects do not fit in `most` topics.
 
-    `nearest` is each one's topic among the first run's.
-    The topics that earlier runs added are parts too, or a subject that was small at first would be found again.
+    `nearest` is each one's topic among the first run's. The topics that later runs added are parts of the mixture too,
+    or a subject that was small at first would be found again.
     """
     mixture, known = _Mixture(baseline, documents, first), len(baseline.documents) - first
     shares, found = np.hstack([one_hot(baseline.likeliest(documents, first) - first, known), mixture.seeds()]), 0
