@@ -90,7 +90,7 @@ def continue_topics(earlier: Topics, documents: Documents, settings: TopicSettin
         new_documents=len(new),
         changes=_changes(earlier, model, np.bincount(counted[new] + 1, minlength=k + 1)[1:]),
     )
-    positions = rows[dots], map_positions(points[dots], assignment.cluster[rows[dots]])
+    positions = rows[dots], map_positions(points[dots], _groups(model)[assignment.cluster[rows[dots]]])
     no_search = SearchResult(np.empty(0), 0.0, [], summary.stopped)
     return TopicFit(model, summary, no_search, assignment, positions, cleaning.passages)
 
@@ -122,9 +122,14 @@ def _described(
     return rows[sample.rows], sample
 
 
+def _groups(model: Topics) -> np.ndarray:
+    """For each topic, the first that has its name."""
+    return np.array(list(map(model.names.index, model.names)))
+
+
 def _changes(earlier: Topics, model: Topics, now: np.ndarray) -> list[Change]:
     """The new rows against the earlier run's. Topics of one name are judged as one."""
-    known, groups = len(earlier.keywords), np.array(list(map(model.names.index, model.names)))
+    known, groups = len(earlier.keywords), _groups(model)
     before = np.bincount(groups[:known], earlier.sizes, len(groups)).astype(int)
     now = np.bincount(groups, now, len(groups)).astype(int)
     shares_before, shares_now = (counts / max(counts.sum(), 1) for counts in (before, now))

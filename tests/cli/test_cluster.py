@@ -64,6 +64,8 @@ def test_term_counts_go_through_every_command(desk, router, tmp_path):
     path = tmp_path / "counts.arff"
     path.write_text(header + "@attribute class {a,b}\n@data\n" + "".join(rows))
     assert desk.fit("cluster", path, "-k", 2, "--out", tmp_path / "topics", "--json").summary["scores"]["nmi"] > 0.99
+    again = desk.fit("cluster", path, "--from", tmp_path / "topics", "--out", tmp_path / "again", "--json").summary
+    assert (again["k"], again["new_documents"]) == (2, 0)
     assert desk.fit("train", path, "--out", tmp_path / "router").status == 0
     assert [row["predicted"] for row in desk.run("predict", tmp_path / "router", path).rows] == ["a", "b"] * 20
     assert "term counts" in desk.run("predict", router, path).refusal()

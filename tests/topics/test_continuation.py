@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from swarmtext import InputError, SwarmClusterer, load, read_corpus
 from swarmtext.sample import SAMPLE
+from swarmtext.text.encoder import Encoder
 from swarmtext.topics.baseline import Baseline
 from swarmtext.topics.trends import trends
 
@@ -92,6 +93,17 @@ def test_k_is_the_most_topics_and_other_options_must_agree(first):
         continued(first, texts, n_clusters=2)
     with pytest.raises(InputError, match="fitted SwarmClusterer"):
         continued(SwarmClusterer(), texts)
+
+
+def test_the_earlier_encoder_is_used_without_being_named(monkeypatch):
+    def letters(self, documents, backend):
+        counts = np.array([[text.count(letter) for letter in "blpswf"] for text in documents.texts], np.float32)
+        return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+    monkeypatch.setattr(Encoder, "transform", letters)
+    earlier = SwarmClusterer(3, encoder="letters", population=4, iterations=2, backend="cpu").fit(JANUARY)
+    later = continued(earlier, [*JANUARY, *month(1, bill=30, leak=30)])
+    assert later.labels_[:300].tolist() == earlier.labels_.tolist() and set(later.labels_[-30:]) == {3}
 
 
 @pytest.mark.parametrize("name", ["topics", "topics-paper"])
