@@ -24,14 +24,15 @@ from swarmtext.routing.confidence import fit_thresholds
 from swarmtext.routing.model import UNFAMILIAR
 
 TICKET_ROWS, TICKET_PRECISION = 2000, 0.9
+TICKETS = {"it-tickets, all other rows": True, "it-tickets, without repeats of a training text": False}
 WITHHELD_CORPORA = ["fudan5", "complaints-zh", "banking77-train", "thucnews-titles"]
 
 
-def parted(texts, labels, seed, training_rows=None):
-    """A new text never repeats a training text."""
+def parted(texts, labels, seed, training_rows=None, repeats=False):
+    """Without `repeats`, a new text never repeats a training text."""
     order = np.random.default_rng(seed).permutation(len(texts))
     train, test = np.split(order, [training_rows or int((1 - HELD_OUT) * len(order))])
-    test = test[~np.isin(texts[test], texts[train])]
+    test = test[repeats | ~np.isin(texts[test], texts[train])]
     return texts[train], labels[train], texts[test], labels[test]
 
 
@@ -65,8 +66,9 @@ def linear_routing(train, labels, test, precision, seed):
 
 
 def routed_scores(name, seed):
-    is_tickets = name == "it-tickets"
-    train, labels, test, truth = parted(*corpus(name), seed, TICKET_ROWS) if is_tickets else split(name, seed)
+    is_tickets = name in TICKETS
+    parts = parted(*corpus("it-tickets"), seed, TICKET_ROWS, TICKETS[name]) if is_tickets else split(name, seed)
+    train, labels, test, truth = parts
     precision, scores = TICKET_PRECISION if is_tickets else PRECISION, []
     routing = SwarmClassifier(precision=precision, random_state=seed).fit(train, labels).route(test)
     ours = np.array(routing.predicted), np.array(routing.review) == ""
@@ -77,7 +79,7 @@ def routed_scores(name, seed):
 
 
 def routed():
-    scores = {name: over_seeds(routed_scores, name) for name in ["it-tickets", *CORPORA]}
+    scores = {name: over_seeds(routed_scores, name) for name in [*TICKETS, *CORPORA]}
     scores["mean of the six"] = np.nanmean([scores[name] for name in CORPORA], axis=0)
     header = [f"{who}: {what}" for who in ("swarmtext", "LinearSVC") for what in ("routed", "precision", "macro-F1")]
     print_table(["", *header], ([name, *figures(values)] for name, values in scores.items()))

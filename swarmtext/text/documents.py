@@ -50,14 +50,14 @@ class Documents(Protocol):
     def signed_copies(self) -> np.ndarray:
         """Pairs, shape (2, pairs), of documents that differ by a greeting or a signature."""
 
-    def openings(self, analyzer: Analyzer, length: int) -> list[str]:
-        """The first characters of each document, normalised."""
-
     def analyzed(self, analyzer: Analyzer) -> Self:
         """The same documents split into words, which the methods below need."""
 
     @property
     def tokens(self) -> Tokens: ...
+
+    def openings(self, length: int) -> list[str]:
+        """The first characters of each document, normalised."""
 
     def term_counts(self) -> tuple["TermCounts", list[str]]:
         """The counts of the content words' stems, and each stem's usual spelling."""
@@ -103,17 +103,12 @@ class Texts(Documents):
     def signed_copies(self) -> np.ndarray:
         return signed_copies(self.texts)
 
-    def openings(self, analyzer: Analyzer, length: int) -> list[str]:
-        texts = self.tokens.cleaned if self._is_analyzed(analyzer) else analyzer.clean(self.texts)
-        # Folding comes before the last cut, so that texts that differ only in spacing or case open alike.
-        starts = (" ".join(text.split(maxsplit=length)[:length])[: 2 * length] for text in texts)
-        return [analyzer.normalize(start)[:length] for start in starts]
+    def openings(self, length: int) -> list[str]:
+        return [text[:length] for text in self.tokens.normalized]
 
     def analyzed(self, analyzer: Analyzer) -> Self:
-        return self if self._is_analyzed(analyzer) else replace(self, _tokens=analyzer.tokenize(self.texts))
-
-    def _is_analyzed(self, analyzer: Analyzer) -> bool:
-        return self._tokens is not None and self._tokens.analyzer == analyzer
+        is_done = self._tokens is not None and self._tokens.analyzer == analyzer
+        return self if is_done else replace(self, _tokens=analyzer.tokenize(self.texts))
 
     @property
     def tokens(self) -> Tokens:
@@ -182,7 +177,7 @@ class TermCounts(Documents):
     def signed_copies(self) -> np.ndarray:
         return np.empty((2, 0), np.intp)
 
-    def openings(self, analyzer: Analyzer, length: int) -> list[str]:
+    def openings(self, length: int) -> list[str]:
         return [" ".join(sorted(self.terms[term] for term in row))[:length] for row in self._terms_by_row()]
 
     def analyzed(self, analyzer: Analyzer) -> Self:

@@ -91,7 +91,7 @@ class Assigner:
         spelt = np.flatnonzero(termless | self.spelling_always)
         if self.spelling is not None and len(spelt):
             scores[termless] = cosines[termless]
-            scores[spelt] += spelling_scores(documents.take(spelt), self.spelling, self.analyzer)
+            scores[spelt] += spelling_scores(documents.take(spelt), self.spelling)
         clusters = scores.argmax(axis=1)
         is_far = cosines.max(axis=1) < self.closeness.least[clusters] if self.closeness else termless
         kinds = [termless & ~scores.any(axis=1), termless & is_far, is_far]

@@ -58,7 +58,7 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
         layout = lay_out(sample.balanced_weights(), encoded, sample.copies, settings, watch)
         found = (_by_mad if settings.method == "mad" else _by_consensus)(sample, layout, settings, watch)
         fitted = sample.documents.take(sample.fitted)
-        spelling = None if text.encoder else spelling_centres(fitted, found.labels, layout.k, text.analyzer)
+        spelling = None if text.encoder else spelling_centres(fitted, found.labels, layout.k)
 
     # Give every document its cluster by the rule that new documents will get.
     counts = sample.all_counts.take(sample.fitted)

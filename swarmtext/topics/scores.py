@@ -1,11 +1,10 @@
-"""How well clusters match known classes. All comes from one table, which spares a command `sklearn.metrics`' import."""
+"""How well clusters match known classes. All comes from one table, which spares a command some slow imports."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
-from scipy.stats import entropy
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 Values = Sequence | np.ndarray
 
@@ -44,6 +43,11 @@ def nmi(table: sparse.coo_array) -> float:
     return float(np.clip(2 * (1 - entropy(table.data) / apart), 0, 1)) if apart else 1.0
 
 
+def entropy(counts: np.ndarray) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return -float(shares @ np.log(shares))
+
+
 def _ari(table: sparse.coo_array) -> float:
     both, in_class, in_cluster, total = (
         int(np.sum(counts * (counts - 1))) for counts in (table.data, table.sum(axis=1), table.sum(axis=0), table.sum())
@@ -57,7 +61,7 @@ def _matched(table: sparse.coo_array) -> int:
     order = np.lexsort((-table.data, table.col))
     ranks = np.arange(len(order)) - np.searchsorted(table.col[order], table.col[order])
     dense = table.tocsr()[np.unique(table.row[order[ranks < table.shape[1]]])].toarray()
-    return dense[linear_sum_assignment(dense, maximize=True)].sum()
+    return dense[min_weight_full_bipartite_matching(sparse.csr_array(dense + 1), maximize=True)].sum()
 
 
 def _numbered(values: Values) -> np.ndarray:

@@ -8,7 +8,6 @@ from scipy import sparse
 from swarmtext.text.documents import Documents
 from swarmtext.text.ngrams import character_ngrams
 from swarmtext.text.weighting import TfIdf
-from swarmtext.text.words import Analyzer
 from swarmtext.topics.algebra import one_hot
 
 BUCKETS = 2**14
@@ -17,18 +16,18 @@ SHORTEST_OPENING = 30
 TRAINING_CHARACTERS = 150_000
 
 
-def spelling_centres(documents: Documents, labels: np.ndarray, k: int, analyzer: Analyzer) -> np.ndarray:
+def spelling_centres(documents: Documents, labels: np.ndarray, k: int) -> np.ndarray:
     """Shape (buckets, k), with the inverse frequency of each bucket folded in."""
     length = int(np.clip(TRAINING_CHARACTERS // len(documents), SHORTEST_OPENING, OPENING))
-    counts = _bucket_counts(documents.openings(analyzer, length))
+    counts = _bucket_counts(documents.openings(length))
     idf = TfIdf().idf(counts.getnnz(axis=0), len(documents))
     centres = TfIdf().weigh(counts, idf).T @ one_hot(labels, k)
     centres = np.sqrt(centres)  # or else the commonest n-grams decide
     return (centres * idf[:, None] / np.maximum(np.linalg.norm(centres, axis=0), 1e-9)).astype(np.float16)
 
 
-def spelling_scores(documents: Documents, centres: np.ndarray, analyzer: Analyzer) -> np.ndarray:
-    rows = TfIdf().weigh(_bucket_counts(documents.openings(analyzer, OPENING)), np.ones(BUCKETS, np.float32))
+def spelling_scores(documents: Documents, centres: np.ndarray) -> np.ndarray:
+    rows = TfIdf().weigh(_bucket_counts(documents.openings(OPENING)), np.ones(BUCKETS, np.float32))
     return rows @ centres.astype(np.float32)
 
 
