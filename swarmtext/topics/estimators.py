@@ -19,7 +19,7 @@ from swarmtext.topics.settings import SelectionOptions, TopicOptions, topic_sett
 
 
 class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
-    """Finds the topics of Chinese, English or mixed texts, on terms that a swarm selects.
+    """Finds the topics of Chinese, English or mixed texts. A swarm joins small clusters into them.
 
     n_clusters: k. By default it is chosen, and the summary holds the evidence.
     optimizer: a name, or a subclass of `Optimizer` that searches masks.
