@@ -4,6 +4,7 @@ It reads all of a document's terms, since one that lacks the model's few may sti
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
@@ -35,8 +36,12 @@ class Closeness:
         return self.cosines(_rows(counts, self.keys, self.idf), encoded, backend)
 
     def cosines(self, rows: sparse.csr_matrix, encoded: np.ndarray | None, backend: Backend) -> np.ndarray:
-        cosines = backend.linear_scores(rows, self.centres.T.toarray()) + self.offsets
+        cosines = backend.linear_scores(rows, self._dense) + self.offsets
         return cosines if encoded is None else cosines + encoded @ self.meanings
+
+    @cached_property
+    def _dense(self) -> np.ndarray:
+        return self.centres.T.toarray()
 
     def with_clusters(self, kept: np.ndarray) -> "Closeness":
         meanings = None if self.meanings is None else self.meanings.take(kept, axis=1)
