@@ -107,10 +107,13 @@ def cluster(
         list[str] | None, option("--label", "COLUMN", "Known classes, used only to score the topics.")
     ] = None,
     label_map: shared.LabelMap = None,
-    date: Annotated[str | None, option("--date", "COLUMN", "Dates, to show the topics over time.")] = None,
+    date: Annotated[str | None, option("--date", "COLUMN", "Dates, to follow topics and rank incidents.")] = None,
     date_format: shared.DateFormat = None,
     since: Annotated[
         str | None, option("--since", "DATE", "Looks only at rows of this date or later, such as 2025-03-01.")
+    ] = None,
+    group: Annotated[
+        str | None, option("--group", "COLUMN", "Authors, so that each counts once in an incident.")
     ] = None,
     sheet: shared.Sheet = None,
     encoding: shared.Encoding = None,
@@ -133,7 +136,7 @@ def cluster(
     force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Find the topics in documents.
+    """Find the topics and incidents in documents.
 
     \b
     Examples:
@@ -168,6 +171,7 @@ def cluster(
             ignore_words_from or (),
             since=since,
             from_run=from_run,
+            group=group,
         )
     terminal.show(summary, as_json)
 

@@ -133,6 +133,7 @@ _DOCUMENT = 160  # of the whole input: its copies, its cluster and its reason fo
 _SAMPLED_DOCUMENT, _SAMPLED_DOCUMENT_AND_CLUSTER, _SAMPLED_CHARACTER, _TERM_AND_CLUSTER = 6000, 36, 50, 40
 _SIMILARITY = 128  # in a block of the neighbour search, if all of them tie
 _MASK_BIT, _MASK_SCORE = 48, 24  # with its velocity and random draws; of a document under a fly and its young
+_LINKED_ENTRY, _LINKED_ENTRY_ON_DEVICE = 90, 24  # in the search for incidents
 _KMEANS_ENTRY = 12  # dense float32 rows, and the library's copies
 
 
@@ -155,6 +156,11 @@ def sample_size(most: int, documents: int, characters: int, k: int, backend: "Ba
 def check_topics(terms: int, k: int) -> None:
     what, needed = f"Clustering {terms:,} terms into up to {k:,} topics", _TERM_AND_CLUSTER * terms * k
     _require(what, needed / _TOPICS_SHARE, free_on_host(), "Use a smaller k, or free some memory.")
+
+
+def fits_incidents(entries: int, backend: "Backend") -> bool:
+    """An entry is one term of one distinct document."""
+    return _LINKED_ENTRY * entries <= free_on_host() and _LINKED_ENTRY_ON_DEVICE * entries <= backend.free_memory()
 
 
 def similarities_at_once(backend: "Backend") -> int:

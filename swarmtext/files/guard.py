@@ -16,7 +16,7 @@ from swarmtext.files.model_file import MODEL_NAME
 SUMMARY_NAME = "summary.json"
 NAMES_NAME = "names.csv"
 RECORD_NAME = ".swarmtext.json"  # in a run's folder: the digests that each of its files had when it was written
-RUN_TABLES = {"cluster": ("clusters.csv", NAMES_NAME), "train": ("suspects.csv", "conflicts.csv")}
+RUN_TABLES = {"cluster": ("clusters.csv", NAMES_NAME, "incidents.csv"), "train": ("suspects.csv", "conflicts.csv")}
 
 
 class Guard:

@@ -48,3 +48,9 @@ def shorten(text: str, width: int = 60) -> str:
 def some(items: Sequence[str], most: int = 3) -> str:
     more = f", and {len(items) - most:,} more" if len(items) > most else ""
     return "; ".join(shorten(item, 150) for item in items[:most]) + more
+
+
+def group_numbers(names: Iterable[str]) -> list[int]:
+    """A number for each name. Blank ones are unrelated, so each has a number of its own."""
+    numbers: dict[str | int, int] = {}
+    return [numbers.setdefault(name_key(name) or place, len(numbers)) for place, name in enumerate(names)]

@@ -18,6 +18,7 @@ from swarmtext.jobs.answers import topic_fields
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
 from swarmtext.jobs.dates import corpus_dates, since_date
 from swarmtext.jobs.earlier_run import carried_names, load_earlier
+from swarmtext.jobs.incidents import incident_cells, incidents_table
 from swarmtext.jobs.periods import Dates, leave_out_before, topics_over_time
 from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.run_folder import Destination, open_run
@@ -26,6 +27,7 @@ from swarmtext.report.page import topics_report
 from swarmtext.text.markup import WithoutHtml
 from swarmtext.topics.continuation import continue_topics
 from swarmtext.topics.recipe import TopicFit, fit_topics
+from swarmtext.topics.reporters import Reporters
 from swarmtext.topics.scores import cluster_scores
 from swarmtext.topics.settings import TopicOptions, topic_settings
 
@@ -42,6 +44,7 @@ def run_cluster(
     *,
     since: str | None = None,
     from_run: Path | None = None,
+    group: str | None = None,
 ) -> dict[str, Any]:
     earlier = None
     if from_run is not None:
@@ -58,13 +61,14 @@ def run_cluster(
                 "the topics, fill in names.csv after the run."
             )
         dates = corpus_dates(corpus, date_column, date_format)
+        reporters = Reporters(corpus.column(group) if group else None, dates)
         for column in ignore_words_from:
             words["stop_words"] = [*words.get("stop_words", ()), *names_in_texts(corpus, column)]
         left_out = leave_out_before(first_day, corpus, dates) if first_day and dates else {}
         settings, documents = topic_settings(replace(options, **words)), documents_of(corpus)
 
         with run.watching(settings, documents) as watch:
-            fit = (partial(continue_topics, earlier) if earlier else fit_topics)(documents, settings, watch)
+            fit = (partial(continue_topics, earlier) if earlier else fit_topics)(documents, settings, watch, reporters)
             watch.report("Writing")
             given = {"since": first_day and str(first_day), "from": from_run and str(from_run)}
             summary = run.finish(_summary(corpus, fit, dates, ignore_words_from) | given)
@@ -94,8 +98,10 @@ def _summary(corpus: Corpus, fit: TopicFit, dates: Dates | None, ignored: Sequen
 def _tables(corpus: Corpus, fit: TopicFit, left_out: dict[int, str]) -> dict[str, ResultTable]:
     added = topic_fields(fit.assignment)
     added["review"] = [left_out.get(row, reason) for row, reason in enumerate(added["review"])]
+    added["incident"] = incident_cells(fit.summary.incidents, len(corpus.rows))
     rows = ([*row, *cells] for row, *cells in zip(corpus.rows, *added.values(), strict=True))
     return {
         "clusters.csv": ([*corpus.columns, *added_columns(corpus.columns, added)], rows),
         NAMES_NAME: names_table(fit.model, fit.summary.clusters),
+        "incidents.csv": incidents_table(fit.summary.incidents, corpus),
     }

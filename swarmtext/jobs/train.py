@@ -10,7 +10,7 @@ from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus, label_map_of, read_inputs
 from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.labels import label_key
-from swarmtext.files.names import name_key, shorten
+from swarmtext.files.names import group_numbers, shorten
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.answers import shown_confidence
@@ -126,9 +126,8 @@ def _as_agreement(summary: dict[str, Any], from_topics: int) -> dict[str, Any]:
 
 
 def _groups(corpus: Corpus, column: str, rows: list[int]) -> list[int]:
-    """A number for each value. Rows with a blank value are unrelated, so each is a group of its own."""
-    values, numbers = corpus.column(column), dict[str | int, int]()
-    return [numbers.setdefault(name_key(values[row]) or row, len(numbers)) for row in rows]
+    values = corpus.column(column)
+    return group_numbers(values[row] for row in rows)
 
 
 def _listed(corpus: Corpus, record: int, finding: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ MOST_MATRIX_CLASSES = 80
 MOST_MIX_UPS = 10
 MOST_SUSPECTS = 100
 MOST_EXAMPLES = 3
+MOST_INCIDENTS = 20
 MOST_PERIODS = 31
 MOST_DOTS = 3000
 _MOST_POINTS = 500
@@ -73,6 +74,10 @@ def topics_report(
         topics=topics,
         changes=changed_topics(summary, topics),
         topics_total=len(merged),
+        incidents=[
+            {**incident, "text": texts and excerpt(texts[incident["typical"]])}
+            for incident in summary.get("incidents", [])[:MOST_INCIDENTS]
+        ],
         map=document_map(xy, clusters[rows], captions) if len(rows) else None,
         dots=len(rows),
         searchable=None if texts is None else searchable_documents(texts, clusters, rows),

@@ -21,6 +21,7 @@ Lines = Iterator[str]
 _MOST_ROWS = 30
 _WIDEST_NAME = 48
 _KEYWORDS_SHOWN = 8
+_INCIDENTS_SHOWN = _INCIDENT_KEYWORDS = 5
 
 
 @contextmanager
@@ -101,6 +102,7 @@ def _describe_cluster(summary: Summary) -> Lines:
     yield from _topic_table(summary)
     if summary["new_documents"]:
         yield from _changes(summary)
+    yield from _incident_table(summary)
     yield from _notes(summary, (_mirror(mirror, summary) for mirror in summary["mirrors"]))
     folder = Path(summary["out"])
     text = [word for column in summary["text_columns"] if column != "text" for word in ("--text", column)]
@@ -144,6 +146,25 @@ def _topic_table(summary: Summary) -> Lines:
     used = {title: cells for title, cells in columns.items() if any(cells)}
     header, sides = [title[1:] for title in used], "".join(title[0] for title in used)
     yield from _table(header, list(zip(*used.values(), strict=True)), sides)
+
+
+def _incident_table(summary: Summary) -> Lines:
+    if not (incidents := summary["incidents"]):
+        yield "Found no incidents."
+        return
+    yield f"Found {_counted(len(incidents), 'incident')}, listed in {Path(summary['out']) / 'incidents.csv'}."
+    rows = [
+        (
+            each["incident"],
+            f"{each['size']:,}",
+            f"{each['people']:,}",
+            each["last_date"] or "",
+            ", ".join(each["keywords"][:_INCIDENT_KEYWORDS]),
+        )
+        for each in incidents[:_INCIDENTS_SHOWN]
+    ]
+    latest = "Latest" if any(row[3] for row in rows) else ""
+    yield from _table(("Incident", "Documents", "People", latest, "Keywords"), rows, ">>><<")
 
 
 def _describe_train(summary: Summary) -> Lines:

@@ -8,18 +8,21 @@ import numpy as np
 from swarmtext.engine.search import SearchResult
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
-from swarmtext.text.documents import Documents
+from swarmtext.text.documents import Documents, TermCounts
 from swarmtext.text.ngrams import KeyedCounts
 from swarmtext.text.settings import TextSettings
 from swarmtext.topics.algebra import sparse_components, unit_rows
 from swarmtext.topics.baseline import Baseline, checksums
+from swarmtext.topics.corpus_counts import CorpusCounts
 from swarmtext.topics.description import map_positions, typical_documents
+from swarmtext.topics.incidents import find_incidents
 from swarmtext.topics.inheritance import check_settings, estimated_baseline, reading_also
 from swarmtext.topics.keywords import keywords
 from swarmtext.topics.model import Topics
 from swarmtext.topics.new_subjects import new_subjects
 from swarmtext.topics.recipe import MOST_DOTS, TopicFit
-from swarmtext.topics.sample import MOST_SAMPLED, Sample, draw_sample
+from swarmtext.topics.reporters import UNKNOWN, Reporters
+from swarmtext.topics.sample import MOST_SAMPLED, Sample, draw_sample, first_copies
 from swarmtext.topics.settings import MOST_CLUSTERS, TopicSettings
 from swarmtext.topics.summary import Change, TopicSummary, topic_entries, unfit_notes
 from swarmtext.topics.trends import trends
@@ -28,7 +31,9 @@ _DESCRIBED_A_TOPIC = 50
 _MAP_AXES = 30
 
 
-def continue_topics(earlier: Topics, documents: Documents, settings: TopicSettings, watch: Watch) -> TopicFit:
+def continue_topics(
+    earlier: Topics, documents: Documents, settings: TopicSettings, watch: Watch, reporters: Reporters = UNKNOWN
+) -> TopicFit:
     """`documents` may be new ones alone, or earlier ones too. `settings.k` is the most topics to end with."""
     began, backend, rng = time.monotonic(), settings.backend, np.random.default_rng(settings.swarm.seed)
     check_settings(earlier, settings)
@@ -50,9 +55,18 @@ def continue_topics(earlier: Topics, documents: Documents, settings: TopicSettin
     # Give every document its topic by the rule that new documents will get.
     added = len(baseline.documents) - len(earlier.keywords)
     model = replace(model, baseline=baseline.with_rows(sums[new]), given_names=[*earlier.given_names, *[""] * added])
-    assignment = model.assign(documents, backend, lambda done: watch.report("Assigning the documents", done, len(sums)))
+    corpus_counts = CorpusCounts(first_copies(documents))
+
+    def on_batch(rows: np.ndarray, counts: TermCounts, words: list[str]) -> None:
+        corpus_counts.add(rows, counts, words)
+        watch.report("Assigning the documents", int(rows[-1]) + 1, len(sums))
+
+    assignment = model.assign(documents, backend, on_batch)
     counted, k = assignment.counted, len(model.given_names)
     sizes = np.bincount(counted + 1, minlength=k + 1)[1:]
+
+    with watch.stage("Finding incidents"):
+        incidents, notes = find_incidents(documents, corpus_counts, reporters, model.analyzer, backend)
 
     # Describe the topics. The earlier ones keep their keywords, by which people know them.
     rows, sample = _described(model, documents, assignment.cluster, settings, rng)
@@ -85,7 +99,8 @@ def continue_topics(earlier: Topics, documents: Documents, settings: TopicSettin
         k_evidence_measure="",
         clusters=topic_entries(model, typical, [None] * k),
         cleaning=cleaning.counts,
-        notes=[*backend.notes, *_notes(earlier, len(new), refused), *unfit_notes(model)],
+        notes=[*backend.notes, *_notes(earlier, len(new), refused), *unfit_notes(model), *notes],
+        incidents=incidents,
         seconds=round(time.monotonic() - began, 2),
         new_documents=len(new),
         changes=_changes(earlier, model, np.bincount(counted[new] + 1, minlength=k + 1)[1:]),

@@ -13,8 +13,10 @@ from swarmtext.errors import InputError
 from swarmtext.text.documents import as_documents
 from swarmtext.text.estimator import TextEstimator
 from swarmtext.topics.continuation import continue_topics
+from swarmtext.topics.incidents import incident_ranks
 from swarmtext.topics.model import Assignment, Topics
 from swarmtext.topics.recipe import fit_topics, select_columns
+from swarmtext.topics.reporters import Reporters
 from swarmtext.topics.settings import SelectionOptions, TopicOptions, topic_settings
 
 
@@ -31,18 +33,33 @@ class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
     backend: "auto", "cpu" or "gpu".
 
     After `fit`: `labels_` (-1 for a blank text), `model_`, `summary_` (with each cluster's keywords, size, typical rows
-    and stability), `history_`, and `map_`: some rows, and their positions (rows, 2).
+    and stability), `history_`, and `map_`: some rows, and their positions (rows, 2). `incidents_` lists the
+    incidents, best first, and `incident_ranks_` gives each text's rank among them, from 1, or 0.
     """
 
-    def fit(self, X: Any, y: Any = None, watch: Watch | None = None, earlier: "SwarmClusterer | None" = None) -> Self:
-        """With `earlier`, a fitted or loaded clusterer, its topics are kept and new ones added, as by `--from`."""
-        given = as_documents(X), topic_settings(self), watch or Watch()
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        watch: Watch | None = None,
+        earlier: "SwarmClusterer | None" = None,
+        groups: Any = None,
+        dates: Any = None,
+    ) -> Self:
+        """With `earlier`, a fitted or loaded clusterer, its topics are kept and new ones added, as by `--from`.
+
+        `groups` names each text's author, and `dates` its day. Both only rank and describe the incidents.
+        """
+        documents = as_documents(X)
+        given = documents, topic_settings(self), watch or Watch(), Reporters.checked(groups, dates, len(documents))
         if earlier is None:
             fit = fit_topics(*given)
         elif isinstance(model := getattr(earlier, "model_", None), Topics):
             fit = continue_topics(model, *given)
         else:
             raise InputError(f"earlier must be a fitted SwarmClusterer, as load gives; got {earlier!r}.")
+        self.incidents_ = fit.summary.incidents
+        self.incident_ranks_ = incident_ranks(self.incidents_, len(documents))
         self.model_, self.summary_ = fit.model, dict(vars(fit.summary))
         self.labels_, self.history_, self.map_ = fit.assignment.cluster, fit.search.history, fit.map
         return self

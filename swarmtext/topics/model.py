@@ -29,6 +29,7 @@ from swarmtext.topics.spelling import BUCKETS, spelling_scores
 NO_TERM, NO_TOPIC = "has none of the topics' words", "fits no topic"
 _SIZE_AT_ONCE = 2_000_000  # characters or counts
 _LEAST_SIZE = 120  # what a document costs however short it is
+OnBatch = Callable[[np.ndarray, TermCounts, list[str]], None]  # gets a batch's rows, term counts and spellings
 
 
 class Fit(IntEnum):
@@ -61,9 +62,9 @@ class Assigner:
     spelling_always: bool = False  # for a corpus so small that a quarter of its terms cannot tell its clusters apart
 
     def assign(
-        self, documents: Documents, backend: Backend, progress: Callable[[int], None] | None = None
+        self, documents: Documents, backend: Backend, on_batch: OnBatch | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each document's cluster and `Fit`. `progress` is told how many are done."""
+        """Each document's cluster and `Fit`."""
         documents.check_kind(self.takes_counts)
         clusters, fits = np.full(len(documents), -1), np.full(len(documents), Fit.NO_TEXT)
         filled = np.flatnonzero(documents.has_text())
@@ -72,10 +73,10 @@ class Assigner:
         for block in _blocks(documents.sizes()[filled]):
             rows = filled[block]
             batch = documents.take(rows).analyzed(self.analyzer)
-            counts, _, encoded = count_terms(batch, self.analyzer, self.encoder, backend)
+            counts, words, encoded = count_terms(batch, self.analyzer, self.encoder, backend)
             clusters[rows], fits[rows] = self.assign_counted(batch, counts, encoded, backend)
-            if progress:
-                progress(block.stop)
+            if on_batch:
+                on_batch(rows, counts, words)
         return clusters, fits
 
     def assign_counted(
@@ -172,20 +173,20 @@ class Topics:
         spellings = {label_key(name): name for name in names}
         return [spellings[label_key(name)] for name in names]
 
-    def assign(
-        self, documents: Documents, backend: Backend, progress: Callable[[int], None] | None = None
-    ) -> Assignment:
+    def assign(self, documents: Documents, backend: Backend, on_batch: OnBatch | None = None) -> Assignment:
         """The first run's topics are the assigner's. Those added since take their documents by the baseline."""
         first, parts = len(self.assigner.bias), []
         if self.baseline is None or first == len(self.given_names) or not len(documents):
-            return self.assignment(*self.assigner.assign(documents, backend, progress))
+            return self.assignment(*self.assigner.assign(documents, backend, on_batch))
+
+        def shifted(offset: int) -> OnBatch | None:
+            return on_batch and (lambda rows, counts, words: on_batch(offset + rows, counts, words))
+
         for block in _blocks(documents.sizes()):
             batch = documents.take(range(block.start, block.stop)).analyzed(self.analyzer)
-            clusters, fits = self.assigner.assign(batch, backend)
+            clusters, fits = self.assigner.assign(batch, backend, shifted(block.start))
             added = self.baseline.likeliest(batch.keyed_counts(), first)
             parts.append((np.where(added < 0, clusters, added), np.where(added < 0, fits, Fit.GOOD)))
-            if progress:
-                progress(block.stop)
         return self.assignment(*map(np.concatenate, zip(*parts, strict=True)))
 
     def assignment(self, clusters: np.ndarray, fits: np.ndarray) -> Assignment:

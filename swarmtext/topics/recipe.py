@@ -18,10 +18,13 @@ from swarmtext.topics.assigning import assign_all, largest_first
 from swarmtext.topics.baseline import Baseline, checksums
 from swarmtext.topics.closeness import fit_closeness
 from swarmtext.topics.consensus import Layout, lay_out
+from swarmtext.topics.corpus_counts import CorpusCounts
 from swarmtext.topics.graph import by_cosine, links_between
+from swarmtext.topics.incidents import find_incidents
 from swarmtext.topics.keywords import keywords
 from swarmtext.topics.merging import search_merges
 from swarmtext.topics.model import Assigner, Assignment, Fit, Topics
+from swarmtext.topics.reporters import UNKNOWN, Reporters
 from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample
 from swarmtext.topics.selection import search_mask
@@ -42,7 +45,7 @@ class TopicFit:
     boilerplate: list[tuple[str, int]]  # the commonest passages that were left out, each with its number of texts
 
 
-def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> TopicFit:
+def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch, reporters: Reporters = UNKNOWN) -> TopicFit:
     began, backend = time.monotonic(), settings.backend
     watch = watch.tied_to(settings, documents)
 
@@ -66,7 +69,12 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     terms = [sample.counts.terms[term] for term in found.terms]
     preparation = text.analyzer, text.weighting, text.encoder, documents.are_counts
     assigner = Assigner(*preparation, terms, sample.idf[found.terms], found.weights, found.bias, spelling, closeness)
-    assigned = largest_first(assign_all(assigner, documents, sample, backend, watch))
+    counted = CorpusCounts(sample.first_copies)
+    assigned = largest_first(assign_all(assigner, documents, sample, backend, watch, counted))
+
+    # Find the incidents among all the documents.
+    with watch.stage("Finding incidents"):
+        incidents, notes = find_incidents(documents, counted, reporters, text.analyzer, backend, sample)
 
     # Describe the clusters.
     (assigner, labels, fits), sizes = assigned, assigned.sizes
@@ -87,6 +95,7 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch) -> T
     with backend.single_threaded():
         positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])
         summary = summarize(model, sample, layout, found, assigned, cleaning.counts, settings, began)
+    summary = replace(summary, incidents=incidents, notes=summary.notes + notes)
     assignment = model.assignment(labels, fits)
     return TopicFit(model, summary, found.search, assignment, (mapped, positions), cleaning.passages)
 

@@ -26,6 +26,7 @@ class Sample:
     rows: np.ndarray  # of the input
     documents: Documents
     all_counts: TermCounts
+    spellings: list[str]  # of its words
     counts: TermCounts  # without rare terms and redaction marks
     words: int  # how many of the terms are words; they come first
     idf: np.ndarray
@@ -51,9 +52,7 @@ class Sample:
 def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
     text, backend, largest_k = settings.text, settings.backend, min(settings.k or MOST_CHOSEN, MOST_CLUSTERS)
     size = memory_budget.sample_size(MOST_SAMPLED, len(documents), documents.sizes().sum(), largest_k, backend)
-    seen: dict[object, int] = {}
-    firsts = np.fromiter((seen.setdefault(key, row) for row, key in enumerate(documents.identities())), np.intp)
-    firsts[~documents.has_text()] = -1
+    firsts = first_copies(documents)
     distinct, copies = np.unique(firsts[firsts >= 0], return_counts=True)
     if not len(distinct):
         raise InputError("No document has any text, so there is nothing to cluster.")
@@ -83,8 +82,15 @@ def draw_sample(documents: Documents, settings: TopicSettings) -> Sample:
     is_message = weights[fitted][:, :word_count].getnnz(axis=1) >= _MESSAGE_WORDS
     counted = _counted_copies(repeats * is_message, len(drawn) / len(distinct))
     return Sample(
-        firsts, distinct[drawn], sampled, all_counts, counts, word_count, idf, weights, encoded, fitted, counted
+        firsts, distinct[drawn], sampled, all_counts, words, counts, word_count, idf, weights, encoded, fitted, counted
     )
+
+
+def first_copies(documents: Documents) -> np.ndarray:
+    """For each document, the row of its first exact copy; -1 if it has no text."""
+    seen: dict[object, int] = {}
+    firsts = np.fromiter((seen.setdefault(key, row) for row, key in enumerate(documents.identities())), np.intp)
+    return np.where(documents.has_text(), firsts, -1)
 
 
 def _counted_copies(copies: np.ndarray, sampled_share: float) -> np.ndarray:

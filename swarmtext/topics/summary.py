@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 import numpy as np
@@ -12,6 +12,7 @@ from swarmtext.topics.assigning import Assigned
 from swarmtext.topics.choosing_k import K_MEASURE
 from swarmtext.topics.consensus import Layout
 from swarmtext.topics.description import stability, typical_documents
+from swarmtext.topics.incidents import Incident
 from swarmtext.topics.model import Fit, Topics
 from swarmtext.topics.rule import Clustering
 from swarmtext.topics.sample import MOST_SAMPLED, Sample
@@ -55,6 +56,7 @@ class TopicSummary:
     seconds: float
     new_documents: int | None = None  # these two are of a run that continues another
     changes: list[Change] | None = None
+    incidents: list[Incident] = field(default_factory=list)
 
 
 def topic_entries(model: Topics, typical: Sequence[np.ndarray], stabilities: Sequence[float | None]) -> list[Topic]:

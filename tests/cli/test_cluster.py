@@ -9,6 +9,7 @@ def test_every_record_keeps_its_place_and_its_columns(desk, tickets, topics):
     clusters = [row.pop("cluster") for row in rows]
     assert [row.pop("name") for row in rows] == clusters
     assert [row.pop("review") for row in rows][89:91] == ["", "no text"]
+    assert [row.pop("incident") for row in rows][90] == ""
     assert rows == desk.read(tickets)
     assert clusters[90] == "" and set(clusters[:3]) == {"0", "1", "2"} and clusters[:90] == clusters[:3] * 30
     summary = json.loads((topics / "summary.json").read_text(encoding="utf-8"))

@@ -241,5 +241,7 @@ def test_the_sample_shrinks_to_the_free_memory(planted, monkeypatch):
 def test_a_document_gets_the_same_cluster_in_any_batch(fitted, planted, monkeypatch):
     monkeypatch.setattr("swarmtext.topics.model._SIZE_AT_ONCE", 2000)
     done = []
-    clusters, _ = fitted.model_.assigner.assign(Texts(["", *planted[0]]), choose_backend("cpu"), done.append)
+    clusters, _ = fitted.model_.assigner.assign(
+        Texts(["", *planted[0]]), choose_backend("cpu"), lambda rows, *_: done.append(rows[-1])
+    )
     assert clusters.tolist() == [-1, *fitted.labels_] and len(done) > 5 and done[-1] == len(planted[0])
