@@ -61,7 +61,7 @@ def test_a_name_column_is_a_topic_only_beside_its_cluster(desk, tmp_path):
     rows = [(label, text) for text, label in desk.complaints(60)]
     path, run = desk.write(tmp_path / "a.csv", ("name", "text"), rows), tmp_path / "run"
     desk.fit("cluster", path, "-k", 3, "--out", run)
-    assert list(desk.read(run / "clusters.csv")[0]) == ["name", "text", "cluster", "name_2", "review"]
+    assert list(desk.read(run / "clusters.csv")[0]) == ["name", "text", "cluster", "name_2", "review", "incident"]
     for column, against in (("name", "labels"), ("name_2", "topics")):
         trained = desk.fit("train", run / "clusters.csv", "--label", column, "--out", tmp_path / column, "--json")
         assert trained.summary["scored_against"] == against
@@ -84,6 +84,8 @@ def test_from_carries_names_and_merges_and_says_what_is_new(desk, run, february,
     assert "Kept 3 topics and added 1" in printed and re.search(r"0\+2 +<b>Money</b> +\d+", printed)
     assert [row["name"] for row in desk.read(out / "names.csv")] == ["<b>Money</b>", "", "<b>Money</b>", ""]
     rows = desk.read(out / "clusters.csv")
+    for row in rows:
+        del row["incident"]  # which a model does not give
     assert rows == desk.run("predict", out, february).rows and {row["cluster"] for row in rows[45:]} == {"3"}
     page = (out / "report.html").read_text("utf-8")
     assert "<b>0+2</b> &lt;b&gt;Money" in page and "<b>Money" not in page and "What changed" in page
