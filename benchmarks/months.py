@@ -27,8 +27,8 @@ def changes(run, *kinds):
 def measure(documents, labels, seed):
     classes, sizes = np.unique(labels, return_counts=True)
     able = classes[(sizes >= FEWEST_ROWS) & (sizes <= LARGEST_SHARE * len(labels))]
-    withheld, surging = (labels == name for name in np.roll(np.random.default_rng(1).permutation(able), -seed)[:2])
-    draws, months = np.random.default_rng(seed).random((2, len(labels)))
+    withheld = labels == np.random.default_rng(1).permutation(able)[seed % len(able)]
+    draws, months, thinning = np.random.default_rng(seed).random((3, len(labels)))
     old, months = (draws < OLD_SHARE) & ~withheld, (months * MONTHS).astype(int)
     usual, every = ~old & ~withheld, np.ones_like(old)
 
@@ -49,10 +49,8 @@ def measure(documents, labels, seed):
         quiet_chain = run(usual & (months == month), quiet_chain)
     at_last = chain[-1].predict(documents)
 
-    # A class that the first run saw a third of, so that its share triples.
-    thinned = run(old & ~(surging & (draws > OLD_SHARE / 3)))
-    surge = run(usual, thinned)
-    home = np.bincount(surge.labels_[surging[usual]]).argmax()
+    # A month in which one topic keeps its rows and the others a third of theirs, so that its odds triple.
+    surge = run(usual & ((together.labels_ == seed % k) | (thinning < 1 / 3)), first)
     return {
         "old rows kept": np.mean(together.labels_[old] == first.labels_),
         "class in a new topic": is_new[withheld].mean(),
@@ -62,8 +60,8 @@ def measure(documents, labels, seed):
         "30% of the class": np.mean(small.predict(documents)[withheld & (draws < 0.3)] >= k),
         "quiet month: new topic": changes(quiet, "new") > 0,
         "quiet month: false alarm": changes(quiet, "growing", "fading") > 0,
-        "tripled class flagged": any(
-            c["cluster"] == home and c["change"] != "fading" for c in surge.summary_["changes"]
+        "tripled topic growing": any(
+            c["cluster"] == seed % k and c["change"] == "growing" for c in surge.summary_["changes"]
         ),
         "no baseline: class in a new topic": np.mean(run(every, bare).labels_[withheld] >= k),
         "no baseline: same input, new topic": changes(run(old, bare), "new") > 0,

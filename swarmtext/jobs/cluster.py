@@ -1,6 +1,6 @@
 """The `cluster` job: documents in, their topics and a report out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,6 @@ from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.jobs.topic_names import names_table
 from swarmtext.report.page import topics_report
 from swarmtext.text.markup import WithoutHtml
-from swarmtext.topics.continuation import continue_topics
 from swarmtext.topics.recipe import TopicFit, fit_topics
 from swarmtext.topics.reporters import Reporters
 from swarmtext.topics.scores import cluster_scores
@@ -46,9 +45,11 @@ def run_cluster(
     from_run: Path | None = None,
     group: str | None = None,
 ) -> dict[str, Any]:
-    earlier = None
+    recipe: Callable[..., TopicFit] = fit_topics
     if from_run is not None:
-        earlier = load_earlier(from_run)
+        from swarmtext.topics.continuation import continue_topics  # a first run need not wait for scipy.stats
+
+        recipe = partial(continue_topics, earlier := load_earlier(from_run))
         destination = replace(destination, carried=carried_names(earlier, from_run, destination.folder))
         reading = replace(reading, usual_text=earlier.text_columns)
     with open_run("cluster", destination, [path, reading.label_file, *vars(lists).values()]) as run:
@@ -68,7 +69,7 @@ def run_cluster(
         settings, documents = topic_settings(replace(options, **words)), documents_of(corpus)
 
         with run.watching(settings, documents) as watch:
-            fit = (partial(continue_topics, earlier) if earlier else fit_topics)(documents, settings, watch, reporters)
+            fit = recipe(documents, settings, watch, reporters)
             watch.report("Writing")
             given = {"since": first_day and str(first_day), "from": from_run and str(from_run)}
             summary = run.finish(_summary(corpus, fit, dates, ignore_words_from) | given)

@@ -31,7 +31,6 @@ def new_subjects(
     """
     mixture, known = _Mixture(baseline, documents, first), len(baseline.documents) - first
     shares, found = np.hstack([one_hot(baseline.likeliest(documents, first) - first, known), mixture.seeds()]), 0
-    least = max(FEWEST_DOCUMENTS, np.sqrt(len(shares)) / 2)  # anything smaller is an incident, not a topic
     while count := shares.shape[1]:
         shares, is_known = mixture.fitted(shares), np.arange(count) < known
         labels = np.where(shares.sum(axis=1) > 0.5, shares.argmax(axis=1), -1)
@@ -39,7 +38,7 @@ def new_subjects(
         sizes = members.sum(axis=0)
         taken = members.T @ mixture.would_take(shares) / np.maximum(sizes, 1)[:, None]
         alike = np.tril(np.maximum(taken, taken.T), -1) * ~is_known[:, None]
-        if not all(is_kept := is_known | (sizes >= least)):
+        if not all(is_kept := is_known | (sizes >= mixture.least_size)):
             shares = shares[:, is_kept]
         elif alike.max() > SAME_SUBJECT:
             part, whole = divmod(alike.argmax(), count)
@@ -60,6 +59,7 @@ class _Mixture:
 
     def __init__(self, baseline: Baseline, documents: KeyedCounts, first: int) -> None:
         size, k = documents.matrix.shape[0], len(baseline.documents)
+        self.least_size = max(FEWEST_DOCUMENTS, np.sqrt(size) / 2)  # anything smaller is an incident, not a topic
         pooled = baseline.with_sample(documents, np.full(size, k), k + 1)
         presence = pooled.presence(documents)
         self._lengths, self._known_counts = presence.getnnz(axis=1)[:, None], pooled.counts[:, first:k].toarray()
@@ -125,8 +125,12 @@ class _Mixture:
         # More documents of a known topic are no subject either: they use these terms as that topic always has.
         usual = self._rates @ np.bincount(nearest, members, self._rates.shape[1])
         has_risen = counts[markers].sum() > LEAST_RISE * np.maximum(expected, usual)[markers].sum()
-        chances = np.maximum(np.sort(self._log_chances(counts))[:TESTED_TERMS], self._most_log_chance / 2)
-        return bool(has_risen and chances.sum() < self._most_log_chance)
+        chances = self._log_chances(counts)
+        tested = np.argsort(chances, kind="stable")[:TESTED_TERMS]
+        # Three near copies share many rare terms, which is one piece of evidence.
+        is_shared = members @ (self._presence[:, tested].getnnz(axis=1) > 0) >= self.least_size
+        evidence = np.maximum(chances[tested], self._most_log_chance / 2).sum()
+        return bool(has_risen and is_shared and evidence < self._most_log_chance)
 
     def _log_chances(self, counts: np.ndarray) -> np.ndarray:
         """That so many of a term's documents, or more, are among the new ones if nothing has changed."""
