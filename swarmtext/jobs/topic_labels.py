@@ -19,7 +19,6 @@ from swarmtext.text.documents import Texts
 from swarmtext.text.words import fold
 
 _MOVED_SHARE = 0.2  # of the rows, that a person may have given another topic
-_SLACK = 0.02
 _SAMPLE_ROWS = 2000
 _ROWS_A_TOPIC, _FEWEST_ROWS, _OPENING = 300, 5, 2000
 _FAR_COMMONER, _CHANCE_HITS = 3, 3  # a catch-all topic's own words can be somewhat commoner in another
@@ -35,11 +34,11 @@ def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
         # The first input's column may have been renamed, but then a list of topics still gives it away.
         if not (named or (given.label_columns and listed and not first)):
             continue
-        column, review = named or (given.label_columns[-1], None)
+        column = named.get("cluster", given.label_columns[-1])
         keys = enumerate(map(label_key, corpus.column(column)[first : len(numbers)]), first)
         topics = {row: key for row, key in keys if key.isdecimal()}
         numbers[first:] = (topics.get(row, "") for row in range(first, len(numbers)))
-        if names and listed and topics and (reason := _mismatch(listed, names, given.path, corpus, topics, review)):
+        if names and listed and topics and (reason := _mismatch(listed, names, given.path, corpus, topics, named)):
             raise InputError(
                 f"{names} is from another run than {given.name}: {reason}. Each run numbers its topics "
                 "afresh, so fill in the names.csv that was written with these topics, and leave it in its folder."
@@ -47,29 +46,26 @@ def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
     return numbers
 
 
-def _topic_columns(given: Input) -> tuple[str, str | None] | None:
-    """If the labels are topics, by number or by name: the column of their numbers, and that of their review."""
+def _topic_columns(given: Input) -> dict[str, str]:
+    """If the labels are topics, by number or by name: the columns that came with them, by their usual names."""
     answers, labels = topic_answers(given.columns), [given.columns.index(name) for name in given.label_columns]
-    if not (numbers := [answers[at] for at in labels if at in answers]):
-        return None
-    beside = [given.columns[at] for at, first in answers.items() if first == numbers[-1]]
-    return beside[0], next((name for name in beside if name_key(name).startswith("review")), None)
+    numbers = [answers[at] for at in labels if at in answers][-1:]
+    beside = [given.columns[at] for at, first in answers.items() if first in numbers]
+    return {name_key(name).partition("_")[0]: name for name in beside}
 
 
 def _mismatch(
-    listed: Listed, names: Path, path: Path, corpus: Corpus, topics: dict[int, str], review: str | None
+    listed: Listed, names: Path, path: Path, corpus: Corpus, topics: dict[int, str], added: dict[str, str]
 ) -> str | None:
     """The reason why not, by the best evidence there is. `topics` has the number of each record read from `path`."""
-    reasons, beside = corpus.column(review) if review else None, run_in(path.parent)
+    reasons, beside = corpus.column(added["review"]) if "review" in added else None, run_in(path.parent)
     sizes = Counter(number for row, number in topics.items() if not (reasons and reasons[row]))
     if path.name == "clusters.csv" and sizes == Counter({number: topic["size"] for number, topic in beside.items()}):
         return mismatch_with_run(listed, beside)
     for folder in (names.parent, path.parent):
         if (run := run_in(folder)) and not mismatch_with_run(listed, run) and (folder / MODEL_NAME).is_file():
             return _against_model(load_model(folder), corpus, topics)
-    # The sizes of predicted rows say nothing. Those have the columns of clusters.csv, but seldom its number of rows.
-    total = sum(listed_sizes(listed).values())
-    is_predicted = review and not (1 - _SLACK) * sizes.total() <= total <= (1 + _SLACK) * len(topics)
+    is_predicted = "review" in added and "incident" not in added  # new rows, whose sizes say nothing
     return _against_keywords(listed, corpus, topics) or (None if is_predicted else _against_sizes(listed, sizes))
 
 
