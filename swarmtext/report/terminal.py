@@ -105,7 +105,8 @@ def _describe_cluster(summary: Summary) -> Lines:
     yield from _incident_table(summary)
     yield from _notes(summary, (_mirror(mirror, summary) for mirror in summary["mirrors"]))
     folder = Path(summary["out"])
-    text = [word for column in summary["text_columns"] if column != "text" for word in ("--text", column)]
+    named = summary["text_columns"] if summary["text_columns"] != ["text"] else []
+    text = [word for column in named for word in ("--text", column)]
     names = ["--label", summary["cluster_column"], "--label-map", folder / "names.csv"]
     yield f"Open {folder / 'report.html'}. Each row's topic is in {folder / 'clusters.csv'}."
     if summary["text_columns"]:

@@ -90,6 +90,8 @@ class Consensus:
 
     def with_word_models(self, points: Array, k: int) -> Array:
         """The points, joined by each document's chances under mixtures of words that start from their clusters."""
+        if self.encoded is not None:  # it already tells which short texts are alike, and does so better
+            return points
         backend, xp, frequencies = self.backend, self.backend.xp, self.weights.getnnz(axis=0)
         problems = [self.kmeans_problem(points, min(int(share * k), k + MOST_SPARE), 1) for share, _ in WORD_MODELS]
 

@@ -13,6 +13,7 @@ from swarmtext.topics.fitness import cluster_gains
 KEPT_SHARE = 0.25
 _BEST_SHARE = 0.6  # of those, without a mask
 PENALTY = 1.0
+DENSE_SCALE = 5  # an encoder tells close topics apart by small differences, which the penalty would flatten
 
 
 class Clustering(NamedTuple):
@@ -56,8 +57,10 @@ def fitted_rule(
     members = one_hot(labels, k)
     bias = members.mean(axis=0)
     penalty = PENALTY * min(1.0, len(labels) / (20 * k))  # or else a cluster of a few documents loses to its bias
-    roots = np.sqrt(copies)[:, None]
-    return ridge(repeated(rows, copies), dense * roots, (members - bias) * roots, penalty), bias
+    roots, centre = np.sqrt(copies)[:, None], dense.mean(axis=0)
+    weights = ridge(repeated(rows, copies), DENSE_SCALE * (dense - centre) * roots, (members - bias) * roots, penalty)
+    weights[rows.shape[1] :] *= DENSE_SCALE
+    return weights, bias - centre @ weights[rows.shape[1] :]
 
 
 def nearest_centre_rule(rows: sparse.csr_matrix, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
