@@ -90,8 +90,6 @@ class Consensus:
 
     def with_word_models(self, points: Array, k: int) -> Array:
         """The points, joined by each document's chances under mixtures of words that start from their clusters."""
-        if self.encoded is not None:  # it already tells which short texts are alike, and does so better
-            return points
         backend, xp, frequencies = self.backend, self.backend.xp, self.weights.getnnz(axis=0)
         problems = [self.kmeans_problem(points, min(int(share * k), k + MOST_SPARE), 1) for share, _ in WORD_MODELS]
 
@@ -103,7 +101,8 @@ class Consensus:
 
         tasks = zip(WORD_MODELS, backend.quick_kmeans(problems), self.rng.spawn(len(problems)), strict=True)
         words = self._reduced(xp.hstack(backend.map(chances, tasks)), k)
-        return self._reduced(xp.hstack([unit_rows(points, backend), WORD_SHARE * unit_rows(words, backend)]), k)
+        share = WORD_SHARE if self.encoded is None else WORD_SHARE / ENCODER_SHARE
+        return self._reduced(xp.hstack([unit_rows(points, backend), share * unit_rows(words, backend)]), k)
 
     def _reduced(self, points: Array, k: int) -> Array:
         return principal_components(points - points.mean(axis=0), axes(k, FINAL_AXES), self.backend)

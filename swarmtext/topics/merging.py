@@ -14,6 +14,7 @@ from swarmtext.topics.settings import TopicSettings
 
 STAGE = "Joining clusters"
 START_NOISE = 0.5  # on the logarithm of a branch's strength
+SIZE_POWER = 0.5
 _TINY = 1e-9
 
 
@@ -65,7 +66,7 @@ class Cohesion:
         between, expected = (xp.maximum(1 - part.sum(axis=1), _TINY) for part in (inside, volumes**2))
         gain = xp.where(inside > _TINY, inside * xp.log(inside / volumes**2), 0).sum(axis=1)
         entropy = -(volumes * xp.log(volumes)).sum(axis=1)
-        return (gain + between * xp.log(between / expected)) / xp.sqrt(xp.maximum(entropy, 1e-3))
+        return (gain + between * xp.log(between / expected)) / xp.maximum(entropy, 1e-3) ** SIZE_POWER
 
 
 def starting_cuts(tree: Tree, k: int, count: int, rng: np.random.Generator) -> np.ndarray:
