@@ -108,6 +108,10 @@ class Backend(ABC):
         """
         return [function(task) for task in tasks]
 
+    def beside(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """Starts work that may run beside the caller's. Call the result, once, to get the work's."""
+        return work
+
     @abstractmethod
     def kmeans(self, points: Array, k: int, starts: int, seed: int) -> Array:
         """The library's K-means++ labels of dense points, on the device."""

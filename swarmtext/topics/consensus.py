@@ -32,6 +32,7 @@ MASKS = 3
 
 # For each word model: its clusters for each topic, and the terms that it reads of an average document.
 WORD_MODELS = (1.0, 50), (1.5, 30), (2.0, 15)
+START_AXES = 64  # enough for the clusters that they start from
 WORD_SHARE = 0.6  # beside the masks' 1
 PIECES, MOST_SPARE = 3, 50  # small clusters for each topic, and beyond k in all
 
@@ -91,7 +92,10 @@ class Consensus:
     def with_word_models(self, points: Array, k: int) -> Array:
         """The points, joined by each document's chances under mixtures of words that start from their clusters."""
         backend, xp, frequencies = self.backend, self.backend.xp, self.weights.getnnz(axis=0)
-        problems = [self.kmeans_problem(points, min(int(share * k), k + MOST_SPARE), 1) for share, _ in WORD_MODELS]
+        problems = [
+            self.kmeans_problem(points[:, :START_AXES], min(int(share * k), k + MOST_SPARE), 1)
+            for share, _ in WORD_MODELS
+        ]
 
         def chances(task: tuple[tuple[float, int], np.ndarray, np.random.Generator]) -> Array:
             (_, length), start, rng = task

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -55,30 +56,26 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch, repo
         settings = replace(settings, text=text)
         sample = draw_sample(documents, settings)
 
-    # Give each of them a position, choose k, and cluster them.
+    # Incidents are searched for in all the documents, and need no topics. So if the sample is all, they start now.
+    counted = CorpusCounts(sample.first_copies)
+    find = partial(find_incidents, documents, counted, reporters, text.analyzer, backend, sample)
+    found_incidents = backend.beside(find) if sample.is_all else find
+
+    # Give each sampled document a position, choose k, and cluster them.
     with backend.single_threaded():
         encoded = None if sample.encoded is None else sample.encoded[sample.fitted]
         layout = lay_out(sample.balanced_weights(), encoded, sample.copies, settings, watch)
         found = (_by_mad if settings.method == "mad" else _by_consensus)(sample, layout, settings, watch)
-        fitted = sample.documents.take(sample.fitted)
-        spelling = None if text.encoder else spelling_centres(fitted, found.labels, layout.k)
+        assigner = _assigner(sample, encoded, found, layout.k, settings)
 
     # Give every document its cluster by the rule that new documents will get.
-    counts = sample.all_counts.take(sample.fitted)
-    closeness = fit_closeness(counts, encoded, found.labels, layout.k, sample.copies, backend)
-    terms = [sample.counts.terms[term] for term in found.terms]
-    preparation = text.analyzer, text.weighting, text.encoder, documents.are_counts
-    assigner = Assigner(*preparation, terms, sample.idf[found.terms], found.weights, found.bias, spelling, closeness)
-    counted = CorpusCounts(sample.first_copies)
     assigned = largest_first(assign_all(assigner, documents, sample, backend, watch, counted))
-
-    # Find the incidents among all the documents.
-    with watch.stage("Finding incidents"):
-        incidents, notes = find_incidents(documents, counted, reporters, text.analyzer, backend, sample)
+    (assigner, labels, fits), sizes = assigned, assigned.sizes
 
     # Describe the clusters.
-    (assigner, labels, fits), sizes = assigned, assigned.sizes
     sampled, documents_with_text = np.where(fits == Fit.GOOD, labels, -1)[sample.rows], int((labels >= 0).sum())
+    seen = checksums(documents)[labels >= 0]
+    baseline = backend.beside(partial(Baseline.of, sample.documents, labels[sample.rows], len(sizes), seen))
     model = Topics(
         assigner=assigner,
         keywords=keywords(sample.documents, sample.word_weights, sample.counts.terms, sampled, len(sizes)),
@@ -88,16 +85,33 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch, repo
         settings=settings.options,
         given_names=[""] * len(sizes),
         sizes=sizes,
-        baseline=Baseline.of(sample.documents, labels[sample.rows], len(sizes), checksums(documents)[labels >= 0]),
+        baseline=baseline(),
     )
     dots = np.sort(layout.consensus.rng.permutation(len(sample.fitted))[:MOST_DOTS])
     mapped = sample.rows[sample.fitted[dots]]
+    with watch.stage("Finding incidents"):
+        incidents, notes = found_incidents()
     with backend.single_threaded():
-        positions = description.map_positions(backend.to_host(found.points)[dots], labels[mapped])
+        positions = backend.beside(
+            partial(description.map_positions, backend.to_host(found.points)[dots], labels[mapped])
+        )
         summary = summarize(model, sample, layout, found, assigned, cleaning.counts, settings, began)
     summary = replace(summary, incidents=incidents, notes=summary.notes + notes)
     assignment = model.assignment(labels, fits)
-    return TopicFit(model, summary, found.search, assignment, (mapped, positions), cleaning.passages)
+    return TopicFit(model, summary, found.search, assignment, (mapped, positions()), cleaning.passages)
+
+
+def _assigner(
+    sample: Sample, encoded: np.ndarray | None, found: Clustering, k: int, settings: TopicSettings
+) -> Assigner:
+    text, backend, fitted = settings.text, settings.backend, sample.fitted
+    spelling = backend.beside(
+        lambda: None if text.encoder else spelling_centres(sample.documents.take(fitted), found.labels, k)
+    )
+    closeness = fit_closeness(sample.all_counts.take(fitted), encoded, found.labels, k, sample.copies, backend)
+    terms = [sample.counts.terms[term] for term in found.terms]
+    preparation = text.analyzer, text.weighting, text.encoder, sample.documents.are_counts
+    return Assigner(*preparation, terms, sample.idf[found.terms], found.weights, found.bias, spelling(), closeness)
 
 
 def _by_consensus(sample: Sample, layout: Layout, settings: TopicSettings, watch: Watch) -> Clustering:

@@ -36,6 +36,10 @@ class Sample:
     copies: np.ndarray  # what each of those counts for: 1, unless it is much repeated
 
     @property
+    def is_all(self) -> bool:
+        return len(self.rows) == np.count_nonzero(self.first_copies == np.arange(len(self.first_copies)))
+
+    @property
     def word_weights(self) -> sparse.csr_matrix:
         return self.weights[:, : self.words]
 

@@ -92,7 +92,7 @@ def summarize(
     labels, counted = assigned.labels, np.where(assigned.fits == Fit.GOOD, assigned.labels, -1)
     notes, typical = [*backend.notes], typical_documents(sample.weights, counted[sample.rows], k)
     stabilities = stability(layout.consensus, layout.views, labels[sample.rows[sample.fitted]], k)
-    if len(sample.rows) < (sample.first_copies == np.arange(len(labels))).sum():
+    if not sample.is_all:
         notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
         if len(sample.rows) < MOST_SAMPLED:
             notes.append(f"With more free memory, the sample would hold up to {MOST_SAMPLED:,} documents.")

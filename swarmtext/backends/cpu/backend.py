@@ -10,7 +10,7 @@ from scipy import sparse
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend, KmeansProblem, Result, SvmSolution, SvmTrial, Task
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
-from swarmtext.backends.cpu.threads import in_threads
+from swarmtext.backends.cpu.threads import in_background, in_threads
 
 # In multiplications. SciPy does this many in the time that Numba takes to load, and small jobs as fast as Numba.
 _WORTH_NUMBA, _SMALL_PRODUCT = 100_000_000, 2_000_000
@@ -79,6 +79,9 @@ class CpuBackend(Backend):
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         return in_threads(function, tasks)
+
+    def beside(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        return in_background(work)
 
     def quick_kmeans(self, problems: Sequence[KmeansProblem]) -> list[np.ndarray]:
         return in_threads(lambda problem: sampled_kmeans(*problem), problems)

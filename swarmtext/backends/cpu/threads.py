@@ -26,6 +26,15 @@ def in_threads(function: Callable[[Task], Result], tasks: Iterable[Task]) -> lis
         return list(pool.map(function, tasks))
 
 
+def in_background(work: Callable[[], Result]) -> Callable[[], Result]:
+    if THREADS == 1:
+        return work
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future.result
+
+
 def row_blocks(rows: int) -> list[slice]:
     size = max(1, -(-rows // (4 * THREADS)))
     return [slice(first, first + size) for first in range(0, rows, size)]
