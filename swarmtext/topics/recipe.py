@@ -96,9 +96,10 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch, repo
             partial(description.map_positions, backend.to_host(found.points)[dots], labels[mapped])
         )
         summary = summarize(model, sample, layout, found, assigned, cleaning.counts, settings, began)
+        drawn = mapped, positions()
     summary = replace(summary, incidents=incidents, notes=summary.notes + notes)
     assignment = model.assignment(labels, fits)
-    return TopicFit(model, summary, found.search, assignment, (mapped, positions()), cleaning.passages)
+    return TopicFit(model, summary, found.search, assignment, drawn, cleaning.passages)
 
 
 def _assigner(
