@@ -8,9 +8,11 @@ from scipy import sparse
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend
 from swarmtext.topics.algebra import entry_rows, unit_rows, with_data
+from swarmtext.topics.pruning import pruned
 
 NEIGHBOURS = 18
 SHORTLIST = 3  # times as many as are kept
+QUERY_TERMS = 100  # of a document, by which it looks for neighbours; its weaker ones cost most and add little
 HUB_DISCOUNT = 0.75
 ENCODER_SHARE = 2.0  # of a similarity, beside the words' 1
 LEAST_COSINE = 0.02
@@ -25,11 +27,12 @@ def neighbour_graph(
     wanted = int(np.clip(documents // (2 * k), 1, NEIGHBOURS))  # no more than a small cluster can supply
     listed = min(SHORTLIST * wanted, documents)
     by_term, step = weights.tocsc(), max(1, memory_budget.similarities_at_once(backend) // documents)
+    queries = pruned(weights, QUERY_TERMS, backend)
     # Centred, since what all documents share says nothing about which are neighbours.
     meaning = None if encoded is None else unit_rows(backend.to_device(encoded - encoded.mean(axis=0)), backend)
 
     def shortlists(first: int) -> list[np.ndarray]:
-        block = backend.similarities(by_term, weights[first : first + step])
+        block = backend.similarities(by_term, queries[first : first + step])
         if meaning is not None:
             block += meaning @ (ENCODER_SHARE * meaning[first : first + step]).T
         own = xp.arange(block.shape[1])

@@ -7,9 +7,9 @@ neighbours of the groups so far, as if they were documents, and merges along tho
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends.base import Array, Backend
-from swarmtext.backends.cpu.threads import even_blocks
+from swarmtext.backends.base import Backend
 from swarmtext.topics.algebra import entry_rows, with_data
+from swarmtext.topics.pruning import device_blocks, pruned, strongest
 
 NEIGHBOURS = 12
 MOST_TERMS = 300  # of a mean vector, which bounds the cost of a comparison
@@ -24,7 +24,7 @@ def average_linkage(weights: sparse.csr_matrix, cut: float, backend: Backend) ->
     labels, top = np.arange(weights.shape[0]), 1.0
     for multiple in PASSES:
         sizes, bottom = np.bincount(labels), cut * multiple
-        means = _pruned(group_sums(weights, labels, 1 / sizes[labels]), MOST_TERMS, backend)
+        means = pruned(group_sums(weights, labels, 1 / sizes[labels]), MOST_TERMS, backend)
         levels = np.geomspace(top, bottom, ROUNDS + 1)[1:]
         labels, top = _merge(_links(means, backend), sizes, np.maximum(levels, cut))[labels], 1.2 * bottom
     return labels
@@ -37,44 +37,15 @@ def group_sums(rows: sparse.csr_matrix, labels: np.ndarray, factors: np.ndarray)
     return sparse.csr_matrix(entries, (labels.max() + 1, len(labels))) @ rows
 
 
-def _pruned(matrix: sparse.csr_matrix, count: int, backend: Backend) -> sparse.csr_matrix:
-    """Each row's largest entries, in falling order. All must be positive."""
-
-    def of_block(rows: slice) -> sparse.csr_matrix:
-        return _strongest(backend.to_device(matrix[rows]), count, backend)
-
-    return sparse.vstack(backend.map(of_block, _blocks(np.diff(matrix.indptr), backend)), "csr")
-
-
-def _blocks(entries: np.ndarray, backend: Backend) -> list[slice]:
-    """Runs of rows that suit the device, and are few enough for the bits that `_strongest` gives a row."""
-    return even_blocks(entries + max(1, backend.block_cells >> 18), backend.block_cells)
-
-
-def _strongest(block: Array, count: int, backend: Backend) -> sparse.csr_matrix:
-    xp, starts = backend.xp, backend.to_host(block.indptr)
-    lengths = np.minimum(np.diff(starts), count)
-    offsets = np.concatenate([[0], lengths.cumsum()])
-    places = backend.to_device(np.repeat(starts[:-1] - offsets[:-1], lengths) + np.arange(offsets[-1]))
-    # Sorting one integer is several times faster than `argsort`. It holds the row, the value's leading bits, which
-    # sort as a positive float does, and the entry's place in its row.
-    rows = np.repeat((np.arange(len(lengths)) << 44) - starts[:-1], np.diff(starts))
-    falling = (2**31 - 1 - block.data.view(xp.int32)).astype(xp.int64) >> 11
-    keys = xp.sort(backend.to_device(rows) + xp.arange(len(rows)) + (falling << 24))[places]
-    kept = block.indptr[keys >> 44] + (keys & (2**24 - 1))
-    entries = backend.to_host(block.data[kept]), backend.to_host(block.indices[kept]), offsets
-    return sparse.csr_matrix(entries, block.shape)
-
-
 def _links(means: sparse.csr_matrix, backend: Backend) -> sparse.csr_matrix:
     """The similarities of each group to its nearest ones. A pair is stored once, in the row of its lower number."""
-    lookup = _bucketed(_pruned(means, LOOKUP_TERMS, backend))
+    lookup = _bucketed(pruned(means, LOOKUP_TERMS, backend))
     by_bucket = backend.to_device(lookup.T.tocsr())
 
     def nearest(rows: slice) -> sparse.csr_matrix:
-        return _strongest(backend.to_device(lookup[rows]) @ by_bucket, NEIGHBOURS + 1, backend)
+        return strongest(backend.to_device(lookup[rows]) @ by_bucket, NEIGHBOURS + 1, backend)
 
-    blocks = _blocks(BUCKET * np.diff(lookup.indptr), backend)
+    blocks = device_blocks(BUCKET * np.diff(lookup.indptr), backend)
     found = sparse.vstack(backend.map(nearest, blocks), "csr")
     links = _pairs(entry_rows(found), found.indices, found.data, means.shape[0])
     means.sort_indices()
@@ -85,7 +56,7 @@ def _links(means: sparse.csr_matrix, backend: Backend) -> sparse.csr_matrix:
         left, right = (on_device[backend.to_device(ends[pairs])] for ends in (first, second))
         return backend.to_host(left.multiply(right) @ ones)
 
-    blocks = _blocks(lengths[first] + lengths[second], backend)
+    blocks = device_blocks(lengths[first] + lengths[second], backend)
     return with_data(links, np.concatenate(backend.map(products, blocks)))
 
 
