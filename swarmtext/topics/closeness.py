@@ -49,16 +49,22 @@ class Closeness:
 
 
 def fit_closeness(
-    counts: TermCounts, encoded: np.ndarray | None, labels: np.ndarray, k: int, copies: np.ndarray, backend: Backend
+    counts: TermCounts,
+    encoded: np.ndarray | None,
+    labels: np.ndarray,
+    k: int,
+    copies: np.ndarray,
+    terse: np.ndarray,
+    backend: Backend,
 ) -> Closeness:
+    # Among fuller documents, "no comment" and "no further comment" must not vouch for each other.
+    shaping = copies * (~terse | (2 * np.bincount(labels, terse) > np.bincount(labels))[labels])
     frequencies = counts.matrix.getnnz(axis=0)
     shared = np.flatnonzero(counts.matrix.sign().T @ copies > 1)
     keys, firsts = np.unique(_keys([counts.terms[term] for term in shared.tolist()]), return_index=True)
     keys, idf = np.append(keys, OTHER_KEY), TfIdf().idf(np.append(frequencies[shared[firsts]], 1), len(labels))
-    rows, members = (
-        _rows(counts, keys, idf),
-        sparse.csr_matrix((copies, (labels, np.arange(len(labels)))), (k, len(labels))),
-    )
+    rows = _rows(counts, keys, idf)
+    members = sparse.csr_matrix((shaping, (labels, np.arange(len(labels)))), (k, len(labels)))
     # Less one typical entry, so that a word which only one document has brings it no closer.
     sums = members @ rows
     centres = sums - 1.001 * (members @ rows.power(2)).multiply(sums.power(-1))

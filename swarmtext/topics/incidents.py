@@ -17,7 +17,7 @@ from swarmtext.topics.corpus_counts import CorpusCounts, Counted
 from swarmtext.topics.keywords import keywords
 from swarmtext.topics.linkage import average_linkage, group_sums
 from swarmtext.topics.reporters import Reporters
-from swarmtext.topics.sample import Sample
+from swarmtext.topics.sample import Sample, is_terse
 
 NO_MEMORY = "No incidents were searched for, since memory is short. Use fewer rows, or free some memory."
 LEAST_SIZE = 4
@@ -57,7 +57,7 @@ def find_incidents(
 
     # Group the distinct documents, and keep the groups that chance does not explain.
     copies, weights = np.bincount(originals), _weights(counted.counts.matrix)
-    labels = _large(_tight_groups(weights, backend), copies)
+    labels = _large(_without_non_answers(_tight_groups(weights, backend), weights, copies), copies)
     typicality = _typicality(weights, labels)
     labels = _large(np.where(typicality >= STRAY, labels, -1), copies)
     evidence = _evidence(counted.counts.matrix, labels, copies)
@@ -119,6 +119,13 @@ def _tight_groups(weights: sparse.csr_matrix, backend: Backend) -> np.ndarray:
         return np.arange(weights.shape[0])
     strongest = np.maximum.reduceat(shared.data, shared.indptr[:-1][np.diff(shared.indptr) > 0])
     return average_linkage(shared, min(float(np.median(strongest)) ** 2, HIGHEST_CUT), backend)
+
+
+def _without_non_answers(labels: np.ndarray, weights: sparse.csr_matrix, copies: np.ndarray) -> np.ndarray:
+    """Terse texts may join fuller reports. Where they are the most, they are ways of writing "no comment"."""
+    terse = is_terse(weights.getnnz(axis=1))
+    are_most = 2 * _totals(labels, copies * terse) > _totals(labels, copies)
+    return np.where(terse & are_most[labels], -1, labels)
 
 
 def _keep(labels: np.ndarray, kept: np.ndarray) -> np.ndarray:

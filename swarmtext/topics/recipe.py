@@ -27,7 +27,7 @@ from swarmtext.topics.merging import search_merges
 from swarmtext.topics.model import Assigner, Assignment, Fit, Topics
 from swarmtext.topics.reporters import UNKNOWN, Reporters
 from swarmtext.topics.rule import Clustering
-from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample
+from swarmtext.topics.sample import MOST_SAMPLED, Sample, distinct_rows, draw_sample, is_terse
 from swarmtext.topics.selection import search_mask
 from swarmtext.topics.settings import TopicSettings, check_k
 from swarmtext.topics.spelling import spelling_centres
@@ -109,7 +109,9 @@ def _assigner(
     spelling = backend.beside(
         lambda: None if text.encoder else spelling_centres(sample.documents.take(fitted), found.labels, k)
     )
-    closeness = fit_closeness(sample.all_counts.take(fitted), encoded, found.labels, k, sample.copies, backend)
+    counts = sample.all_counts.take(fitted)
+    terse = is_terse(counts.matrix[:, : len(sample.spellings)].getnnz(axis=1))
+    closeness = fit_closeness(counts, encoded, found.labels, k, sample.copies, terse, backend)
     terms = [sample.counts.terms[term] for term in found.terms]
     preparation = text.analyzer, text.weighting, text.encoder, sample.documents.are_counts
     return Assigner(*preparation, terms, sample.idf[found.terms], found.weights, found.bias, spelling(), closeness)

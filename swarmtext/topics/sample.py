@@ -97,6 +97,11 @@ def first_copies(documents: Documents) -> np.ndarray:
     return np.where(documents.has_text(), firsts, -1)
 
 
+def is_terse(words: np.ndarray) -> np.ndarray:
+    """Which documents with these numbers of words are as short as "no comment", in a corpus of longer ones."""
+    return (words < _MESSAGE_WORDS) & (2 * words <= np.median(words))
+
+
 def _counted_copies(copies: np.ndarray, sampled_share: float) -> np.ndarray:
     """In a sample, a single text stands for several, and so copies count for less."""
     counted, most = np.ones(len(copies), np.float32), np.argsort(-copies, kind="stable")[:_MOST_REPEATED]

@@ -168,3 +168,13 @@ def test_a_run_that_adds_a_topic_finds_incidents_in_every_batch(planted, monkeyp
     monkeypatch.setattr(model, "_SIZE_AT_ONCE", 3000)
     continued = SwarmClusterer().fit(texts, earlier=earlier)
     assert continued.summary_["k"] > 4 and continued.incidents_[0]["rows"] == list(range(161, 241))
+
+
+def test_ways_of_writing_a_non_answer_are_no_incident():
+    non_answers = ["no comment", "no further comments", "all good", "good service", "没意见", "没有意见"] * 12
+    assert found(reports(LEAK, 6) + non_answers + background()) == [list(range(6))]
+
+
+def test_two_words_are_a_report_among_texts_as_short():
+    subjects = [" ".join(text.split()[:3]) for text in background()]
+    assert found(["printer broken"] * 12 + subjects) == [list(range(12))]
