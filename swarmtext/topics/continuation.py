@@ -74,6 +74,7 @@ def continue_topics(
     found = keywords(
         sample.documents, sample.word_weights, sample.counts.terms, np.where(labels < k - added, -1, labels), k
     )
+    found = reporters.each_without_names(found, documents, rows, labels)
     model = replace(
         model,
         keywords=[*earlier.keywords, *found[k - added :]],

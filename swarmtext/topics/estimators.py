@@ -48,7 +48,7 @@ class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
     ) -> Self:
         """With `earlier`, a fitted or loaded clusterer, its topics are kept and new ones added, as by `--from`.
 
-        `groups` names each text's author, and `dates` its day. Both only rank and describe the incidents.
+        `groups` names each text's author, and `dates` its day. They rank the incidents, and move no text.
         """
         documents = as_documents(X)
         given = documents, topic_settings(self), watch or Watch(), Reporters.checked(groups, dates, len(documents))

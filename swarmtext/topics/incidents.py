@@ -91,7 +91,7 @@ def find_incidents(
                 first_date=first,
                 last_date=last,
                 tightness=round(float(tightness[order[rank]]), 3),
-                keywords=reporters.without_names(described[rank], rows[members]),
+                keywords=reporters.without_names(described[rank], documents, rows[members]),
                 typical=int(counted.rows[typical[rank][0]]),
                 rows=rows[members].tolist(),
             )

@@ -76,9 +76,10 @@ def fit_topics(documents: Documents, settings: TopicSettings, watch: Watch, repo
     sampled, documents_with_text = np.where(fits == Fit.GOOD, labels, -1)[sample.rows], int((labels >= 0).sum())
     seen = checksums(documents)[labels >= 0]
     baseline = backend.beside(partial(Baseline.of, sample.documents, labels[sample.rows], len(sizes), seen))
+    described = keywords(sample.documents, sample.word_weights, sample.counts.terms, sampled, len(sizes))
     model = Topics(
         assigner=assigner,
-        keywords=keywords(sample.documents, sample.word_weights, sample.counts.terms, sampled, len(sizes)),
+        keywords=reporters.each_without_names(described, documents, sample.rows, sampled),
         class_shares=np.bincount(labels[labels >= 0], minlength=len(sizes)) / documents_with_text,
         review_rate=float(1 - sizes.sum() / documents_with_text),
         documents=documents_with_text,

@@ -11,7 +11,7 @@ import numpy as np
 
 from swarmtext.errors import InputError
 from swarmtext.files.names import group_numbers, shorten
-from swarmtext.text.documents import as_texts
+from swarmtext.text.documents import Documents, Texts, as_texts
 from swarmtext.text.words import HAN, fold
 
 WINDOW, HALF_LIFE = 0.1, 0.25  # of the span of the dates
@@ -68,17 +68,25 @@ class Reporters:
         days = list(filter(None, (self.dates[row] for row in rows.tolist()))) if self.dates else []
         return (min(days).isoformat(), max(days).isoformat()) if days else (None, None)
 
-    def without_names(self, keywords: list[str], rows: np.ndarray) -> list[str]:
-        """People sign their texts, and a summary must not name them."""
-        if self.authors is None:
+    def without_names(self, keywords: list[str], documents: Documents, rows: np.ndarray) -> list[str]:
+        """People sign their texts, and a summary must not name them. "price" stays if others than Ms Price write it."""
+        if self.authors is None or not isinstance(documents, Texts):
             return keywords
-        names = {part for author in {self.authors[row] for row in rows.tolist()} for part in _parts(author)}
-        unspaced = list(filter(HAN.search, names))
-        return [
-            keyword
-            for keyword in keywords
-            if names.isdisjoint(_parts(keyword)) and not any(name in fold(keyword) for name in unspaced)
-        ]
+        written = [(self.authors[row], documents.texts[row]) for row in rows.tolist()]
+        names = {part for author in {author for author, _ in written} for part in _parts(author)}
+        signatures = set()
+        if listed := _names_in(" ".join(keywords), names):
+            uses = [(_names_in(text, listed), _parts(author)) for author, text in written]
+            signatures = {
+                name for name in listed if sum(1 if name in own else -1 for used, own in uses if name in used) >= 0
+            }
+        return [keyword for keyword in keywords if not _names_in(keyword, signatures)]
+
+    def each_without_names(
+        self, keywords: list[list[str]], documents: Documents, rows: np.ndarray, labels: np.ndarray
+    ) -> list[list[str]]:
+        """For the keywords of each label, which these rows gave."""
+        return [self.without_names(words, documents, rows[labels == label]) for label, words in enumerate(keywords)]
 
     @cached_property
     def _days(self) -> np.ndarray:
@@ -98,3 +106,10 @@ def _as_date(text: str) -> date | None:
 
 def _parts(text: str) -> list[str]:
     return _NAME_PART.findall(fold(text))
+
+
+def _names_in(text: str, names: set[str]) -> set[str]:
+    """A Chinese name has no spaces round it."""
+    folded = fold(text)
+    unspaced = (name for name in names if name in folded and HAN.search(name))
+    return names.intersection(_NAME_PART.findall(folded)).union(unspaced)

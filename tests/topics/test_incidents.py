@@ -178,3 +178,18 @@ def test_ways_of_writing_a_non_answer_are_no_incident():
 def test_two_words_are_a_report_among_texts_as_short():
     subjects = [" ".join(text.split()[:3]) for text in background()]
     assert found(["printer broken"] * 12 + subjects) == [list(range(12))]
+
+
+def test_topics_name_no_author_but_keep_a_word_that_is_also_a_surname(planted):
+    texts = [*(f"{text} Zebulon Quax" for text in planted[0][:25]), *planted[0][25:]]
+    authors = ["Zebulon Quax"] * 25 + [f"Ms {text.split()[0]}" for text in texts[25:]]
+    plain, named = (SwarmClusterer(4).fit(texts, groups=groups).model_.keywords for groups in (None, authors))
+    assert "zebulon" in str(plain)
+    assert named == [[word for word in words if "zebulon" not in word] for words in plain]
+
+
+def test_an_added_topic_names_no_author(planted):
+    texts = [*(f"{text} Zebulon" for text in reports(LEAK, 30)), *(f"{text} again" for text in planted[0])]
+    earlier = SwarmClusterer(4).fit(planted[0])
+    later = SwarmClusterer().fit(texts, earlier=earlier, groups=["Zebulon"] * 30 + [""] * 160)
+    assert later.summary_["k"] == 5 and "zebulon" not in str(later.summary_)
