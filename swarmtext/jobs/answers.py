@@ -74,7 +74,7 @@ def topic_fields(assignment: Assignment) -> Fields:
 class TopicAnswers:
     def __init__(self, topics: Topics, explain: bool) -> None:
         self.choices = list(range(len(topics.keywords)))
-        self.names = [f"cluster {cluster}" for cluster in self.choices]
+        self.names = [f"cluster {name}" if name.isdecimal() else name for name in topics.names]
         self.columns = [*TOPIC_COLUMNS, *(["keywords"] if explain else [])]
         self._topics = topics
 

@@ -56,10 +56,13 @@ def review_drift(reviewed: int, rows: int, usual_rate: float) -> str | None:
 
 
 def mix_drift(counts: Sequence[int], usual_shares: np.ndarray, names: Sequence[str]) -> str | None:
+    """Topics of one name count as one."""
     rows = sum(counts)
     if rows < _FEWEST_ROWS:
         return None
-    shares = np.asarray(counts) / rows
+    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    merged, names = [places[name] for name in names], list(places)
+    shares, usual_shares = np.bincount(merged, counts) / rows, np.bincount(merged, usual_shares)
     gaps = np.abs(shares - usual_shares)
     chance = np.sqrt(usual_shares * (1 - usual_shares) / (2 * np.pi * rows)).sum()  # mean gap of an honest sample
     if gaps.sum() / 2 <= _MIX_GAP + 1.5 * chance:

@@ -20,6 +20,8 @@ def test_samples_of_the_training_data_seldom_raise_an_alarm(classes, rows):
 
 def test_real_drift_is_named():
     assert "a is 80% here against 30%" in mix_drift([80, 10, 10], np.array([0.3, 0.3, 0.4]), "abc")
+    assert "a is 90% here against 60%" in mix_drift([80, 10, 10], np.array([0.3, 0.3, 0.4]), "aac")
+    assert mix_drift([55, 5, 40], np.array([0.3, 0.3, 0.4]), "aac") is None
     assert "50% here against 5%" in review_drift(50, 100, 0.05)
     assert review_drift(3, 3, 0.05) is None
 
