@@ -83,7 +83,7 @@ def topics_report(
         searchable=None if texts is None else searchable_documents(texts, clusters, rows),
         evidence=_evidence_chart(summary),
         by_period=_latest_periods(summary.get("by_period"), topics),
-        convergence=_convergence_chart(history, "Score of the terms"),
+        convergence=_convergence_chart(history, "Score"),
     )
 
 
