@@ -3,7 +3,7 @@
 Read as naive Bayes, the same counts give a document to a topic that was added after the first run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 from zlib import crc32
@@ -21,6 +21,7 @@ MOST_WORDS = 10  # a longer document's words are far from independent, so it cou
 UNKNOWN_SHARE = 0.05  # the size of the topic with no counts
 MOST_TERMS = 200_000
 _OVERLAP = 0.25  # of the distinct texts of either side. Fewer in common are texts that people write again.
+_ALL_COPIES = 0.9  # of the texts in common. In a fresh month, a much used text is as often rarer as commoner.
 
 
 def checksums(documents: Documents) -> np.ndarray:
@@ -35,6 +36,7 @@ class Baseline:
     counts: sparse.csc_matrix  # (terms, topics): the sampled documents of a topic that have a term
     documents: np.ndarray  # (topics,): those sampled
     seen: np.ndarray  # the checksum of every row, sampled or not; ascending
+    latest: int = 0  # the sum of the checksums of the latest input
 
     @classmethod
     def empty(cls) -> Self:
@@ -44,7 +46,7 @@ class Baseline:
     @classmethod
     def of(cls, sample: Documents, labels: np.ndarray, k: int, rows: np.ndarray) -> Self:
         """From a sample of distinct, analysed documents, and the checksums of all rows."""
-        return cls.empty().with_sample(sample.keyed_counts(), labels, k).with_rows(rows)
+        return cls.empty().with_sample(sample.keyed_counts(), labels, k).with_input(rows)
 
     def with_sample(self, sample: KeyedCounts, labels: np.ndarray, k: int) -> Self:
         """Counts these documents too, in `k` topics."""
@@ -56,11 +58,11 @@ class Baseline:
         if len(keys) > MOST_TERMS:
             kept = np.sort(np.argsort(-(counts @ np.ones(k)), kind="stable")[:MOST_TERMS])
             keys, counts = keys[kept], counts[kept]
-        return type(self)(keys, counts, documents, self.seen)
+        return replace(self, keys=keys, counts=counts, documents=documents)
 
-    def with_rows(self, rows: np.ndarray) -> Self:
-        """Remembers the rows that have these checksums."""
-        return type(self)(self.keys, self.counts, self.documents, np.sort(np.append(self.seen, rows)))
+    def with_input(self, rows: np.ndarray) -> Self:
+        """Remembers an input by its checksums."""
+        return replace(self, seen=np.sort(np.append(self.seen, rows[self.is_new(rows)])), latest=int(rows.sum()))
 
     def times_seen(self, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.seen, rows, "right") - np.searchsorted(self.seen, rows)
@@ -69,9 +71,11 @@ class Baseline:
         """Which of these checksums are new rows: all, or in an input that repeats earlier rows, the others."""
         order = np.argsort(rows, kind="stable")
         copy_numbers, times = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order]), self.times_seen(rows)
-        is_first, earlier_texts = copy_numbers == 0, np.count_nonzero(np.diff(self.seen)) + 1
-        is_new = np.ones(len(rows), bool)
-        if np.count_nonzero(times[order][is_first]) >= _OVERLAP * min(is_first.sum(), earlier_texts):
+        is_first, earlier_texts = copy_numbers == 0, int(np.count_nonzero(np.diff(self.seen))) + 1
+        before, now = times[order][is_first], np.diff(np.flatnonzero(is_first), append=len(rows))
+        shared, is_new = np.count_nonzero(before), np.ones(len(rows), bool)
+        overlaps = shared >= _OVERLAP * min(len(now), earlier_texts)
+        if rows.sum() == self.latest or (overlaps and np.sum(now < before) <= (1 - _ALL_COPIES) * shared):
             is_new[order] = copy_numbers >= times[order]
         return is_new
 
@@ -140,4 +144,5 @@ BASELINE = Struct(
     counts=sparse_matrix("counted terms", "topics"),
     documents=ArrayOf("f", "topics"),
     trained_on=ArrayOf("u", "rows"),
+    latest=int,
 )

@@ -54,7 +54,9 @@ def continue_topics(
 
     # Give every document its topic by the rule that new documents will get.
     added = len(baseline.documents) - len(earlier.keywords)
-    model = replace(model, baseline=baseline.with_rows(sums[new]), given_names=[*earlier.given_names, *[""] * added])
+    model = replace(
+        model, baseline=baseline.with_input(sums[filled]), given_names=[*earlier.given_names, *[""] * added]
+    )
     corpus_counts = CorpusCounts(first_copies(documents))
 
     def on_batch(rows: np.ndarray, counts: TermCounts, words: list[str]) -> None:

@@ -123,12 +123,12 @@ def test_topics_without_a_baseline_find_a_new_subject_and_no_other(first):
 @given(st.lists(st.integers(0, 30), min_size=1), st.lists(st.integers(0, 60)), st.randoms())
 def test_the_new_rows_are_those_beyond_the_earlier_ones(earlier, added, random):
     rows = np.array(random.sample(earlier + added, len(earlier + added)), np.uint32)
-    is_new = Baseline.empty().with_rows(np.array(earlier, np.uint32)).is_new(rows)
+    is_new = Baseline.empty().with_input(np.array(earlier, np.uint32)).is_new(rows)
     assert sorted(rows[is_new]) == sorted(added)
 
 
 def test_a_few_recurring_texts_are_new_rows():
-    assert Baseline.empty().with_rows(np.arange(100, dtype=np.uint32)).is_new(np.arange(95, 150)).all()
+    assert Baseline.empty().with_input(np.arange(100, dtype=np.uint32)).is_new(np.arange(95, 150)).all()
 
 
 @given(st.lists(st.integers(0, 5000), min_size=1, max_size=20), st.integers(0, 9))
@@ -141,3 +141,15 @@ def test_chance_seldom_makes_a_trend_and_one_surge_makes_no_other():
     shares = rng.dirichlet(np.ones(12))
     assert sum(trends(rng.multinomial(2000, shares), rng.multinomial(300, shares)).any() for _ in range(200)) <= 4
     assert trends(np.array([500, 500, 500, 500]), np.array([2000, 100, 110, 90])).tolist() == [1, 0, 0, 0]
+
+
+def test_stock_texts_that_come_every_month_are_new_rows_and_no_trend():
+    rng, shares = np.random.default_rng(0), 1 / np.arange(1, 61)
+    stock = rng.permutation(JANUARY)[:60]
+    months = [rng.choice(stock, 1000, p=shares / shares.sum()).tolist() for _ in range(3)]
+    run = SwarmClusterer(3).fit(months[0])
+    for texts in months[1:]:
+        run = continued(run, texts)
+        assert (run.summary_["new_documents"], changes(run)) == (1000, {})
+    assert continued(run, months[2][::-1]).summary_["new_documents"] == 0
+    assert continued(run, [*months[0], *months[1], *months[2], *months[0][:70]]).summary_["new_documents"] == 70
