@@ -37,7 +37,7 @@ def common_summary(documents, word):
         "seed": 7,
         "stopped": "time limit",
         "notes": [f"A note on {word}"],
-        "settings": {"optimizer": word, "population": 20, "encoder": None},
+        "settings": {"optimizer": word, "population": 20, "encoder": None, "preset": "default"},
         "inputs": [f"{word}.csv"],
         "skipped": {"no text": 3},
         "text_columns": [word],
