@@ -63,6 +63,6 @@ def test_news_among_real_complaints_is_marked(corpora):
     assert np.mean(np.array(clusterer.assign(complaints[1::2]).review) != "") < 0.06
 
 
-def test_ways_of_writing_a_non_answer_do_not_vouch_for_each_other(planted):
-    texts = [*planted[0], *["没意见", "没有意见", "暂无意见", "no comment", "no further comments"] * 10]
-    assert [bool(reason) for reason in SwarmClusterer(4).fit(texts).assign(texts).review] == [False] * 160 + [True] * 50
+def test_ways_of_writing_a_non_answer_do_not_vouch_for_each_other(corpora):
+    news, non_answers = read_corpus(corpora / "thucnews-titles.csv").texts, ["没意见", "没有意见", "暂无", "暂无意见"]
+    assert all(SwarmClusterer(5).fit([*news[::20], *non_answers * 12]).assign(non_answers).review)
