@@ -52,7 +52,7 @@ def a_million():
         data = Path(scratch, "data.csv")
         write_table(data, ["text"], ([f"{titles[one]} {titles[other]}"] for one, other in pairs.tolist()))
         measure = swarmtext("cluster", data, "--out", Path(scratch, "topics"))
-    yield Figure("`cluster` a million short documents", measure, most_seconds=600, most_gigabytes=8)
+    yield Figure("`cluster` a million short documents", measure, most_seconds=300, most_gigabytes=4)
 
 
 def _draw(path, label, measures, value):
