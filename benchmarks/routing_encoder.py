@@ -89,7 +89,7 @@ def verdict(text, met):
 
 
 def lead_cells(ours, peer):
-    """Each side is its accuracy, macro-F1 and seconds."""
+    """Each side is its accuracy, macro-F1 and CPU seconds, which other jobs on the machine do not change."""
     lead, f1_lead, ratio = 100 * (ours[0] - peer[0]), 100 * (ours[1] - peer[1]), peer[2] / ours[2]
     targets = verdict(f"{LEAST_LEAD} points", lead >= LEAST_LEAD), verdict(f"{LEAST_RATIO}×", ratio >= LEAST_RATIO)
     return f"{lead:+.1f}", f"{f1_lead:+.1f}", f"{ratio:.0f}×", ", ".join(targets)
@@ -117,7 +117,8 @@ def report(results):
     for peer in ("SetFit", TUNED):
         sides = {  # on the seeds that both sides have finished
             name: [
-                [mean(side, name, key, seeds) for key in ("accuracy", "macro_f1", "seconds")] for side in (OURS, peer)
+                [mean(side, name, key, seeds) for key in ("accuracy", "macro_f1", "cpu_seconds")]
+                for side in (OURS, peer)
             ]
             for name in FEW
             if (seeds := finished(name, OURS, peer))
