@@ -72,6 +72,7 @@ _PROBABILITY, _SOLVER_STATE, _SOLUTION, _WARM_STARTS = 48, 400, 80, 1200
 _WEIGHT = 12  # of a linear model, for each column and class
 _LEAST_SEARCH_ROWS, _LEAST_FOR_WEIGHTS, _LEAST_POPULATION = 200, 32 * _MIB, 20
 MOST_KERNEL_ROWS = 16_000
+_POOL_CHARACTER, _POOL_PAIR, _MOST_POOL_CHARACTERS = 200, 16, 6_000_000
 
 
 def ngram_views(
@@ -87,6 +88,12 @@ def ngram_views(
     remedy = "Use fewer rows or classes, or free some memory."
     _require(f"Training on these {rows:,} rows", needed + _ENTRY * entries[0], free, remedy)
     return sum(needed + _ENTRY * sum(entries[: view + 1]) <= free for view in range(len(entries)))
+
+
+def pool_texts(characters: float, labelled: int) -> int:
+    """How many unlabelled texts of this mean length may join a training. Long ones are limited for time too."""
+    each = _SAMPLED_DOCUMENT + _POOL_CHARACTER * characters + _POOL_PAIR * labelled
+    return int(min(free_on_host() / 2 / each, _MOST_POOL_CHARACTERS / characters))
 
 
 def kernel_rows(views: int, classes: int, backend: "Backend") -> int:

@@ -44,8 +44,8 @@ def fit_inverse_temperature(values: np.ndarray, classes: np.ndarray) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=_LOG_RANGE, method="bounded").x))
 
 
-def _by_threshold(confidence: np.ndarray, *amounts: np.ndarray | None) -> list[np.ndarray]:
-    """Each distinct confidence, descending, then each amount's total at or above it. None counts the rows."""
+def _by_threshold(confidence: np.ndarray, *amounts: np.ndarray) -> list[np.ndarray]:
+    """Each distinct confidence, descending, then each amount's total at or above it."""
     levels, level_of = np.unique(-confidence, return_inverse=True)
     return [-levels, *(np.bincount(level_of, amount).cumsum() for amount in amounts)]
 
@@ -71,27 +71,34 @@ class Thresholds:
         return f"The highest within reach is {percent}% (--precision {percent / 100}), for {share:.0%} of the rows."
 
 
-def fit_thresholds(confidence: np.ndarray, right: np.ndarray, copies: np.ndarray, known: np.ndarray) -> Thresholds:
+def fit_thresholds(
+    confidence: np.ndarray, right: np.ndarray, copies: np.ndarray, known: np.ndarray, weights: np.ndarray | None = None
+) -> Thresholds:
     """Only the `known` rows can be routed.
 
     Rows with equal `copies` are one text: each counts towards the precision, but together they are one observation.
+    `weights` say what each row stands for. They give the coverage, and can lower a precision but never raise it.
     """
     from scipy.special import betaincinv
 
-    confidence, right, copies = confidence[known], right[known], copies[known]
+    weights = np.ones(len(known)) if weights is None else weights
+    total, (confidence, right, copies, weights) = (
+        weights.sum(),
+        (part[known] for part in (confidence, right, copies, weights)),
+    )
     shares = 1 / np.bincount(copies)[copies]
-    totals = _by_threshold(confidence, None, right, shares, shares * right)
-    levels, rows, rows_right, texts, texts_right = (total[::-1] for total in totals)
+    totals = _by_threshold(confidence, weights, weights * right, shares, shares * right)
+    levels, rows, rows_right, texts, texts_right = (running[::-1] for running in totals)
     hits = np.minimum(texts_right, texts * rows_right / rows)
     bounds = np.where(hits > 0, betaincinv(hits, texts - hits + 1, _RISK), 0)
     gains = np.diff(np.maximum.accumulate(bounds), prepend=0) > 0
-    return Thresholds(levels[gains], bounds[gains], rows[gains] / len(known))
+    return Thresholds(levels[gains], bounds[gains], np.minimum(rows[gains] / total, 1))
 
 
-def coverage_curve(confidence: np.ndarray, right: np.ndarray) -> list[CoveragePoint]:
-    levels, routed, hits = _by_threshold(confidence, None, right)
-    shown = np.unique(np.searchsorted(routed, np.linspace(0, len(right), _CURVE_POINTS + 1)[1:]))
+def coverage_curve(confidence: np.ndarray, right: np.ndarray, weights: np.ndarray) -> list[CoveragePoint]:
+    levels, routed, hits = _by_threshold(confidence, weights, weights * right)
+    shown = np.unique(np.searchsorted(routed, np.linspace(0, routed[-1], _CURVE_POINTS + 1)[1:]))
     return [
-        {"confidence": levels[at].item(), "coverage": routed[at].item() / len(right), "precision": precision}
+        {"confidence": levels[at].item(), "coverage": float(routed[at] / routed[-1]), "precision": precision}
         for at, precision in zip(shown, (hits / routed)[shown].tolist(), strict=True)
     ]

@@ -12,8 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Backend
+from swarmtext.routing.pool import all_ngrams
 from swarmtext.routing.problem import TrainingSet
-from swarmtext.routing.profiles import ProfileFitter, SecondOpinionFitter, all_ngrams, used_columns
+from swarmtext.routing.profiles import ProfileFitter, SecondOpinionFitter, used_columns
 
 _POWER = 16  # a norm this high is all but the maximum, and is a matrix product
 _SMOOTHING, _LEAST_SHARE = 0.25, 0.05
@@ -40,6 +41,9 @@ class CueFitter(SecondOpinionFitter):
         part, columns = used_columns(self.present[held])
         counts = self.counts[columns] - self.rows.weights[held].astype(float) @ part
         return _cues(self.totals[columns] - self._totals(part, held), counts, 1.0).values([part], self.rows.backend)
+
+    def _totals(self, ngrams: sparse.csr_matrix, among: Any) -> sparse.csr_matrix:
+        return (self._shares()[:, among] @ ngrams).T.tocsr()
 
 
 def _cues(totals: sparse.csr_matrix, counts: np.ndarray, weight: float) -> Cues:

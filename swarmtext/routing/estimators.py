@@ -39,7 +39,7 @@ class SwarmClassifier(ClassifierMixin, TextEstimator, RouterOptions):
     After `fit`: `classes_`, `model_`, `summary_` (with scores from rows that neither tuning nor training saw),
     `history_`, `trials_`, `suspects_` (rows whose label looks wrong, worst first), `conflicts_` (sets of rows with
     one text and several labels) and `copies_` (a number for each row, equal for copies of one text).
-    Rows with a blank text or label are left out, and counted in the summary's notes.
+    Rows with a blank label are learnt from where that helps. Those with a blank text are left out.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None, sample_weight: Any = None) -> Self:

@@ -40,9 +40,15 @@ class Fitness:
         judged = judged_classes(rows, among) if judged is None else judged
         members = rows.targets.members[rows.classes[among]]
         kept = np.flatnonzero(members @ judged)
+        weights = (rows.weights * rows.stands_for)[among].astype(np.float32)
         self.rows, self.judged, self.truth, self.weights = map(
             rows.backend.to_device,
-            (kept, np.flatnonzero(judged), members[kept].toarray(), rows.weights[among][kept, None]),
+            (
+                kept,
+                np.flatnonzero(judged),
+                members[kept].toarray(),
+                weights[kept, None],
+            ),
         )
         self.given = members[kept].nnz
 

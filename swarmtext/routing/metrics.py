@@ -1,7 +1,8 @@
 """Scores of predicted classes against true ones."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -47,6 +48,17 @@ def wilson_interval(hits: float, count: float) -> list[float]:
     return [max(0.0, (centre - half) / (count + _Z**2)), min(1.0, (centre + half) / (count + _Z**2))]
 
 
+def paired_interval(leads: Collection[int], rows: int) -> list[float]:
+    """For a difference in accuracy on `rows` rows. `leads` has its sum over each text's copies, unless that is zero.
+
+    Half a row is added to each of the four outcomes (Agresti and Min, 2005), so that few differences prove nothing.
+    """
+    count = rows + 2
+    gain = sum(leads) / count
+    half = _Z * max(sum(lead**2 for lead in leads) + 1 - count * gain**2, 0) ** 0.5 / count
+    return [max(min(gain - half, sum(leads) / rows), -1.0), min(max(gain + half, sum(leads) / rows), 1.0)]
+
+
 def class_scores(
     true_labels: Sequence | np.ndarray,
     predicted_labels: Sequence | np.ndarray,
@@ -54,6 +66,7 @@ def class_scores(
     rows: Sequence[int] | int = 1,
     learnt: Collection[str] | None = None,
     scheme: LabelScheme = ONE_CLASS,
+    weights: np.ndarray | None = None,
 ) -> Scores:
     """The macro averages run over every class that is true or predicted, as scikit-learn's do.
 
@@ -61,32 +74,40 @@ def class_scores(
     Each would score zero and weigh as much as a real class. Accuracy counts them as wrong.
     Copies of a text are no new evidence, so the intervals count only the `distinct_share` of the rows.
     `rows` says how many rows each pair of labels stands for. Accuracy counts whole sets and whole paths.
+    `weights` apply to every rate, and widen its interval (Kish, 1965). The counts of rows stay as they are.
     """
+    weights = np.ones(1) if weights is None else weights / weights.mean()
+    evidence = distinct_share / np.square(weights).mean()
 
-    def interval(hits: int, count: int) -> list[float]:
-        return wilson_interval(int(hits) * distinct_share, int(count) * distinct_share)
+    def interval(hits: float, count: float) -> list[float]:
+        return wilson_interval(float(min(hits, count) * evidence), float(count * evidence))
 
     both = np.concatenate([np.asarray(true_labels, object), np.asarray(predicted_labels, object)]).astype(str)
     names, codes = np.unique(both, return_inverse=True)
     true, given = codes.reshape(2, -1)
     counts, own = np.broadcast_to(rows, len(true)), dict[str, Any]()
-    right, total = int(counts[true == given].sum()), int(counts.sum())
+    amounts = counts * weights
+    right, total = float(amounts[true == given].sum()), float(amounts.sum())
     if scheme.several:
-        names, hits, predicted, actual = _set_counts(names, true, given, counts, scheme)
+        sizes = _set_counts(names, true, given, counts, scheme)[-1]
+        names, hits, predicted, actual = _set_counts(names, true, given, amounts, scheme)
         own["micro_f1"] = float(class_rates(hits.sum(), predicted.sum(), actual.sum())["f1"])
         kept, real, confused = np.ones(len(names), bool), predicted, dict[str, list](labels=[], counts=[])
     else:
         confusion = np.zeros((len(names), len(names)), np.int64)
         np.add.at(confusion, (true, given), counts)
-        hits, predicted, actual = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
-        kept = ~_strays(names, actual, learnt)
+        sizes = confusion.sum(axis=1)
+        kept = ~_strays(names, sizes, learnt)
+        hits, predicted, real, actual = (
+            np.bincount(places, amounts * among, len(names))
+            for places, among in ((true, true == given), (given, True), (given, kept[true]), (true, True))
+        )
         listed = np.sort(np.argsort(2 * hits - predicted - actual, kind="stable")[:_MOST_CONFUSED])
-        real = confusion[kept].sum(axis=0)
         confused = {"labels": names[listed].tolist(), "counts": confusion[np.ix_(listed, listed)].tolist()}
     for depth, level in enumerate(scheme.levels, 1):
         branches = np.array([scheme.join(scheme.split(name)[:depth]) for name in names.tolist()])
         agree = true == given if depth == len(scheme.levels) else branches[true] == branches[given]
-        own.setdefault("levels", []).append({"name": level, "accuracy": int(counts[agree].sum()) / total})
+        own.setdefault("levels", []).append({"name": level, "accuracy": float(amounts[agree].sum()) / total})
     rates, averaged = class_rates(hits, predicted, actual), class_rates(hits[kept], real[kept], actual[kept])
     return {
         "accuracy": right / total,
@@ -99,11 +120,11 @@ def class_scores(
         "classes": [
             {
                 "label": label,
-                "rows": int(actual[at]),
+                "rows": int(sizes[at]),
                 **{name: float(values[at]) for name, values in rates.items()},
                 "precision_interval": interval(hits[at], predicted[at]),
                 "recall_interval": interval(hits[at], actual[at]),
-                "too_small": bool(actual[at] < LEAST_ROWS_TO_JUDGE),
+                "too_small": bool(sizes[at] < LEAST_ROWS_TO_JUDGE),
             }
             for at, label in enumerate(names.tolist())
         ],
@@ -121,11 +142,13 @@ def _set_counts(
     return np.array(sets.classes), *(rows @ members for members in (actual.multiply(predicted), predicted, actual))
 
 
-def routed_scores(answers: Iterable[tuple[Any, Any, str]]) -> dict[str, Any]:
+def routed_scores(answers: Iterable[tuple[Any, Any, str]], weights: Iterable[float] | None = None) -> dict[str, Any]:
     """From each row's label, answer and reason for review: the share routed, and the share of those that are right."""
-    tally = Counter("reviewed" if review else label == answer for label, answer, review in answers)
+    tally = defaultdict[Any, float](float)
+    for (label, answer, review), weight in zip(answers, repeat(1) if weights is None else weights, strict=False):
+        tally["reviewed" if review else label == answer] += weight
     routed = tally[True] + tally[False]
-    return {"coverage": routed / tally.total(), "precision": tally[True] / routed if routed else None}
+    return {"coverage": routed / sum(tally.values()), "precision": tally[True] / routed if routed else None}
 
 
 def stray_notes(scores: Scores) -> list[str]:

@@ -30,16 +30,17 @@ class Novelty:
         return (near.similarity < self.least_similarity) | (values.max(axis=1) < (-np.inf if value is None else value))
 
 
-def fit_novelty(values: np.ndarray, near: Nearness, copies: np.ndarray) -> Novelty:
+def fit_novelty(values: np.ndarray, near: Nearness, copies: np.ndarray, weights: np.ndarray) -> Novelty:
     """From held-out rows. A text counts once, however many `copies` it has."""
     texts = np.unique(copies, return_index=True)[1]
-    similarity = near.similarity[texts]
-    least = max(_cut(similarity, _FAR_SHARE) or 0, _LEAST_SIMILARITY)
+    similarity, weights = near.similarity[texts], weights[texts] / weights[texts].mean()
+    least = max(_cut(similarity, weights, _FAR_SHARE) or 0, _LEAST_SIMILARITY)
     top = np.where(similarity < least, -np.inf, values.max(axis=1)[texts])
-    return Novelty(least, _cut(top, UNFAMILIAR_SHARE), _cut(top, UNTYPICAL_SHARE))
+    return Novelty(least, _cut(top, weights, UNFAMILIAR_SHARE), _cut(top, weights, UNTYPICAL_SHARE))
 
 
-def _cut(scores: np.ndarray, share: float) -> float | None:
+def _cut(scores: np.ndarray, weights: np.ndarray, share: float) -> float | None:
     """The score that at most this share of new texts is expected to fall below (split conformal prediction)."""
-    rank = int(share * (len(scores) + 1))
-    return float(cut) if rank and np.isfinite(cut := np.sort(scores)[rank - 1]) else None
+    order = np.argsort(scores)
+    rank = np.searchsorted(weights[order].cumsum(), share * (len(scores) + 1), "right")
+    return float(cut) if rank and np.isfinite(cut := scores[order[rank - 1]]) else None

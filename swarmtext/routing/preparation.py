@@ -1,23 +1,26 @@
 """The first step of a training: numbered labels, vectors, and the rows that must stay in one fold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmtext.backends.base import Backend
+from swarmtext.backends.base import Array, Backend
 from swarmtext.errors import InputError
 from swarmtext.files.label_scheme import ONE_CLASS, LabelScheme
 from swarmtext.files.table import is_blank
 from swarmtext.routing.folds import connected_groups, equal_pairs, near_identical_pairs
+from swarmtext.routing.guessing import Kernel
+from swarmtext.routing.pool import Drawn, Pool
 from swarmtext.routing.problem import TrainingSet
 from swarmtext.routing.targets import Targets, targets_of
 from swarmtext.text.documents import Documents, as_texts, is_missing
 from swarmtext.text.fitting import Cleaning, fit_text
 from swarmtext.text.settings import TextSettings
-from swarmtext.text.views import Vectorizer, fit_views
+from swarmtext.text.views import Vectorizer, affordable_views, fit_views
+from swarmtext.topics.positions import find_positions
 
 _LEAST_WEIGHT = 1e-6  # of the mean; a narrower box would be lost in the solvers' float32
 _KINDS: dict[str, Any] = {"text": str, "truth values": (bool, np.bool_), "numbers": Number}
@@ -29,6 +32,8 @@ class Labels(NamedTuple):
     names: np.ndarray
     scheme: LabelScheme
     weights: np.ndarray  # of those rows, with a mean of one
+    unlabelled: np.ndarray = np.empty(0, np.intp)  # the rows that have a text and a weight, but no label
+    first_guesses: np.ndarray = np.empty(0, np.intp)  # for each of those, a place in `names`, or -1
 
     @property
     def targets(self) -> Targets:
@@ -40,20 +45,29 @@ def is_label(cell: Any) -> bool:
 
 
 def document_labels(
-    documents: Documents, cells: list[Any], scheme: LabelScheme = ONE_CLASS, sample_weight: Any = None
+    documents: Documents,
+    cells: list[Any],
+    scheme: LabelScheme = ONE_CLASS,
+    sample_weight: Any = None,
+    first_guesses: Sequence[str] = (),
 ) -> Labels:
+    """`first_guesses`, if given, has a label or "" for every row. It counts only where a row has no label."""
     if len(cells) != len(documents):
         raise InputError(f"There are {len(documents)} texts but {len(cells)} labels.")
     labelled = np.array(list(map(is_label, cells)), bool)
     weights = row_weights(sample_weight, len(cells))
-    rows = np.flatnonzero(documents.has_text() & labelled & (weights > 0))
+    usable = documents.has_text() & (weights > 0)
+    rows, unlabelled = np.flatnonzero(usable & labelled), np.flatnonzero(usable & ~labelled)
     if not len(rows):
         raise InputError("No row has both a text and a label, so there is nothing to train on.")
     check_one_kind(cells[row] for row in rows)
     labels = np.array([cells[row] for row in rows])
     if labels.dtype.kind not in "Ubiu" and not (labels.dtype.kind == "f" and (labels % 1 == 0).all()):
         raise InputError(f"Labels must be text or whole numbers; got values such as {labels.tolist()[-1]!r}.")
-    return encode_labels(rows, labels, scheme, weights[rows])
+    encoded = encode_labels(rows, labels, scheme, weights[rows])
+    places = {name: place for place, name in enumerate(encoded.names.tolist())}
+    guessed = [places.get(first_guesses[row], -1) if first_guesses else -1 for row in unlabelled.tolist()]
+    return encoded._replace(unlabelled=unlabelled, first_guesses=np.array(guessed, np.intp))
 
 
 def encode_labels(
@@ -111,7 +125,8 @@ class Prepared:
     fingerprints: np.ndarray
     copies: np.ndarray  # equal for copies of one text
     views_left_out: list[str]
-    blank_rows: int
+    blank_rows: int  # with no text or no weight
+    unlabelled_rows: int
     cleaning: Cleaning
 
 
@@ -121,14 +136,33 @@ def prepare(
     grouped: np.ndarray,
     text: TextSettings,
     backend: Backend,
-    most_views: int | None = None,
+    drawn: Drawn | None = None,
 ) -> Prepared:
+    """The `drawn` texts become the pool, and help to fit the vocabulary."""
     used, documents = labels.rows, given.take(labels.rows)
-    text, cleaning = fit_text(documents, text)
-    vectorizer, views, left_out = fit_views(documents, text, backend, most_views)
-    fingerprints, similar = documents.fingerprints(), near_identical_pairs(views[vectorizer.finest])
-    alike = np.hstack([equal_pairs(fingerprints), similar, documents.signed_copies()])
-    copies, groups = connected_groups(len(used), alike), connected_groups(len(given), used[alike], grouped)[used]
+    with_pool = given.take(np.concatenate([used, drawn.rows])) if drawn else documents
+    most_views = affordable_views(with_pool, text, labels.targets.problems.shape[1])
+    text, cleaning = fit_text(with_pool, text)
+    with_pool = with_pool.analyzed(text.analyzer)
+    vectorizer, all_views, left_out = fit_views(with_pool, text, backend, most_views)
+    views = [view[: len(used)] for view in all_views] if drawn else all_views
+    fingerprints, copies = documents.fingerprints(), copies_among(documents, views[vectorizer.finest])
+    groups = connected_groups(len(given), used[equal_pairs(copies)], grouped)[used]
     rows = TrainingSet(views, labels.classes, groups, np.bincount(labels.classes), backend)
     rows = replace(rows, given_targets=labels.targets, given_weights=labels.weights)
-    return Prepared(vectorizer, rows, fingerprints, copies, left_out, len(given) - len(used), cleaning)
+    if drawn:
+        first_guesses = labels.first_guesses[np.searchsorted(labels.unlabelled, drawn.rows)]
+        pool = Pool.of(kernel_of(with_pool, all_views, text, backend), labels.classes, first_guesses)
+        rows = replace(rows, pool=pool, given_stands_for=pool.stands_for(drawn.counts))
+    blank_rows = len(given) - len(used) - len(labels.unlabelled)
+    return Prepared(vectorizer, rows, fingerprints, copies, left_out, blank_rows, len(labels.unlabelled), cleaning)
+
+
+def copies_among(documents: Documents, finest_view: Array) -> np.ndarray:
+    """A number for each document, equal for copies of one text."""
+    alike = equal_pairs(documents.fingerprints()), near_identical_pairs(finest_view), documents.signed_copies()
+    return connected_groups(len(documents), *alike)
+
+
+def kernel_of(documents: Documents, views: list[Array], text: TextSettings, backend: Backend) -> Kernel:
+    return Kernel(views, find_positions(documents, views[-1] if text.encoder else None, text, backend), backend)

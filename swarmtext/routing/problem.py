@@ -11,6 +11,7 @@ from scipy import sparse
 
 from swarmtext.backends.base import Array, Backend, squared_lengths
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE
+from swarmtext.routing.pool import Pool
 from swarmtext.routing.targets import Targets
 
 _TIE = 2e-3
@@ -62,6 +63,8 @@ class TrainingSet:
     known_distances: Array | None = None
     given_targets: Targets | None = None  # by default, a row has one class
     given_weights: np.ndarray | None = None  # and a weight of one
+    pool: Pool | None = None
+    given_stands_for: np.ndarray | None = None
 
     @classmethod
     def of_matrix(cls, matrix: Any, classes: np.ndarray, groups: np.ndarray, backend: Backend) -> Self:
@@ -78,6 +81,11 @@ class TrainingSet:
     @cached_property
     def weights(self) -> np.ndarray:
         return np.ones(len(self), np.float32) if self.given_weights is None else self.given_weights
+
+    @cached_property
+    def stands_for(self) -> np.ndarray:
+        """How much each row counts in a score. It differs where the labelled rows are unlike the rest of the input."""
+        return np.ones(len(self)) if self.given_stands_for is None else self.given_stands_for
 
     @cached_property
     def members(self) -> sparse.csr_matrix:
@@ -121,7 +129,8 @@ class TrainingSet:
         if known is not None:
             known = self.backend.xp.stack([view[chosen[:, None], chosen] for view in known])
         views, sizes = [view[rows] for view in self.views], np.bincount(classes, minlength=len(self.sizes))
-        own = {"classes": classes, "groups": self.groups[rows], "given_weights": self.weights[rows]}
+        own: dict[str, Any] = {"classes": classes, "groups": self.groups[rows], "given_weights": self.weights[rows]}
+        own |= {"given_stands_for": self.stands_for[rows], "pool": self.pool and self.pool.given(rows)}
         return replace(self, views=views, sizes=sizes, known_distances=known, **own)
 
 

@@ -13,8 +13,11 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Backend
+from swarmtext.routing.pool import all_ngrams
 from swarmtext.routing.problem import TrainingSet
 
+# Each classifier is scaled so that, on held-out rows, its top class leads the mean by this much.
+_LEAD, _LEAD_WITH_POOL = 0.5, 1.0
 _SCALE_STRIDE = 5
 _RESIDUE = 1e-9
 _DENSE_UP_TO = 16
@@ -47,20 +50,24 @@ class SecondOpinionFitter(ABC):
             values[fold == held] = self.values(fold == held)
         return values
 
-    def _totals(self, ngrams: sparse.csr_matrix, among: Any) -> sparse.csr_matrix:
-        """Shape (n-grams, classes). In float64, so that taking rows off again leaves no residue that matters."""
-        members = self.rows.members[:, among] @ sparse.diags(self.rows.weights[among].astype(float))
-        return (members @ ngrams).T.tocsr()
+    def _shares(self) -> sparse.csr_matrix:
+        """Shape (classes, rows). In float64, so that taking rows off a total again leaves no residue that matters."""
+        return self.rows.members @ sparse.diags(self.rows.weights.astype(float))
 
 
 class ProfileFitter(SecondOpinionFitter):
+    """The pool's texts count too, each under its guessed class."""
+
     def __init__(self, rows: TrainingSet) -> None:
         self.rows, self.ngrams = rows, all_ngrams(rows.views)
-        self.totals = self._totals(self.ngrams, slice(None))
+        if rows.pool:
+            self.ngrams = sparse.vstack([self.ngrams, rows.pool.ngrams], "csr")
+        self.shares = self._shares_without(np.zeros(len(rows), bool))
+        self.totals = (self.shares @ self.ngrams).T.tocsr()
         self.sums = _sums(self.totals)
-        # Each classifier is scaled so that, on held-out rows, its top class leads the mean by a half.
         leads = [part.max(axis=1).mean() for part in self._held_out_parts(np.arange(len(rows)) % _SCALE_STRIDE == 0)]
-        self.scales = [0.5 / float(lead) if lead > 1e-6 else 0.0 for lead in leads]
+        wanted = _LEAD_WITH_POOL if rows.pool else _LEAD
+        self.scales = [wanted / float(lead) if lead > 1e-6 else 0.0 for lead in leads]
 
     def fit(self, weight: float) -> Profiles:
         bayes, centroids, seen, baseline = _weights(self.totals, self.sums)
@@ -72,11 +79,17 @@ class ProfileFitter(SecondOpinionFitter):
         bayes, centroids = self._held_out_parts(held)
         return self.scales[0] * bayes + self.scales[1] * centroids
 
+    def _shares_without(self, held: np.ndarray) -> sparse.csr_matrix:
+        own, pool = self._shares() @ sparse.diags(1.0 - held), self.rows.pool
+        return sparse.hstack([own, self.rows.targets.problems[pool.guesses(held)].T], "csr") if pool else own
+
     def _held_out_parts(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The held rows are taken off the totals, which needs only the n-grams that they have."""
-        part, present = used_columns(self.ngrams[held])
-        before = self.totals[present]
-        after = before - self._totals(part, held)
+        """The totals lose the held rows, and guesses change. That needs only the n-grams of the rows concerned."""
+        lost = self.shares - self._shares_without(held)
+        concerned = np.union1d(np.flatnonzero(held), lost.indices)
+        ngrams, present = used_columns(self.ngrams[concerned])
+        before, part = self.totals[present], ngrams[np.searchsorted(concerned, np.flatnonzero(held))]
+        after = before - (lost[:, concerned] @ ngrams).T.tocsr()
         bayes, centroids, seen, baseline = _weights(after, self.sums - _sums(before) + _sums(after))
         by_bayes, by_centroids = (_product(part, weights, self.rows.backend) for weights in (bayes, centroids))
         return _centred(by_bayes + np.outer(part @ seen, baseline)), _centred(by_centroids)
@@ -112,10 +125,6 @@ def _product(rows: sparse.csr_matrix, weights: sparse.csr_matrix, backend: Backe
 
 def _centred(values: np.ndarray) -> np.ndarray:
     return values - values.mean(axis=1, keepdims=True)
-
-
-def all_ngrams(views: Sequence[Any]) -> sparse.csr_matrix:
-    return sparse.hstack([view for view in views if sparse.issparse(view)], "csr")
 
 
 def used_columns(rows: sparse.csr_matrix) -> tuple[sparse.csr_matrix, np.ndarray]:

@@ -1,7 +1,6 @@
 """Training a router, from top to bottom. The estimators and `train` call this, and `compare` calls its steps."""
 
 import time
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,14 +13,14 @@ from swarmtext.routing.fitters import Fit
 from swarmtext.routing.folds import connected_groups, equal_pairs
 from swarmtext.routing.model import Router
 from swarmtext.routing.neighbours import fit_neighbours
-from swarmtext.routing.preparation import Labels, prepare
+from swarmtext.routing.preparation import Labels
 from swarmtext.routing.problem import TrainingSet
 from swarmtext.routing.settings import RouterSettings
 from swarmtext.routing.summary import RouterSummary, Suspect, conflicting_rows, summarize, suspect_rows
 from swarmtext.routing.training import plan_training
 from swarmtext.routing.tuning import Tuned
+from swarmtext.routing.unlabelled import prepare_with_pool
 from swarmtext.text.documents import Documents
-from swarmtext.text.views import affordable_views
 
 _MATRIX_MOST_GAMMA = 4  # as a power of two: a few dense features can want a narrower kernel than text ever does
 
@@ -36,6 +35,7 @@ class RouterFit:
     suspects: list[Suspect]  # rows whose label looks wrong, worst first
     conflicts: list[list[int]]  # sets of rows with one text and several labels
     copies: np.ndarray  # equal for copies of one text, and -1 for a row that was left out
+    stands_for: np.ndarray  # what each labelled row counts for in the scores
     boilerplate: list[tuple[str, int]]  # the commonest passages that were left out, each with its number of texts
 
 
@@ -43,13 +43,12 @@ def fit_router(
     given: Documents, labels: Labels, grouped: np.ndarray, settings: RouterSettings, watch: Watch
 ) -> RouterFit:
     """`grouped` holds pairs of rows, shape (2, pairs), that must stay in one fold."""
-    began, backend, used, classes = time.monotonic(), settings.backend, labels.rows, labels.classes
-    watch = watch.tied_to(settings, given, used, classes, labels.names.tolist(), labels.scheme, labels.weights, grouped)
+    began, used, classes = time.monotonic(), labels.rows, labels.classes
+    watch = watch.tied_to(settings, given, *labels._replace(names=labels.names.tolist()), grouped)
 
     # Turn the documents into vectors, and find the rows that must stay in one fold.
     with watch.stage("Preparing the texts"):
-        most_views = affordable_views(given.take(used), settings.text, labels.targets.problems.shape[1])
-        prepared = prepare(given, labels, grouped, settings.text, backend, most_views)
+        prepared, pool_notes = prepare_with_pool(given, labels, grouped, settings)
         rows, copies = prepared.rows, prepared.copies
         if len(np.unique(rows.groups)) < 2:
             raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
@@ -64,9 +63,12 @@ def fit_router(
 
     # Decide which rows a person should review: unfamiliar ones, and those too doubtful for the precision asked for.
     judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
-    thresholds = fit_thresholds(held_out.confidence, held_out.right, copies, ~held_out.unfamiliar)
+    thresholds = fit_thresholds(held_out.confidence, held_out.right, copies, ~held_out.unfamiliar, rows.stands_for)
 
-    given_out = Counter(name for label in held_out.predicted for name in rows.targets.classes_of(label))
+    given_out = dict.fromkeys(rows.targets.classes, 0.0)
+    for label, weight in zip(held_out.predicted, rows.stands_for.tolist(), strict=True):
+        for name in rows.targets.classes_of(label):
+            given_out[name] += weight
     model = Router(
         vectorizer=prepared.vectorizer,
         classes=rows.targets.classes,
@@ -81,18 +83,18 @@ def fit_router(
         precision=None,
         threshold=None,
         trained_on=np.unique(prepared.fingerprints),
-        class_shares=np.array([given_out[name] for name in rows.targets.classes]) / given_out.total(),
-        review_rate=float(held_out.unfamiliar.mean()),
+        class_shares=np.array(list(given_out.values())) / sum(given_out.values()),
+        review_rate=float(np.average(held_out.unfamiliar, weights=rows.stands_for)),
         documents=len(used),
         settings=settings.options,
     ).at_precision(settings.precision)
     summary = summarize(model, prepared, training, search, fit, held_out, began)
+    summary = replace(summary, notes=[*pool_notes, *summary.notes])
     all_copies = np.full(len(given), -1)
     all_copies[used] = copies
     conflicts = [used[members].tolist() for members in conflicting_rows(prepared.fingerprints, classes)]
-    return RouterFit(
-        model, summary, search, suspect_rows(held_out, labels), conflicts, all_copies, prepared.cleaning.passages
-    )
+    suspects, passages = suspect_rows(held_out, labels), prepared.cleaning.passages
+    return RouterFit(model, summary, search, suspects, conflicts, all_copies, rows.stands_for, passages)
 
 
 def fit_svm(

@@ -159,7 +159,7 @@ class DistributedSolver(Solver):
 
     def __init__(self, local: Solver, whole: TrainingSet, chosen: np.ndarray, workers: Workers) -> None:
         super().__init__(local.rows, local.training)
-        bare = replace(local.rows, views=[], known_distances=None, backend=None)  # type: ignore[arg-type]
+        bare = replace(local.rows, views=[], known_distances=None, pool=None, backend=None)  # type: ignore[arg-type]
         self._search = _Search(secrets.token_hex(), local.name, chosen, bare, local.training)
         self._views, self._workers = whole.views, workers
         self._places: dict[str, str] = {}

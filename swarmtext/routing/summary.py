@@ -45,6 +45,7 @@ class RouterSummary:
     """Its fields are the keys of `summary_` and of summary.json."""
 
     documents: int
+    unlabelled: int  # rows with no label that took part
     labels: str  # "one class", "several labels" or "levels"
     backend: str
     ran_on: dict[str, str]
@@ -75,7 +76,10 @@ def summarize(
 ) -> RouterSummary:
     backend, (scores, score_notes) = training.rows.backend, _scores(training, held_out, prepared.copies)
     kind, kind_notes = _kind_of_labels(training.rows)
-    notes = [f"Rows left out for a blank text or label: {prepared.blank_rows:,}."] if prepared.blank_rows else []
+    rows = training.rows
+    unlabelled = prepared.unlabelled_rows if rows.pool else 0
+    blank = prepared.blank_rows + prepared.unlabelled_rows - unlabelled
+    notes = [f"Rows left out for a blank text or label: {blank:,}."] if blank else []
     notes += [*kind_notes, *backend.notes, *training.fitter.notes(search.stopped)]
     if left_out := ", ".join(prepared.views_left_out):
         notes.append(f"For lack of memory, these views were left out, which costs accuracy: {left_out}.")
@@ -83,6 +87,7 @@ def summarize(
     view_weights = dict(zip(router.vectorizer.names, search.parameters.view_weights, strict=True))
     return RouterSummary(
         documents=router.documents,
+        unlabelled=unlabelled,
         labels=kind,
         backend=backend.name,
         ran_on={"search": search.ran_on, "final fit": fit.ran_on},
@@ -97,7 +102,7 @@ def summarize(
         cleaning=prepared.cleaning.counts,
         notes=notes,
         scores=scores,
-        coverage_curve=coverage_curve(held_out.confidence, held_out.right),
+        coverage_curve=coverage_curve(held_out.confidence, held_out.right, rows.stands_for),
         precision_target=_precision_target(router, training.rows, held_out),
         seconds=round(time.monotonic() - began, 2),
     )
@@ -139,7 +144,14 @@ def _scores(training: Training, held_out: HeldOut, copies: np.ndarray) -> tuple[
     truth = np.array([str(label) for label in targets.labels], object)[training.rows.classes]
     unjudged = {str(name) for name, is_large in zip(targets.classes, large, strict=True) if not is_large}
     distinct_share, learnt = len(np.unique(copies)) / len(copies), set(truth[held_out.class_rows > 0])
-    scores = class_scores(truth, held_out.predicted, distinct_share, learnt=learnt, scheme=targets.scheme)
+    scores = class_scores(
+        truth,
+        held_out.predicted,
+        distinct_share,
+        learnt=learnt,
+        scheme=targets.scheme,
+        weights=training.rows.stands_for,
+    )
     for entry in scores["classes"]:
         entry["too_small"] |= entry["label"] in unjudged
     notes = stray_notes(scores)
@@ -164,8 +176,10 @@ def _precision_target(router: Router, rows: TrainingSet, held_out: HeldOut) -> P
         "target": router.precision,
         "reached": router.threshold is not None,
         "threshold": router.threshold,
-        "coverage": float(routed.mean()),
-        "precision": float(held_out.right[routed].mean()) if routed.any() else None,
+        "coverage": float(np.average(routed, weights=rows.stands_for)),
+        "precision": float(np.average(held_out.right[routed], weights=rows.stands_for[routed]))
+        if routed.any()
+        else None,
         "advice": router.thresholds.advice() if router.threshold is None else None,
         "classes": [
             {
@@ -179,9 +193,7 @@ def _precision_target(router: Router, rows: TrainingSet, held_out: HeldOut) -> P
 
 
 def suspect_rows(held_out: HeldOut, labels: Labels) -> list[Suspect]:
-    """Rows whose label looks wrong, worst first. A row is not suspect if its SVM saw too few rows of its class."""
     names, lead = labels.names.tolist(), held_out.confidence - held_out.label_chance
-    rows = np.flatnonzero((lead >= _SUSPECT_LEAD) & (held_out.class_rows >= LEAST_ROWS_TO_JUDGE))
     return [
         {
             "row": int(labels.rows[row]),
@@ -189,8 +201,14 @@ def suspect_rows(held_out: HeldOut, labels: Labels) -> list[Suspect]:
             "confidence": float(held_out.confidence[row]),
             "label": names[labels.classes[row]],
         }
-        for row in rows[np.argsort(-lead[rows], kind="stable")]
+        for row in worst_suspects(lead, held_out.class_rows)
     ]
+
+
+def worst_suspects(lead: np.ndarray, class_rows: np.ndarray) -> np.ndarray:
+    """Rows whose label looks wrong, worst first. A row is not suspect if too few others of its class were learnt."""
+    rows = np.flatnonzero((lead >= _SUSPECT_LEAD) & (class_rows >= LEAST_ROWS_TO_JUDGE))
+    return rows[np.argsort(-lead[rows], kind="stable")]
 
 
 def conflicting_rows(fingerprints: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:

@@ -70,7 +70,8 @@ class Training:
             predicted[scored], confidence[scored] = zip(*answers, strict=True)
             label_chance[scored] = rows.targets.chance_of(chances, rows.classes[scored])
             levels.append(rows.targets.fit_levels(chances, rows.classes[scored]))
-            unfamiliar[scored] = fit_novelty(values, own, copies[scored]).is_unfamiliar(values, own)
+            novelty = fit_novelty(values, own, copies[scored], rows.stands_for[scored])
+            unfamiliar[scored] = novelty.is_unfamiliar(values, own)
         right = predicted == np.array(rows.targets.labels, object)[rows.classes]
         calibration = weights, np.sqrt(np.prod(levels, axis=0)).tolist()
         return HeldOut(
@@ -89,8 +90,8 @@ class Training:
     ) -> tuple[Judge, Novelty]:
         """For these settings, from as many folds as hold enough rows."""
         folds = np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
-        evidence = self._evidence(parameters, folds, near)
-        novelty = fit_novelty(evidence.values, evidence.near, copies[np.isin(self.fold, folds)])
+        evidence, scored = self._evidence(parameters, folds, near), np.isin(self.fold, folds)
+        novelty = fit_novelty(evidence.values, evidence.near, copies[scored], self.rows.stands_for[scored])
         return replace(self._judge(evidence), weights=judge_weights), novelty
 
     @cached_property

@@ -22,8 +22,10 @@ from swarmtext.backends import choose_backend
 from swarmtext.backends.base import KmeansProblem, SvmSolution
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
 from swarmtext.jobs.models import load_model
+from swarmtext.routing.suggesting import Advisor
 from swarmtext.sample import SAMPLE
 from swarmtext.text.documents import Texts
+from swarmtext.text.settings import TextSettings
 from swarmtext.topics import consensus, fitness
 
 with SAMPLE.open(encoding="utf-8", newline="") as file:
@@ -79,6 +81,16 @@ def test_a_router_matches_the_cpu_and_predicts_the_same_without_a_gpu(machine, s
     expected, routed = (router.route(Texts(TEXTS), choose_backend(name), explain=True) for name in ("cpu", "gpu"))
     assert routed.predicted == expected.predicted
     np.testing.assert_allclose(routed.confidence, expected.confidence, atol=1e-3)
+
+
+def test_rows_are_suggested_and_the_rest_learnt_from_as_on_the_cpu(machine):
+    advisor, known = Advisor(Texts(TEXTS), np.empty(0, int), np.arange(len(TEXTS)), TextSettings(), machine), {}
+    for count in (50, 30):
+        known |= {text: LABELS[text] for text in advisor.choose(count, known, advisor.opinion(known))}
+    labels = [known.get(row) for row in range(len(TEXTS))]
+    routers = [swarmtext.SwarmClassifier(backend=name, **QUICK).fit(TEXTS, labels) for name in ("gpu", "cpu")]
+    assert routers[0].summary_["documents"] == 80 and routers[0].summary_["unlabelled"] == len(TEXTS) - 80
+    assert routers[0].score(TEXTS, LABELS) == pytest.approx(routers[1].score(TEXTS, LABELS), abs=0.1)
 
 
 @pytest.mark.parametrize(("k", "preset"), [(6, "default"), (None, "default"), (6, "paper")])
