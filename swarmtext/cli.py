@@ -177,6 +177,89 @@ def cluster(
 
 
 @app.command()
+def suggest(
+    paths: shared.Inputs,
+    out: Annotated[Path, option("--out", "FILE", "A .csv, .xlsx, .jsonl or .parquet file to fill in.")],
+    count: Annotated[int, option("-n", "N", "How many rows to choose.", min=1)] = 50,
+    text: shared.Text = None,
+    label: shared.Label = None,
+    label_map: shared.LabelMap = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    dictionary_file: shared.Dictionary = None,
+    stop_words_file: shared.StopWords = None,
+    clean: shared.Clean = True,
+    encoder: shared.Encoder = None,
+    backend: shared.Backend = "auto",
+    seed: shared.Seed = 0,
+    force: shared.Force = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Choose the rows most worth labelling next. Give the filled-in files of earlier rounds after the original.
+
+    \b
+    Examples:
+      swarmtext suggest complaints.xlsx --text Description -n 50 --out round-1.xlsx
+      swarmtext suggest complaints.xlsx round-1.xlsx --text Description -n 50 --out round-2.xlsx
+    """
+    with loading():
+        from swarmtext.jobs.reading import WordLists
+        from swarmtext.jobs.suggest import run_suggest
+        from swarmtext.report import terminal
+        from swarmtext.text.settings import TextOptions
+
+    given = locals()
+    reading, lists = _arguments_as(ReadOptions, given), _arguments_as(WordLists, given)
+    with _watch() as watch:
+        options = _arguments_as(TextOptions, given)
+        summary = run_suggest(
+            paths, reading, count, out, options, lists, backend=backend, seed=seed, force=force, watch=watch
+        )
+    terminal.show(summary, as_json)
+
+
+@app.command("label")
+def label_in_browser(
+    paths: shared.Inputs,
+    out: Annotated[Path, option("--out", "FILE", "The table that gets every answer. A restart carries on from it.")],
+    port: shared.Port = 8000,
+    text: shared.Text = None,
+    label: shared.Label = None,
+    label_map: shared.LabelMap = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    precision: Annotated[float, option("--precision", "SHARE", "The precision for the routed share shown.")] = 0.9,
+    dictionary_file: shared.Dictionary = None,
+    stop_words_file: shared.StopWords = None,
+    clean: shared.Clean = True,
+    encoder: shared.Encoder = None,
+    backend: shared.Backend = "auto",
+    seed: shared.Seed = 0,
+    as_json: shared.Json = False,
+) -> None:
+    """Label the most useful rows in a browser, one key each. Needs the serve extra.
+
+    \b
+    Examples:
+      swarmtext label complaints.xlsx --text Description --out labels.csv
+      swarmtext label runs/topics/clusters.csv --label cluster --label-map runs/topics/names.csv --out labels.csv
+    """
+    from swarmtext.jobs.labelling import Labelling
+    from swarmtext.jobs.reading import WordLists
+    from swarmtext.report import terminal
+    from swarmtext.serve.app import labelling_listener, serve_labelling
+    from swarmtext.text.settings import TextOptions
+
+    given = locals()
+    reading, lists = _arguments_as(ReadOptions, given), _arguments_as(WordLists, given)
+    with labelling_listener(port) as listener:
+        options = _arguments_as(TextOptions, given)
+        labelling = Labelling(paths, reading, out, options, lists, backend=backend, seed=seed, precision=precision)
+        serve_labelling(labelling, listener)
+    terminal.show(labelling.summary(), as_json)
+
+
+@app.command()
 def train(
     paths: shared.Inputs,
     out: shared.Out,
@@ -219,7 +302,7 @@ def train(
     force: shared.Force = False,
     as_json: shared.Json = False,
 ) -> None:
-    """Tune and train a router on labelled documents.
+    """Tune and train a router. It also learns from the rows that have no label, where that helps.
 
     \b
     Examples:
@@ -307,6 +390,9 @@ def predict(
 def evaluate(
     model: shared.Model,
     path: shared.Input,
+    against: Annotated[
+        Path | None, option("--against", "MODEL", "The router in use, to compare with on rows that neither has seen.")
+    ] = None,
     text: shared.Text = None,
     label: shared.Label = None,
     label_map: shared.LabelMap = None,
@@ -320,6 +406,7 @@ def evaluate(
     \b
     Examples:
       swarmtext evaluate runs/desk last-week.csv
+      swarmtext evaluate runs/february last-week.csv --against runs/january
       swarmtext evaluate runs/topics complaints.xlsx --label Team --json
     """
     with loading():
@@ -328,14 +415,14 @@ def evaluate(
 
     with _watch() as watch:
         reading = ReadOptions(text or (), label or (), label_map, sheet, encoding)
-        summary = run_evaluate(model, path, reading, backend, watch)
+        summary = run_evaluate(model, path, reading, backend, watch, against)
     terminal.show(summary, as_json)
 
 
 @app.command()
 def serve(
     model: shared.Model,
-    port: Annotated[int, option("--port", "N", "The port to listen on.", min=0, max=65535)] = 8000,
+    port: shared.Port = 8000,
     host: Annotated[str, option("--host", "ADDRESS", "Any but a loopback address needs a token.")] = "127.0.0.1",
     token: Annotated[str | None, option("--token", "SECRET", "The bearer token. Safer in SWARMTEXT_TOKEN.")] = None,
     backend: Annotated[str, option("--backend", "auto|cpu|gpu", "auto is the CPU, since requests are small.")] = "auto",

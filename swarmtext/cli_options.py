@@ -45,6 +45,7 @@ Scheduler = Annotated[
     str | None, option("--scheduler", "ADDRESS", "Shares the work among this Dask scheduler's workers.")
 ]
 
+Port = Annotated[int, option("--port", "N", "The port to listen on.", min=0, max=65535)]
 Out = Annotated[Path, option("--out", "DIR", "The folder for the results.")]
 Force = Annotated[bool, typer.Option("--force", help="Replaces earlier results.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Carries on from where the same command was interrupted.")]

@@ -10,6 +10,7 @@ from swarmtext.files.label_scheme import LEVEL_JOINER
 from swarmtext.files.names import find_name, name_key, shorten
 from swarmtext.files.table import Row, Table, is_blank
 
+SUGGESTED, CHECKED = "suggested", "checked"
 SAMPLE_ROWS = 500
 LISTED_COLUMNS = 40
 _ANSWER = re.compile(r"(predicted|confidence|review|top\d+|top\d+_confidence|words)(?:_\d+)?")
@@ -36,7 +37,12 @@ def choose_text(table: Table, asked: Sequence[str], usual: Sequence[str]) -> lis
 
 
 def choose_label(
-    table: Table, asked: Sequence[str], usual: Sequence[str], required: bool, text: Sequence[int]
+    table: Table,
+    asked: Sequence[str],
+    usual: Sequence[str],
+    required: bool,
+    text: Sequence[int],
+    may_lack: bool = False,
 ) -> list[int]:
     """The label column, or one for each level, or none."""
     if len(set(map(name_key, asked))) < len(asked):
@@ -49,7 +55,8 @@ def choose_label(
         if not (asked or required):
             return []
         raise InputError(f"The column '{table.columns[both[0]]}' cannot be both the text and the label.")
-    answers, is_missing = router_answers(table.columns), not positions and (required or asked)
+    answers = router_answers(table.columns)
+    is_missing = not positions and (required or asked) and (not may_lack or (answers and required))
     if answers and (is_missing or not set(positions).isdisjoint(answers)):
         wanted = next(
             names
@@ -63,13 +70,33 @@ def choose_label(
             f"labels. Put the right class of each row that a person has checked in {place}. Rows that are left blank "
             "there are not used."
         )
-    if is_missing and table.has_header:
-        missing = next(name for name in asked or [*usual, "label"] if find_name(table.columns, name) is None)
-        raise _unclear(table, missing, "--label", [*text, *(find_name(table.columns, name) for name in asked or usual)])
     if is_missing:
-        lack = "no columns, so it has no levels" if asked[1:] else "no labels"
-        raise InputError(f"{table.name} has {lack}. Give a table with a label column, or a folder per class.")
+        raise no_labels(table, asked or usual, text)
     return positions
+
+
+def no_labels(table: Table, wanted: Sequence[str], text: Sequence[int | None]) -> InputError:
+    if not table.has_header:
+        lack = "no columns, so it has no levels" if wanted[1:] else "no labels"
+        return InputError(f"{table.name} has {lack}. Give a table with a label column, or a folder per class.")
+    missing = next(name for name in [*wanted, "label"] if find_name(table.columns, name) is None)
+    return _unclear(table, missing, "--label", [*text, *(find_name(table.columns, name) for name in wanted)])
+
+
+def is_listing(columns: Sequence[str]) -> bool:
+    """Whether these are the columns of suspects.csv or conflicts.csv."""
+    return all(find_name(columns, name) is not None for name in ("file", "row", "text", "label"))
+
+
+def is_sheet_of_suggestions(columns: Sequence[str]) -> bool:
+    """Whether `suggest` or `label` wrote these columns."""
+    return find_name(columns, SUGGESTED) is not None and not is_listing(columns)
+
+
+def beside_topics(columns: Sequence[str], label: Sequence[int], text: Sequence[int]) -> int | None:
+    """If the labels are a run's topics: the column `label`, in which a person outranks them."""
+    own = find_name(columns, "label")
+    return own if len(label) == 1 and label[0] in topic_answers(columns) and own not in text else None
 
 
 def router_answers(columns: Sequence[str]) -> list[int]:

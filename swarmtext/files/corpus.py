@@ -12,15 +12,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from swarmtext.errors import InputError, check_choice
 from swarmtext.files import limits
 from swarmtext.files.cells import content
-from swarmtext.files.columns import choose_label, choose_text, missing_column
+from swarmtext.files.columns import (
+    SAMPLE_ROWS,
+    beside_topics,
+    choose_label,
+    choose_text,
+    is_sheet_of_suggestions,
+    missing_column,
+    no_labels,
+    topic_answers,
+)
 from swarmtext.files.label_scheme import LEVEL_JOINER, LabelScheme
-from swarmtext.files.labels import Classes, typed_path
+from swarmtext.files.labels import Classes, label_key, typed_path
 from swarmtext.files.lists import read_label_map
 from swarmtext.files.names import find_name
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers.batches import all_rows, batches
 from swarmtext.files.readers.formats import open_table
-from swarmtext.files.table import Row, is_blank
+from swarmtext.files.table import Row, Table, is_blank
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -33,6 +42,8 @@ class Input(NamedTuple):
     label_columns: list[str]
     row_numbers: Sequence[int]
     joins_labels: bool
+    outranking: str | None = None  # the column whose filled cells took the place of topics
+    has_header: bool = True
 
 
 @dataclass
@@ -71,6 +82,10 @@ class Corpus:
             raise InputError(missing_column(self.name, name, self.columns, self.rows))
         return [content(row[position]) for row in self.rows]
 
+    def joined(self, names: Sequence[str]) -> list[str]:
+        """The texts that these columns would give."""
+        return _join_texts(list(zip(*map(self.column, names), strict=True)), list(range(len(names))))
+
     def has_text(self) -> list[bool]:
         return list(map(bool, self.texts)) if self.counts is None else (self.counts.getnnz(axis=1) > 0).tolist()
 
@@ -96,6 +111,8 @@ def read_inputs(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
         raise InputError("No input was given.")
     parts = list(_read_parts(paths[0], options))
     parts += (part for path in paths[1:] for part in _read_parts(path, _for_later_inputs(options)))
+    if options.partly_labelled:
+        _check_unlabelled(parts, options)
     corpus = parts[0] if len(parts) == 1 else _merge(parts)
     if corpus.labels is not None:
         first = next((part for part in parts if not all(map(is_blank, part.labels or ()))), None)
@@ -140,9 +157,27 @@ def find_classes(
     return None, LabelScheme(), [note]
 
 
+def _check_unlabelled(parts: list[Corpus], options: ReadOptions) -> None:
+    """An input may have no label column, unless the labels are missed or plainly stand under another heading."""
+    known = {label_key(label) for part in parts for label in set(part.labels or ())} - {""}
+    for number, part in enumerate(parts):
+        if part.labels is not None or any(is_sheet_of_suggestions(later.columns) for later in parts[number + 1 :]):
+            continue
+        others = [name for at, name in enumerate(part.columns) if at not in topic_answers(part.columns)]
+        filled = ([key for key in map(label_key, part.column(name)[:SAMPLE_ROWS]) if key] for name in others if known)
+        is_misnamed = any(2 * sum(map(known.__contains__, keys)) > len(keys) for keys in filled)
+        if options.labels == "required" and (is_misnamed or all(each.labels is None for each in parts)):
+            table = Table(part.name, part.columns, iter(part.rows), 1, part.inputs[0].has_header, part.notes)
+            raise no_labels(
+                table, options.label or options.usual_label, list(map(part.columns.index, part.text_columns))
+            )
+        if known or options.label:
+            part.notes.append(f"{part.name} has no label column, so its rows count as unlabelled.")
+
+
 def _for_later_inputs(options: ReadOptions) -> ReadOptions:
     """Corrections, such as a mended suspects.csv, may have the columns text and label in place of the named ones."""
-    if options.labels != "required":
+    if options.labels != "required" and not options.partly_labelled:
         return replace(options, is_later=True)
     usual_text, usual_label = options.text or options.usual_text, options.label or options.usual_label
     return replace(options, text=(), label=(), usual_text=usual_text, usual_label=usual_label, is_later=True)
@@ -154,19 +189,32 @@ def _read_parts(path: str | Path, options: ReadOptions) -> Iterator[Corpus]:
     with open_table(path, options) as table:
         text_at, label_at = choose_text(table, options.text, options.usual_text), []
         if options.labels != "ignored":
-            label_at = choose_label(table, options.label, options.usual_label, options.labels == "required", text_at)
+            names, required = (options.label, options.usual_label), options.labels == "required"
+            label_at = choose_label(table, *names, required, text_at, options.partly_labelled)
         label_columns = [table.columns[position] for position in label_at]
         parts = batches(table) if options.streamed and table.counts is None else [all_rows(table, text_at)]
         for rows, numbers in parts:
+            labels, outranking = _typed_labels(rows, label_at) if label_at else None, None
+            if (
+                labels
+                and options.partly_labelled
+                and (at := beside_topics(table.columns, label_at, text_at)) is not None
+            ):
+                own = _typed_labels(rows, [at])
+                # Whoever has a label for every row, and asks for the topics, means the topics.
+                if options.is_later or any(map(is_blank, compress(own, labels))):
+                    labels = [topic if is_blank(label) else label for topic, label in zip(labels, own, strict=True)]
+                    outranking = table.columns[at]
+            facts = table.joins_labels, outranking, table.has_header
             yield Corpus(
                 columns=table.columns,
                 rows=rows,
                 texts=_join_texts(rows, text_at),
-                labels=_typed_labels(rows, label_at) if label_at else None,
+                labels=labels,
                 text_columns=[table.columns[position] for position in text_at],
                 label_columns=label_columns,
                 name=table.name,
-                inputs=[Input(Path(path), table.name, table.columns, label_columns, numbers, table.joins_labels)],
+                inputs=[Input(Path(path), table.name, table.columns, label_columns, numbers, *facts)],
                 notes=list(table.notes),
                 skipped=dict(table.skipped),
                 counts=table.counts,

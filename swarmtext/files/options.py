@@ -23,6 +23,7 @@ class ReadOptions:
     scheme: LabelScheme | None = None  # without it, the first input shows whether labels are lists
     typed: bool = False  # cells carry their types, for a result that can hold them
     streamed: bool = False  # it is never held whole, so it may have any size
+    partly_labelled: bool = False  # an input may lack the label column, and a column `label` outranks topics
     is_later: bool = False  # a file of corrections, which may not be laid out as the first input is
 
     @property

@@ -6,14 +6,13 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from swarmtext.files.columns import router_answers
+from swarmtext.files.columns import is_listing, router_answers
 from swarmtext.files.corpus import Corpus, Input
 from swarmtext.files.labels import Classes, label_key
 from swarmtext.files.names import find_name
 from swarmtext.jobs.reading import documents_of
 
 LISTED_AS = "listed_as"  # the label as it was written, which tells a mended row from the others
-_LISTING_COLUMNS = ("file", "row", "text", "label")  # of suspects.csv and conflicts.csv
 _AGAIN, _RELABELLED = "given again", "relabelled in a later file"
 _ID = re.compile(r"(?!\d{1,4}-\w{1,3}-\d{1,4}$)(?=.*\d)[\w#-]+")  # a code with a digit, unless it is a date
 
@@ -26,6 +25,7 @@ class Merged:
 
     labels: list[str]  # for every record: "" if it has none, or only repeats an earlier one
     given_by: dict[int, int] = field(default_factory=dict)  # the later record that gave one its label
+    repeats: dict[int, int] = field(default_factory=dict)  # the earlier record that a later one is
     skipped: Counter[str] = field(default_factory=Counter)
     copies: int = 0  # that took the new label of a corrected text
 
@@ -55,14 +55,14 @@ class _Merger:
     def add(self, given: Input, rows: list[int]) -> None:
         """Pairs each row with an earlier one of its text: by its place or its id if it has one, or else by label."""
         self._free, self._new, self._repeats_label = dict.fromkeys(self._kept), rows, lambda row, earlier: False
-        is_listing = all(find_name(given.columns, name) is not None for name in _LISTING_COLUMNS)
-        if is_listing or router_answers(given.columns):  # these carry the input's labels along
+        is_listed = is_listing(given.columns)
+        if is_listed or router_answers(given.columns):  # these carry the input's labels along
             self._repeats_label = lambda row, earlier: (
                 self._labels[row] in (self._first[earlier], self._labels[earlier])
             )
-        if is_listing:
+        if is_listed:
             self._pair_listed(find_name(given.columns, LISTED_AS) is not None)
-        ids = [] if is_listing else self._id_columns(given)
+        ids = [] if is_listed else self._id_columns(given)
         given_labels = {row: self._labels[row] for row in rows if self._labels[row]}
         for values in ids:
             self._pair(values.__getitem__, later=values.__getitem__)
@@ -70,7 +70,7 @@ class _Merger:
             # Two rows of one text are two tickets only if both have an id.
             self._pair(key, earlier=lambda row: not any(values[row] for values in ids))
             self._pair(key, later=lambda row: not any(values[row] for values in ids))
-        if not (ids or is_listing):
+        if not (ids or is_listed):
             self._relabel_other_copies(given_labels)
         self._kept += self._new
 
@@ -130,7 +130,7 @@ class _Merger:
                 self._relabel(match, row, "" if before and self._repeats_label(row, match) else label)
                 if label and before:
                     self._merged.skipped[_AGAIN if before == self._labels[match] else _RELABELLED] += 1
-                self._labels[row] = ""
+                self._labels[row], self._merged.repeats[row] = "", match
             else:
                 unpaired.append(row)
         self._new = unpaired

@@ -16,6 +16,7 @@ from swarmtext.files.corpus import Corpus, find_classes, label_map_of, stream_co
 from swarmtext.files.options import ReadOptions
 from swarmtext.jobs.models import Predictor, load_model
 from swarmtext.jobs.reading import describe_input, documents_of, for_model, headline_scores, labelled_rows, labels_of
+from swarmtext.jobs.rival import Pair, Rival
 from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.routing.metrics import Scores, class_scores, routed_scores, stray_notes
 from swarmtext.routing.model import Router
@@ -31,11 +32,16 @@ class _Outcome(NamedTuple):
     answer: str | int
     review: str = ""
     trained_on: bool = False
+    other_answer: str = ""
+    text: int = 0  # its fingerprint, where the two routers differ
 
 
-def run_evaluate(model_path: Path, path: Path, reading: ReadOptions, backend: str, watch: Watch) -> dict[str, Any]:
+def run_evaluate(
+    model_path: Path, path: Path, reading: ReadOptions, backend: str, watch: Watch, other: Path | None = None
+) -> dict[str, Any]:
     began, predictor = time.monotonic(), Predictor(load_model(model_path), backend)
     model, names = predictor.model, reading.label_file
+    rival = Rival(other, model, backend, reading) if other else None
     reading = for_model(replace(reading, labels="required", label_map=label_map_of(reading)), model)
     batches = stream_corpus(path, reading)
     first = next(batches)
@@ -50,7 +56,7 @@ def run_evaluate(model_path: Path, path: Path, reading: ReadOptions, backend: st
         if len(typed) > checked:  # a column of ids is refused now, not at the file's end
             find_classes(typed, first.label_columns, reading)
             checked = 2 * len(typed)
-        as_typed.update(_outcomes(predictor, batch))
+        as_typed.update(_outcomes(predictor, rival, batch))
         skipped.update(batch.skipped)
         notes += batch.notes
         watch.report("Scoring", as_typed.total())
@@ -66,6 +72,12 @@ def run_evaluate(model_path: Path, path: Path, reading: ReadOptions, backend: st
     if isinstance(model, Router) and len(first.label_columns) < len(model.scheme.levels):
         _check_whole_paths(model, first.label_columns[0], {outcome.label for outcome in outcomes})
     result = _score_router(model, outcomes) if isinstance(model, Router) else _score_topics(outcomes)
+    if rival:
+        fresh = ((each, rows) for each, rows in outcomes.items() if not each.trained_on)
+        result["against"] = rival.verdict(
+            Pair(each.answer == each.label, each.other_answer == each.label, each.text, rows) for each, rows in fresh
+        )
+        result["model"] = str(model_path)
     return {"job": "evaluate", "kind": model.kind, **describe_input(first), **result} | {
         "scored_against": against,
         "skipped": dict(skipped),
@@ -76,14 +88,19 @@ def run_evaluate(model_path: Path, path: Path, reading: ReadOptions, backend: st
     }
 
 
-def _outcomes(predictor: Predictor, batch: Corpus) -> Iterator[_Outcome]:
+def _outcomes(predictor: Predictor, rival: Rival | None, batch: Corpus) -> Iterator[_Outcome]:
     if not (rows := labelled_rows(batch)):
         return iter(())
     model, data, labels = predictor.model, documents_of(batch, rows), labels_of(batch, rows)
     if not isinstance(model, Router):
         return map(_Outcome, labels, model.assign(data, predictor.backend).cluster.tolist())
     routing = model.route(data, predictor.backend)
-    return map(_Outcome, labels, map(str, routing.predicted), routing.review, model.seen(data).tolist())
+    answers, seen = list(map(str, routing.predicted)), model.seen(data)
+    if rival is None:
+        return map(_Outcome, labels, answers, routing.review, seen.tolist())
+    others, other_seen = rival.answers(batch, rows)
+    texts = data.fingerprints() * np.not_equal(answers, others)
+    return map(_Outcome, labels, answers, routing.review, (seen | other_seen).tolist(), others, texts.tolist())
 
 
 def _check_whole_paths(router: Router, column: str, labels: set[str]) -> None:

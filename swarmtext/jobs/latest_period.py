@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
+import numpy as np
+
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
@@ -24,9 +26,12 @@ class Period:
     earlier_groups: list[int] | None
     latest: list[int]  # records, less those of a group that began earlier
     undated: int
+    earlier_unlabelled: list[int]
 
 
-def split_by_date(dates: Sequence[date | None], rows: Sequence[int], groups: Sequence[int] | None) -> Period:
+def split_by_date(
+    dates: Sequence[date | None], rows: Sequence[int], groups: Sequence[int] | None, unlabelled: Sequence[int] = ()
+) -> Period:
     """The latest fifth of the rows, as nearly as whole days allow."""
     dated = {row: day for row in rows if (day := dates[row])}
     days = sorted(dated.values())
@@ -38,15 +43,21 @@ def split_by_date(dates: Sequence[date | None], rows: Sequence[int], groups: Seq
     earlier_groups = [group_of[row] for row in earlier]
     begun = set(earlier_groups)
     latest = [row for row, day in dated.items() if day >= since and group_of[row] not in begun]
-    return Period(since, earlier, earlier_groups if groups else None, latest, len(rows) - len(dated))
+    pool = [row for row in unlabelled if (day := dates[row]) and day < since]
+    return Period(since, earlier, earlier_groups if groups else None, latest, len(rows) - len(dated), pool)
 
 
 def score_latest_period(
-    corpus: Corpus, period: Period, copies: dict[int, int], settings: RouterSettings, watch: Watch
+    corpus: Corpus,
+    period: Period,
+    copies: dict[int, int],
+    weights: dict[int, float],
+    settings: RouterSettings,
+    watch: Watch,
 ) -> tuple[dict[str, Any] | None, list[str]]:
     """The scores, and notes on them. The router of all rows is worth keeping even where there can be no scores.
 
-    `copies` has a number for each labelled record, equal for copies of one text.
+    `copies` has a number for each labelled record, equal for copies of one text, and `weights` what it stands for.
     """
     notes = (
         [f"Rows with no date take no part in the latest period's score: {period.undated:,}."] if period.undated else []
@@ -56,8 +67,10 @@ def score_latest_period(
         return None, [*notes, f"{unscored}: all its rows belong to groups that began earlier."]
     second_watch = replace(watch, progress=lambda stage, *steps: watch.report(f"Earlier rows: {stage}", *steps))
     try:
-        earlier, grouped = documents_of(corpus, period.earlier), group_pairs(period.earlier_groups, len(period.earlier))
-        known_labels = document_labels(earlier, labels_of(corpus, period.earlier), corpus.scheme)
+        earlier = documents_of(corpus, period.earlier + period.earlier_unlabelled)
+        cells = labels_of(corpus, period.earlier) + [""] * len(period.earlier_unlabelled)
+        known_labels = document_labels(earlier, cells, corpus.scheme)
+        grouped = group_pairs(period.earlier_groups, len(period.earlier))
         router = fit_router(earlier, known_labels, grouped, settings, second_watch).model
     except InputError as error:
         return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
@@ -66,10 +79,11 @@ def score_latest_period(
     if not fresh:
         return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
     routing, labels = router.route(documents_of(corpus, fresh), settings.backend), labels_of(corpus, fresh)
-    scores = class_scores(labels, routing.predicted, learnt=router.classes, scheme=router.scheme)
+    own = np.array([weights[row] for row in fresh])
+    scores = class_scores(labels, routing.predicted, learnt=router.classes, scheme=router.scheme, weights=own)
     return {
         "since": period.since.isoformat(),
         "documents": len(fresh),
         **headline_scores(scores),
-        "routed": routed_scores(zip(labels, routing.predicted, routing.review, strict=True)),
+        "routed": routed_scores(zip(labels, routing.predicted, routing.review, strict=True), own.tolist()),
     }, notes

@@ -38,6 +38,11 @@ def topic_numbers(corpus: Corpus, names: Path | None) -> list[str]:
         keys = enumerate(map(label_key, corpus.column(column)[first : len(numbers)]), first)
         topics = {row: key for row, key in keys if key.isdecimal()}
         numbers[first:] = (topics.get(row, "") for row in range(first, len(numbers)))
+        if given.outranking:
+            own = corpus.column(given.outranking)[first:]
+            numbers[first:] = ("" if label_key(label) else at for at, label in zip(numbers[first:], own, strict=False))
+        if first and given.outranking:  # a few chosen rows, whose sizes say nothing of the run
+            continue
         if names and listed and topics and (reason := _mismatch(listed, names, given.path, corpus, topics, named)):
             raise InputError(
                 f"{names} is from another run than {given.name}: {reason}. Each run numbers its topics "
@@ -73,8 +78,7 @@ def _against_model(model: Any, corpus: Corpus, topics: dict[int, str]) -> str | 
     rows = list(topics)[:: 1 + len(topics) // _SAMPLE_ROWS]
     data = documents_of(corpus, rows)
     if model.text_columns and all(find_name(corpus.columns, name) is not None for name in model.text_columns):
-        columns = list(map(corpus.column, model.text_columns))
-        data = Texts(["\n".join(column[row] for column in columns) for row in rows])
+        data = Texts(corpus.joined(model.text_columns)).take(rows)
     found = zip(rows, model.assign(data, choose_backend("cpu")).cluster.tolist(), strict=True)
     moved = [str(cluster) != topics[row] for row, cluster in found if cluster >= 0]
     if sum(moved) > _MOVED_SHARE * len(moved):

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.errors import InputError
-from swarmtext.files.corpus import Corpus, label_map_of, read_inputs
+from swarmtext.files.columns import is_sheet_of_suggestions
+from swarmtext.files.corpus import Corpus, label_map_of
 from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.labels import label_key
 from swarmtext.files.names import group_numbers, shorten
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.answers import shown_confidence
-from swarmtext.jobs.corrections import LISTED_AS, merge_inputs
+from swarmtext.jobs.corrections import LISTED_AS
 from swarmtext.jobs.dates import corpus_dates
+from swarmtext.jobs.labelled_input import read_labelled
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
-from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of
+from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labels_of
 from swarmtext.jobs.run_folder import Destination, open_run
-from swarmtext.jobs.topic_labels import topic_numbers
 from swarmtext.report.page import router_report
 from swarmtext.routing.preparation import document_labels, group_pairs
 from swarmtext.routing.recipe import fit_router
@@ -27,6 +28,10 @@ from swarmtext.routing.settings import RouterOptions, router_settings
 
 _SUSPECT_COLUMNS = ("file", "row", "label", "suggested", "confidence", "text", LISTED_AS)
 _CONFLICT_COLUMNS = ("conflict", "file", "row", "label", "text", LISTED_AS)
+_CHOSEN_ALONE = (
+    "These rows were chosen for being hard, so the scores understate the router. Give the file that they came from "
+    "before this one: the router will be better, and the scores right."
+)
 
 
 def run_train(
@@ -42,27 +47,34 @@ def run_train(
     with open_run("train", destination, [*paths, reading.label_file, *vars(lists).values()]) as run:
         settings = router_settings(replace(options, **lists.read()))
         destination.watch.report("Reading")
-        corpus, rows, from_topics = _read_labelled(paths, reading)
-        documents, names, label_map = documents_of(corpus, rows), labels_of(corpus, rows), label_map_of(reading)
+        given, label_map = read_labelled(paths, replace(reading, labels="required")), label_map_of(reading)
+        corpus, (rows, unlabelled, label_notes) = given.corpus, given.for_training()
+        names, from_topics = labels_of(corpus, rows), len(set(rows).intersection(given.by_topic))
         if reading.label_file:
-            _check_map_applied(reading.label_file, label_map, names, corpus.scheme)
+            _check_map_applied(reading.label_file, label_map, corpus.labels or [], corpus.scheme)
+        documents, guesses = documents_of(corpus, rows + unlabelled), labels_of(corpus, rows + unlabelled)
         groups = _groups(corpus, group, rows) if group else None
         dates = corpus_dates(corpus, date_column, date_format)
-        period = split_by_date(dates, rows, groups) if dates else None
+        period = split_by_date(dates, rows, groups, unlabelled) if dates else None
 
-        with run.watching(settings, documents, names, corpus.scheme, groups, dates) as watch:
+        with run.watching(settings, documents, names, guesses, corpus.scheme, groups, dates) as watch:
             # With --date there are two searches, which share the time.
             halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
-            labels, grouped = document_labels(documents, names, corpus.scheme), group_pairs(groups, len(rows))
+            labels = document_labels(documents, names + [""] * len(unlabelled), corpus.scheme, first_guesses=guesses)
+            grouped = group_pairs(groups, len(rows))
             fit = fit_router(documents, labels, grouped, settings, replace(watch, deadline=halfway))
-            copies = dict(zip(rows, fit.copies.tolist(), strict=True))
+            copies, weights = (dict(zip(rows, each.tolist(), strict=False)) for each in (fit.copies, fit.stands_for))
             latest, latest_notes = (
-                score_latest_period(corpus, period, copies, settings, watch) if period else (None, [])
+                score_latest_period(corpus, period, copies, weights, settings, watch) if period else (None, [])
             )
 
             watch.report("Writing")
+            if fit.summary.unlabelled:
+                corpus.skipped.pop("no label", None)
+            elif not from_topics and any(is_sheet_of_suggestions(each.columns) for each in corpus.inputs[:1]):
+                label_notes.append(_CHOSEN_ALONE)
             summary = {"job": "train", **describe_input(corpus), **vars(fit.summary)} | {
-                "notes": [*corpus.notes, *fit.summary.notes, *latest_notes],
+                "notes": [*corpus.notes, *label_notes, *fit.summary.notes, *latest_notes],
                 "latest_period": latest,
                 "suspects": len(fit.suspects),
                 "conflicts": len(fit.conflicts),
@@ -84,19 +96,6 @@ def run_train(
         return summary
 
 
-def _read_labelled(paths: Sequence[Path], reading: ReadOptions) -> tuple[Corpus, list[int], int]:
-    """The corpus after its corrections, the records to train on, and how many of their labels are topics."""
-    corpus = read_inputs(paths, replace(reading, labels="required"))
-    merged, numbers = merge_inputs(corpus), topic_numbers(corpus, reading.label_file)
-    corpus.labels = merged.labels
-    corpus.skipped |= merged.skipped
-    if merged.copies:
-        corpus.notes.append(f"Other copies of a corrected text took its new label too: {merged.copies:,}.")
-    if not (rows := labelled_rows(corpus)):
-        raise InputError("No row has both a text and a label, so there is nothing to train on.")
-    return corpus, rows, sum(bool(numbers[merged.given_by.get(row, row)]) for row in rows)
-
-
 def _check_map_applied(path: Path, label_map: dict[str, str], labels: list[str], scheme: LabelScheme) -> None:
     new, found = (
         {label_key(part) for label in set(names) for part in scheme.split(label)}
@@ -105,7 +104,7 @@ def _check_map_applied(path: Path, label_map: dict[str, str], labels: list[str],
     if new.isdisjoint(found):
         raise InputError(
             f"The label map {path} matches no label: it names {shorten(next(iter(label_map)))!r}, and the labels are "
-            f"like {shorten(labels[0])!r}. Check --label, and that the map's first column holds the old labels."
+            f"like {shorten(max(labels))!r}. Check --label, and that the map's first column holds the old labels."
         )
 
 

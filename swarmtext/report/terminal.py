@@ -225,11 +225,55 @@ def _describe_evaluate(summary: Summary) -> Lines:
         if summary["trained_on"] and summary["scored_on"] == "new rows":
             trained = _counted(summary["trained_on"], "row")
             flattering = _headline(summary["scores_with_trained_rows"], by_topics)
-            yield f"Left out {trained} that the model was trained on. With them: {flattering}."
+            which = "either router" if "against" in summary else "the model"
+            yield f"Left out {trained} that {which} was trained on. With them: {flattering}."
         yield from _class_table(summary["scores"], by_topics)
     else:
         yield _cluster_scores(summary)
     yield from _notes(summary, gap=False)
+    if "against" in summary:
+        yield from _switch(summary["model"], summary["against"])
+
+
+def _switch(model: str, against: Summary) -> Lines:
+    gain, low, high = (f"{100 * share:+.1f}" for share in (against["accuracy_gain"], *against["interval"]))
+    yield (
+        f"On the {_counted(against['documents'], 'row')} that neither was trained on, {model} gets "
+        f"{_share(against['accuracy'] + against['accuracy_gain'])} right and {against['model']} "
+        f"{_share(against['accuracy'])}: {gain} points ({low} to {high})."
+    )
+    yield {
+        "switch": f"Switch to {model}: it is better beyond chance.",
+        "keep": f"Do not switch. Keep {against['model']}: it is better beyond chance.",
+        "unclear": "These rows give no reason to switch: the difference may be chance. More rows would tell more.",
+    }[against["verdict"]]
+
+
+def _describe_suggest(summary: Summary) -> Lines:
+    yield f"Chose {_counted(summary['suggested'], 'row')} from {_work(summary)}."
+    yield from _progress(summary)
+    yield from _notes(summary, gap=False)
+    columns = " and ".join(map(repr, summary["label_columns"]))
+    yield f"Fill in {columns} in {summary['out']}. Then give that file after the others, for more rows or for a router:"
+    yield _command("suggest", *summary["arguments"], "-n", "50", "--out", "NEXT_FILE")
+    yield _command("train", *summary["arguments"], "--out", Path("runs", "desk"))
+
+
+def _describe_label(summary: Summary) -> Lines:
+    yield from _progress(summary)
+    yield from _notes(summary, gap=False)
+    if summary["answers"]:
+        yield f"The answers are in {summary['out']}. Repeat the command to carry on, or make a router:"
+        yield _command("train", *summary["arguments"], "--out", Path("runs", "desk"))
+
+
+def _progress(summary: Summary) -> Lines:
+    yield f"Rows that a person has labelled: {summary['labelled']:,}."
+    if estimate := summary["estimate"]:
+        low, high = (_share(end, 0) for end in estimate["accuracy_interval"])
+        yield f"A router would now get about {_share(estimate['accuracy'], 0)} right ({low} to {high})."
+        if estimate["levelled_off"]:
+            yield "More labels have stopped helping: the latest hundred added under a point."
 
 
 def _describe_demo(summary: Summary) -> Lines:
@@ -390,6 +434,8 @@ _DESCRIBERS: dict[str, Callable[[Summary], Lines]] = {
     "train": _describe_train,
     "predict": _describe_predict,
     "evaluate": _describe_evaluate,
+    "suggest": _describe_suggest,
+    "label": _describe_label,
     "compare": _describe_compare,
     "demo": _describe_demo,
     "doctor": _describe_doctor,

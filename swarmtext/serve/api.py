@@ -28,7 +28,7 @@ from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS
 from swarmtext.serve.queue import AnswerQueue, with_id
 from swarmtext.serve.schema import Answers, Health, Question, RouterAnswer, TopicAnswer
 
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _CLIENT_LEFT = 499  # a status that nobody receives
 GRACE_SECONDS = 5.0  # Docker kills a container 10 s after asking it to stop
 
@@ -54,9 +54,9 @@ def create_app(
     app.add_middleware(Backpressure)
     if token is None:
         # A web page can point its own name at 127.0.0.1 and so read the answers, unless the name is checked.
-        app.add_middleware(TrustedHostMiddleware, allowed_hosts=[*_LOOPBACK_NAMES, host], www_redirect=False)
+        app.add_middleware(TrustedHostMiddleware, allowed_hosts=[*LOOPBACK_NAMES, host], www_redirect=False)
     else:
-        app.add_middleware(_RequireToken, token=token)
+        app.add_middleware(RequireToken, token=token)
     documented_token = [] if token is None else [Depends(HTTPBearer())]
 
     @app.post("/predict", response_model=RouterAnswer | TopicAnswer | Answers, dependencies=documented_token)
@@ -100,8 +100,8 @@ async def _refuse(request: Request, error: Any) -> JSONResponse:
     return JSONResponse({"detail": [{"loc": place, "msg": message, "type": fault["type"]}]}, status_code=422)
 
 
-class _RequireToken:
-    """Refuses before the body is read, which a dependency cannot do. GET serves only the model's kind and hash."""
+class RequireToken:
+    """Refuses before the body is read, which a dependency cannot do. GET needs no token."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token.encode()

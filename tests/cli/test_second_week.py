@@ -183,14 +183,14 @@ def test_the_latest_period_leaves_out_signed_copies_of_earlier_texts(desk, tmp_p
     assert summary["latest_period"]["documents"] == 6
 
 
-def test_the_promise_returns_once_people_have_labelled_every_row(desk, topics, tickets, tmp_path):
+def test_the_promise_returns_once_people_have_labelled_enough_rows(desk, topics, tickets, tmp_path):
     def against(name, count):
         rows = [(row["Body"], row["Team"] or "delivery") for row in desk.read(tickets)[:count]]
         labels = desk.write(tmp_path / f"{name}.csv", ("text", "label"), rows)
         options = "--text", "Body", "--label", "cluster", "--out", tmp_path / name, "--json"
         return desk.fit("train", topics / "clusters.csv", labels, *options).summary["scored_against"]
 
-    assert (against("some", 40), against("all", 92)) == ("topics", "labels")
+    assert (against("few", 20), against("some", 40), against("all", 92)) == ("topics", "labels", "labels")
 
 
 def test_stray_rows_do_not_move_macro_f1_but_a_long_tail_does(desk, router, tmp_path):
