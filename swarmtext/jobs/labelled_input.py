@@ -14,7 +14,7 @@ from swarmtext.jobs.corrections import merge_inputs
 from swarmtext.jobs.reading import labelled_rows, labels_of
 from swarmtext.jobs.topic_labels import topic_numbers
 
-_ENOUGH = 30  # labels from people, to train on them and not on the topics
+_ENOUGH = 45  # labels from people. From about here they give a better router alone than named topics do.
 _LEAST_CONFIRMED = 0.25  # of the labels that replace a guess; any fewer, and only mistakes were written down
 
 
@@ -36,7 +36,7 @@ class LabelledInput:
         if not (self.by_topic and self._outranks_topics()):
             return sorted(self.by_person + self.by_topic), self.unlabelled, []
         notes = [
-            f"The topics of {len(self.by_topic):,} rows are only a first guess. The classes are those that people gave."
+            f"The topics of {len(self.by_topic):,} rows were only a first guess, and give way to what people have labelled."
         ]
         names = set(labels_of(self.corpus, self.by_topic)) - set(labels_of(self.corpus, self.by_person))
         if lost := sorted(name for name in names if not name.isdecimal()):

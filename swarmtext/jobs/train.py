@@ -52,15 +52,15 @@ def run_train(
         names, from_topics = labels_of(corpus, rows), len(set(rows).intersection(given.by_topic))
         if reading.label_file:
             _check_map_applied(reading.label_file, label_map, corpus.labels or [], corpus.scheme)
-        documents, guesses = documents_of(corpus, rows + unlabelled), labels_of(corpus, rows + unlabelled)
+        documents = documents_of(corpus, rows + unlabelled)
         groups = _groups(corpus, group, rows) if group else None
         dates = corpus_dates(corpus, date_column, date_format)
         period = split_by_date(dates, rows, groups, unlabelled) if dates else None
 
-        with run.watching(settings, documents, names, guesses, corpus.scheme, groups, dates) as watch:
+        with run.watching(settings, documents, names, corpus.scheme, groups, dates) as watch:
             # With --date there are two searches, which share the time.
             halfway = (time.monotonic() + watch.deadline) / 2 if period and watch.deadline else watch.deadline
-            labels = document_labels(documents, names + [""] * len(unlabelled), corpus.scheme, first_guesses=guesses)
+            labels = document_labels(documents, names + [""] * len(unlabelled), corpus.scheme)
             grouped = group_pairs(groups, len(rows))
             fit = fit_router(documents, labels, grouped, settings, replace(watch, deadline=halfway))
             copies, weights = (dict(zip(rows, each.tolist(), strict=False)) for each in (fit.copies, fit.stands_for))

@@ -15,7 +15,6 @@ from swarmtext.text.documents import Documents
 from swarmtext.topics.sample import MOST_SAMPLED
 
 MOST_LABELLED = 3000  # guessing takes time by their cube, and with this many it gains next to nothing
-_FIRST_GUESS = 0.15  # added to the value of the class that a row's topic is named after
 
 
 class Drawn(NamedTuple):
@@ -44,19 +43,15 @@ class Pool:
     columns: Array  # the kernel between them and the labelled rows, on the device
     own: Array  # and among the labelled rows
     classes: np.ndarray  # of the labelled rows
-    first_guesses: np.ndarray  # a class for each text, or -1
     class_count: int
     backend: Backend
 
     @classmethod
-    def of(cls, kernel: Kernel, classes: np.ndarray, first_guesses: np.ndarray) -> Self:
+    def of(cls, kernel: Kernel, classes: np.ndarray) -> Self:
         """The kernel's first texts are the labelled rows."""
         count, columns = len(classes), kernel.columns(np.arange(len(classes)))
         ngrams = all_ngrams([view[count:] for view in kernel.views])
-        return cls(ngrams, columns[count:], columns[:count], classes, first_guesses, classes.max() + 1, kernel.backend)
-
-    def __len__(self) -> int:
-        return len(self.first_guesses)
+        return cls(ngrams, columns[count:], columns[:count], classes, classes.max() + 1, kernel.backend)
 
     @cached_property
     def _guesser(self) -> Guesser:
@@ -64,8 +59,7 @@ class Pool:
 
     def guesses(self, held: np.ndarray) -> np.ndarray:
         """A class for each text, which owes nothing to the labels of the rows that `held` marks."""
-        values = self._guesser.values(self.columns, np.flatnonzero(held))
-        return (values + _FIRST_GUESS * (self.first_guesses[:, None] == np.arange(self.class_count))).argmax(axis=1)
+        return self._guesser.values(self.columns, np.flatnonzero(held)).argmax(axis=1)
 
     def stands_for(self, counts: np.ndarray) -> np.ndarray:
         """`counts` are those of `Drawn`."""

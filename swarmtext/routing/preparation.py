@@ -1,6 +1,6 @@
 """The first step of a training: numbered labels, vectors, and the rows that must stay in one fold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any, NamedTuple
@@ -33,7 +33,6 @@ class Labels(NamedTuple):
     scheme: LabelScheme
     weights: np.ndarray  # of those rows, with a mean of one
     unlabelled: np.ndarray = np.empty(0, np.intp)  # the rows that have a text and a weight, but no label
-    first_guesses: np.ndarray = np.empty(0, np.intp)  # for each of those, a place in `names`, or -1
 
     @property
     def targets(self) -> Targets:
@@ -45,13 +44,8 @@ def is_label(cell: Any) -> bool:
 
 
 def document_labels(
-    documents: Documents,
-    cells: list[Any],
-    scheme: LabelScheme = ONE_CLASS,
-    sample_weight: Any = None,
-    first_guesses: Sequence[str] = (),
+    documents: Documents, cells: list[Any], scheme: LabelScheme = ONE_CLASS, sample_weight: Any = None
 ) -> Labels:
-    """`first_guesses`, if given, has a label or "" for every row. It counts only where a row has no label."""
     if len(cells) != len(documents):
         raise InputError(f"There are {len(documents)} texts but {len(cells)} labels.")
     labelled = np.array(list(map(is_label, cells)), bool)
@@ -64,10 +58,7 @@ def document_labels(
     labels = np.array([cells[row] for row in rows])
     if labels.dtype.kind not in "Ubiu" and not (labels.dtype.kind == "f" and (labels % 1 == 0).all()):
         raise InputError(f"Labels must be text or whole numbers; got values such as {labels.tolist()[-1]!r}.")
-    encoded = encode_labels(rows, labels, scheme, weights[rows])
-    places = {name: place for place, name in enumerate(encoded.names.tolist())}
-    guessed = [places.get(first_guesses[row], -1) if first_guesses else -1 for row in unlabelled.tolist()]
-    return encoded._replace(unlabelled=unlabelled, first_guesses=np.array(guessed, np.intp))
+    return encode_labels(rows, labels, scheme, weights[rows])._replace(unlabelled=unlabelled)
 
 
 def encode_labels(
@@ -151,8 +142,7 @@ def prepare(
     rows = TrainingSet(views, labels.classes, groups, np.bincount(labels.classes), backend)
     rows = replace(rows, given_targets=labels.targets, given_weights=labels.weights)
     if drawn:
-        first_guesses = labels.first_guesses[np.searchsorted(labels.unlabelled, drawn.rows)]
-        pool = Pool.of(kernel_of(with_pool, all_views, text, backend), labels.classes, first_guesses)
+        pool = Pool.of(kernel_of(with_pool, all_views, text, backend), labels.classes)
         rows = replace(rows, pool=pool, given_stands_for=pool.stands_for(drawn.counts))
     blank_rows = len(given) - len(used) - len(labels.unlabelled)
     return Prepared(vectorizer, rows, fingerprints, copies, left_out, blank_rows, len(labels.unlabelled), cleaning)

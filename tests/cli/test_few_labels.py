@@ -105,10 +105,10 @@ def test_peoples_labels_outrank_topics_but_mere_corrections_join_them(desk, year
     new = desk.write(tmp_path / "new.csv", ("Body", "label"), desk.complaints(60, seed=9))
     assert desk.run("evaluate", tmp_path / "run", new, "--json").summary["scores"]["accuracy"] > 0.95
 
-    beside = [(*row.values(), truth[row["Body"]] * (at < 40)) for at, row in enumerate(rows)]
-    assert train(desk.write(tmp_path / "beside.csv", [*rows[0], "label"], beside))["documents"] == 40
+    beside = [(*row.values(), truth[row["Body"]] * (at < 50)) for at, row in enumerate(rows)]
+    assert train(desk.write(tmp_path / "beside.csv", [*rows[0], "label"], beside))["documents"] == 50
     swapped = dict(zip(names, reversed(names), strict=True))
-    mistakes = [(text, swapped.get(label, label)) for text, label in list(truth.items())[:45]]
+    mistakes = [(text, swapped.get(label, label)) for text, label in list(truth.items())[:60]]
     summary = train(clusters, desk.write(tmp_path / "mistakes.csv", ("text", "label"), mistakes))
     assert (summary["scored_against"], summary["documents"]) == ("topics", 340)
 

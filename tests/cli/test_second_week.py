@@ -190,7 +190,7 @@ def test_the_promise_returns_once_people_have_labelled_enough_rows(desk, topics,
         options = "--text", "Body", "--label", "cluster", "--out", tmp_path / name, "--json"
         return desk.fit("train", topics / "clusters.csv", labels, *options).summary["scored_against"]
 
-    assert (against("few", 20), against("some", 40), against("all", 92)) == ("topics", "labels", "labels")
+    assert (against("few", 20), against("some", 50), against("all", 92)) == ("topics", "labels", "labels")
 
 
 def test_stray_rows_do_not_move_macro_f1_but_a_long_tail_does(desk, router, tmp_path):
