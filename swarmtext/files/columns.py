@@ -55,27 +55,33 @@ def choose_label(
         if not (asked or required):
             return []
         raise InputError(f"The column '{table.columns[both[0]]}' cannot be both the text and the label.")
-    answers = router_answers(table.columns)
-    is_missing = not positions and (required or asked) and (not may_lack or (answers and required))
-    if answers and (is_missing or not set(positions).isdisjoint(answers)):
-        wanted = next(
-            names
-            for names in (asked, usual, ["label"])
-            if names and not any(find_name(table.columns, name) in answers for name in names)
-        )
-        named = " and ".join(f"'{name}'" for name in wanted)
-        place = f"columns named {named}" if wanted[1:] else f"a column named {named}, or name that column with --label"
-        raise InputError(
-            f"{table.name} is a routed file, and a router's answers, such as '{table.columns[answers[0]]}', are not "
-            f"labels. Put the right class of each row that a person has checked in {place}. Rows that are left blank "
-            "there are not used."
-        )
-    if is_missing:
-        raise no_labels(table, asked or usual, text)
+    if not set(positions).isdisjoint(router_answers(table.columns)):
+        raise _routed(table, asked, usual)
+    if not (positions or may_lack) and (required or asked):
+        raise no_labels(table, asked, usual, text)
     return positions
 
 
-def no_labels(table: Table, wanted: Sequence[str], text: Sequence[int | None]) -> InputError:
+def _routed(table: Table, asked: Sequence[str], usual: Sequence[str]) -> InputError:
+    answers = router_answers(table.columns)
+    wanted = next(
+        names
+        for names in (asked, usual, ["label"])
+        if names and not any(find_name(table.columns, name) in answers for name in names)
+    )
+    named = " and ".join(f"'{name}'" for name in wanted)
+    place = f"columns named {named}" if wanted[1:] else f"a column named {named}, or name that column with --label"
+    return InputError(
+        f"{table.name} is a routed file, and a router's answers, such as '{table.columns[answers[0]]}', are not "
+        f"labels. Put the right class of each row that a person has checked in {place}. Rows that are left blank "
+        "there are not used."
+    )
+
+
+def no_labels(table: Table, asked: Sequence[str], usual: Sequence[str], text: Sequence[int | None]) -> InputError:
+    if router_answers(table.columns):
+        return _routed(table, asked, usual)
+    wanted = asked or usual
     if not table.has_header:
         lack = "no columns, so it has no levels" if wanted[1:] else "no labels"
         return InputError(f"{table.name} has {lack}. Give a table with a label column, or a folder per class.")

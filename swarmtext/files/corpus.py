@@ -20,6 +20,7 @@ from swarmtext.files.columns import (
     is_sheet_of_suggestions,
     missing_column,
     no_labels,
+    router_answers,
     topic_answers,
 )
 from swarmtext.files.label_scheme import LEVEL_JOINER, LabelScheme
@@ -161,17 +162,19 @@ def _check_unlabelled(parts: list[Corpus], options: ReadOptions) -> None:
     """An input may have no label column, unless the labels are missed or plainly stand under another heading."""
     known = {label_key(label) for part in parts for label in set(part.labels or ())} - {""}
     for number, part in enumerate(parts):
-        if part.labels is not None or any(is_sheet_of_suggestions(later.columns) for later in parts[number + 1 :]):
+        if part.labels is not None:
             continue
-        others = [name for at, name in enumerate(part.columns) if at not in topic_answers(part.columns)]
+        answers, guesses = router_answers(part.columns), topic_answers(part.columns)
+        others = [name for at, name in enumerate(part.columns) if at not in answers and at not in guesses]
         filled = ([key for key in map(label_key, part.column(name)[:SAMPLE_ROWS]) if key] for name in others if known)
         is_misnamed = any(2 * sum(map(known.__contains__, keys)) > len(keys) for keys in filled)
-        if options.labels == "required" and (is_misnamed or all(each.labels is None for each in parts)):
+        has_sheet = any(is_sheet_of_suggestions(later.columns) for later in parts[number + 1 :])
+        is_missed = not has_sheet and (answers or is_misnamed or all(each.labels is None for each in parts))
+        # Our own files always have a label column, so --label was mistyped or left out.
+        if (is_missed and options.labels == "required") or (number and is_sheet_of_suggestions(part.columns)):
             table = Table(part.name, part.columns, iter(part.rows), 1, part.inputs[0].has_header, part.notes)
-            raise no_labels(
-                table, options.label or options.usual_label, list(map(part.columns.index, part.text_columns))
-            )
-        if known or options.label:
+            raise no_labels(table, options.label, options.usual_label, list(map(part.columns.index, part.text_columns)))
+        if is_misnamed or (not has_sheet and (known or options.label)):
             part.notes.append(f"{part.name} has no label column, so its rows count as unlabelled.")
 
 

@@ -143,3 +143,19 @@ def test_the_other_router_is_not_blamed_for_a_renamed_class(desk, router, ticket
     week = desk.write(tmp_path / "week.csv", ("Body", "Team"), desk.complaints(60, seed=4))
     against = desk.run("evaluate", tmp_path / "new", week, "--against", router, "--json").summary["against"]
     assert (against["accuracy"], against["accuracy_gain"]) == (1, 0)
+
+
+def test_a_routed_file_is_a_start_too(desk, router, year, truth, tmp_path):
+    routed, first, out = tmp_path / "routed.csv", tmp_path / "1.csv", ("--out", tmp_path / "run", "--json")
+    desk.run("predict", router, year, "--out", routed)
+    desk.run("suggest", routed, *BODY, "--out", first)
+    assert desk.fit("train", routed, filled(desk, first, truth), *BODY, *out).summary["documents"] == 50
+    assert "is a routed file" in desk.fit("train", routed, *BODY, *out, "--force").refusal()
+
+
+@pytest.mark.parametrize("label", [(), ("--label", "Teem")])
+def test_a_round_whose_labels_would_be_missed_is_refused(desk, year, truth, tmp_path, label):
+    first = tmp_path / "1.csv"
+    desk.run("suggest", year, *BODY, "--label", "Team", "--out", first)
+    result = desk.run("suggest", year, filled(desk, first, truth, "Team"), *BODY, *label, "--out", tmp_path / "2.csv")
+    assert "--label Team" in result.refusal()
