@@ -148,12 +148,13 @@ def find_classes(
     if scheme is None and first:
         known.notice_lists(Counter(first.labels), first.inputs[0].joins_labels)
     classes, notes = known.assign(typed)
-    if (problem := known.problem(columns[0], typed, classes)) is None:
+    are_varied = first and is_sheet_of_suggestions(first.columns)  # these rows were chosen to differ
+    if (problem := known.problem(columns[0], typed, classes, may_be_ids=not are_varied)) is None:
         return classes, known.scheme, notes
     note = f"{problem.finding}. {problem.advice}"
     if not problem.unusable:
         return classes, known.scheme, [*notes, note]
-    if options.labels == "required" or options.label:
+    if options.labels == "required" or options.label or options.partly_labelled:
         raise InputError(f"{problem.finding}, such as '{problem.example}'. {problem.advice}")
     return None, LabelScheme(), [note]
 

@@ -124,7 +124,7 @@ class Classes:
                 "row without the broadest has no label."
             )
 
-    def problem(self, column: str, typed: Counter[str], classes: Mapping[str, str]) -> Problem | None:
+    def problem(self, column: str, typed: Counter[str], classes: Mapping[str, str], may_be_ids: bool) -> Problem | None:
         """The worst problem of any level."""
         levels = defaultdict[int, Counter[str]](Counter)
         for label, rows in typed.items():
@@ -136,7 +136,10 @@ class Classes:
         problems = (
             problem
             for level, sizes in levels.items()
-            for problem in (self._lists(columns[level], sizes, declared), _ids(columns[level], sizes, declared))
+            for problem in (
+                self._lists(columns[level], sizes, declared),
+                _ids(columns[level], sizes, declared) if may_be_ids else None,
+            )
         )
         return max(filter(None, problems), key=lambda problem: problem.unusable, default=None)
 

@@ -159,3 +159,12 @@ def test_a_round_whose_labels_would_be_missed_is_refused(desk, year, truth, tmp_
     desk.run("suggest", year, *BODY, "--label", "Team", "--out", first)
     result = desk.run("suggest", year, filled(desk, first, truth, "Team"), *BODY, *label, "--out", tmp_path / "2.csv")
     assert "--label Team" in result.refusal()
+
+
+def test_first_labels_that_all_differ_are_not_taken_for_ids(desk, year, truth, tmp_path):
+    first, again = tmp_path / "1.csv", ("--out", tmp_path / "2.csv", "--force", "--json")
+    desk.run("suggest", year, *BODY, "-n", 12, "--out", first)
+    filled(desk, first, {text: f"GRP_{number}" for number, text in enumerate(truth)})
+    assert desk.run("suggest", year, first, *BODY, *again).summary["labelled"] == 12
+    ids = desk.write(tmp_path / "ids.csv", ("label", "Body"), enumerate(truth))
+    assert "holds ids" in desk.run("suggest", ids, *BODY, *again).refusal()
