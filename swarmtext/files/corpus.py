@@ -206,7 +206,11 @@ def _read_parts(path: str | Path, options: ReadOptions) -> Iterator[Corpus]:
             ):
                 own = _typed_labels(rows, [at])
                 # Whoever has a label for every row, and asks for the topics, means the topics.
-                if options.is_later or any(map(is_blank, compress(own, labels))):
+                if (
+                    options.is_later
+                    or is_sheet_of_suggestions(table.columns)
+                    or any(map(is_blank, compress(own, labels)))
+                ):
                     labels = [topic if is_blank(label) else label for topic, label in zip(labels, own, strict=True)]
                     outranking = table.columns[at]
             facts = table.joins_labels, outranking, table.has_header

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from swarmtext.files.columns import is_listing, router_answers
+from swarmtext.files.columns import is_listing, is_sheet_of_suggestions, router_answers
 from swarmtext.files.corpus import Corpus, Input
 from swarmtext.files.labels import Classes, label_key
 from swarmtext.files.names import find_name
@@ -30,11 +30,12 @@ class Merged:
     copies: int = 0  # that took the new label of a corrected text
 
 
-def merge_inputs(corpus: Corpus) -> Merged:
+def merge_inputs(corpus: Corpus, topics: Sequence[str]) -> Merged:
+    """`topics` is filled for each record whose label is a topic. Those never replace a person's label."""
     labels, has_text = corpus.labels or [], corpus.has_text()
     merged = Merged([label if present else "" for label, present in zip(labels, has_text, strict=True)])
     if len(corpus.inputs) > 1:
-        merger = _Merger(corpus, merged)
+        merger = _Merger(corpus, merged, topics)
         ends = pairwise(accumulate((len(given.row_numbers) for given in corpus.inputs), initial=0))
         for given, (first, last) in zip(corpus.inputs, ends, strict=True):
             merger.add(given, [row for row in range(first, last) if has_text[row]])
@@ -42,12 +43,13 @@ def merge_inputs(corpus: Corpus) -> Merged:
 
 
 class _Merger:
-    def __init__(self, corpus: Corpus, merged: Merged) -> None:
-        self._corpus, self._merged, self._labels = corpus, merged, merged.labels
+    def __init__(self, corpus: Corpus, merged: Merged, topics: Sequence[str]) -> None:
+        self._corpus, self._merged, self._labels, self._topics = corpus, merged, merged.labels, topics
         self._texts = documents_of(corpus).fingerprints().tolist()
         self._kept: list[int] = []
         self._free: dict[int, None] = {}  # earlier records that the input in hand has not mentioned
         self._new: list[int] = []  # its records that have no earlier one so far
+        self._is_sheet = False  # whether `suggest` or `label` wrote it: its rows are meant to replace topics
         self._first = list(self._labels)
         self._repeats_label: Callable[[int, int], bool]  # whether a later row only carries an earlier one's old label
         self._unchanged: set[int] = set()  # later records that changed nothing, and so correct no copy either
@@ -55,7 +57,7 @@ class _Merger:
     def add(self, given: Input, rows: list[int]) -> None:
         """Pairs each row with an earlier one of its text: by its place or its id if it has one, or else by label."""
         self._free, self._new, self._repeats_label = dict.fromkeys(self._kept), rows, lambda row, earlier: False
-        is_listed = is_listing(given.columns)
+        is_listed, self._is_sheet = is_listing(given.columns), is_sheet_of_suggestions(given.columns)
         if is_listed or router_answers(given.columns):  # these carry the input's labels along
             self._repeats_label = lambda row, earlier: (
                 self._labels[row] in (self._first[earlier], self._labels[earlier])
@@ -127,8 +129,12 @@ class _Merger:
             if (later is None or later(row)) and (matches := waiting.get((self._texts[row], key(row)))):
                 match = matches.pop()
                 before, label = self._labels[match], self._labels[row]
-                self._relabel(match, row, "" if before and self._repeats_label(row, match) else label)
-                if label and before:
+                stays = before and (self._repeats_label(row, match) or self._outranks(match, row))
+                is_counted = (
+                    label and before and not (self._is_sheet and (self._is_topic(match) or self._is_topic(row)))
+                )
+                self._relabel(match, row, "" if stays else label)
+                if is_counted:
                     self._merged.skipped[_AGAIN if before == self._labels[match] else _RELABELLED] += 1
                 self._labels[row], self._merged.repeats[row] = "", match
             else:
@@ -144,8 +150,15 @@ class _Merger:
         for row in list(self._free):
             if (labels := by_text.get(self._texts[row])) and self._labels[row] not in ("", *labels):
                 label, later = next(iter(labels.items()))
-                self._relabel(row, later, label)
-                self._merged.copies += 1
+                if not self._outranks(row, later):
+                    self._relabel(row, later, label)
+                    self._merged.copies += 1
+
+    def _is_topic(self, row: int) -> bool:
+        return bool(self._topics[self._merged.given_by.get(row, row)])
+
+    def _outranks(self, earlier: int, later: int) -> bool:
+        return self._is_topic(later) and not self._is_topic(earlier)
 
     def _relabel(self, row: int, later: int, label: str) -> None:
         del self._free[row]

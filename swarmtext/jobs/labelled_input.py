@@ -62,7 +62,8 @@ class LabelledInput:
 def read_labelled(paths: Sequence[Path], reading: ReadOptions) -> LabelledInput:
     corpus = read_inputs(paths, replace(reading, partly_labelled=True))
     first = corpus.labels = corpus.labels or [""] * len(corpus)
-    merged, numbers = merge_inputs(corpus), topic_numbers(corpus, reading.label_file)
+    numbers = topic_numbers(corpus, reading.label_file)
+    merged = merge_inputs(corpus, numbers)
     corpus.labels = merged.labels
     if merged.copies:
         corpus.notes.append(f"Other copies of a corrected text took its new label too: {merged.copies:,}.")

@@ -168,3 +168,15 @@ def test_first_labels_that_all_differ_are_not_taken_for_ids(desk, year, truth, t
     assert desk.run("suggest", year, first, *BODY, *again).summary["labelled"] == 12
     ids = desk.write(tmp_path / "ids.csv", ("label", "Body"), enumerate(truth))
     assert "holds ids" in desk.run("suggest", ids, *BODY, *again).refusal()
+
+
+def test_a_topic_in_a_later_file_never_replaces_a_persons_label(desk, year, truth, tmp_path):
+    desk.fit("cluster", year, *BODY, "-k", 2, "--out", tmp_path / "topics")
+    clusters, first, blank = tmp_path / "topics/clusters.csv", tmp_path / "1.csv", tmp_path / "blank.csv"
+    options = *BODY, "--label", "cluster", "--force", "--json", "--out"
+    for path in (first, blank):
+        desk.run("suggest", clusters, *options, path)
+    filled(desk, first, truth)
+    for inputs in ([clusters, first, blank], [first, clusters], [clusters, first, clusters]):
+        assert desk.run("suggest", *inputs, *options, tmp_path / "2.csv").summary["labelled"] == 50
+    assert desk.fit("train", clusters, first, *options, tmp_path / "run").summary["skipped"] == {"no text": 1}
