@@ -27,7 +27,7 @@ class AnswerFile:
     def __init__(self, path: Path, given: LabelledInput, sheet: Sheet, stamp: tuple[int, ...] | None) -> None:
         self._path, self._sheet, self._stamp, corpus = path, sheet, stamp, given.corpus
         own = range(len(corpus) - len(corpus.inputs[-1].row_numbers), len(corpus)) if stamp else ()
-        self.rows: Rows = {given.repeats.get(row, row): sheet.widened(corpus.rows[row]) for row in own}
+        self.rows: Rows = {given.repeats.get(row, row): sheet.cells(row) for row in own}
 
     def is_checked(self, record: int) -> bool:
         return record in self.rows and not is_blank(self.rows[record][self._sheet.places[CHECKED]])

@@ -65,7 +65,7 @@ class Labelling:
         self._corpus = corpus = given.corpus
         if stamp and not is_sheet_of_suggestions(corpus.inputs[-1].columns):
             raise InputError(f"{out} exists, and neither label nor suggest wrote it. Choose another --out.")
-        sheet = Sheet(corpus, reading.label, (SUGGESTED, CHECKED))
+        sheet = Sheet(corpus, reading, (SUGGESTED, CHECKED))
         self._scheme = LabelScheme(levels=tuple(sheet.label_columns)) if sheet.label_columns[1:] else corpus.scheme
         self._file, self._advice = (
             AnswerFile(out, given, sheet, stamp),

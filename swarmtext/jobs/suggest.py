@@ -36,7 +36,7 @@ def run_suggest(
     watch.report("Reading")
     given = read_labelled(paths, replace(reading, typed=holds_types(out)))
     with watch.stage("Choosing rows"):
-        advice, sheet = Advice(given, replace(options, **lists.read()), backend), Sheet(given.corpus, reading.label)
+        advice, sheet = Advice(given, replace(options, **lists.read()), backend), Sheet(given.corpus, reading)
         opinion = advice.advisor.opinion(advice.labels)
         chosen = advice.advisor.choose(count, advice.labels, opinion, advice.skipped, seed)
     rows = (sheet.row(advice.records[text], "", advice.suggestion(text, opinion)) for text in chosen)

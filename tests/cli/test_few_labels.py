@@ -180,3 +180,14 @@ def test_a_topic_in_a_later_file_never_replaces_a_persons_label(desk, year, trut
     for inputs in ([clusters, first, blank], [first, clusters], [clusters, first, clusters]):
         assert desk.run("suggest", *inputs, *options, tmp_path / "2.csv").summary["labelled"] == 50
     assert desk.fit("train", clusters, first, *options, tmp_path / "run").summary["skipped"] == {"no text": 1}
+
+
+def test_a_round_from_inputs_of_several_layouts_reads_back_whole(desk, year, tmp_path):
+    more = desk.write(tmp_path / "more.csv", ["text"], ([text] for text, _ in desk.complaints(300, seed=7)))
+    listed = desk.write(tmp_path / "suspects.csv", ("file", "row", "label", "text"), [("a", 2, "billing", "a fee")])
+    first, inputs = tmp_path / "1.csv", (year, more, listed)
+    desk.run("suggest", *inputs, *BODY, "--out", first)
+    rows = desk.read(first)
+    assert list(rows[0]) == ["Id", "Body", "text", "label", "suggested"] and any(row["text"] for row in rows)
+    filled(desk, first, {row["Body"]: "billing" for row in rows})
+    assert desk.run("suggest", *inputs, first, *BODY, "--out", tmp_path / "2.csv", "--json").summary["labelled"] == 51
