@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmtext.engine.watch import Watch
+from swarmtext.errors import InputError
 from swarmtext.files.guard import Guard
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.writers.tables import check_table_path, holds_types, write_table
@@ -39,6 +40,8 @@ def run_suggest(
         advice, sheet = Advice(given, replace(options, **lists.read()), backend), Sheet(given.corpus, reading)
         opinion = advice.advisor.opinion(advice.labels)
         chosen = advice.advisor.choose(count, advice.labels, opinion, advice.skipped, seed)
+    if not chosen:
+        raise InputError("Every different text has a label or has been asked about, so there is nothing to suggest.")
     rows = (sheet.row(advice.records[text], "", advice.suggestion(text, opinion)) for text in chosen)
     write_table(out, sheet.columns, rows)
     few = [f"Only {len(chosen):,} different texts are left to ask about."] if len(chosen) < count else []

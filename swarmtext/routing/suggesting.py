@@ -111,7 +111,7 @@ class Advisor:
             accuracy_interval=wilson_interval(accuracy * evidence, evidence),
             precision=precision,
             coverage=thresholds.reaching(precision)[1],
-            levelled_off=bool(len(labelled) > _LATEST and gains.sum() <= _LEAST_GAIN * len(gains)),
+            levelled_off=bool(len(labelled) > _LATEST and len(gains) and gains.sum() <= _LEAST_GAIN * len(gains)),
         )
 
     def choose(

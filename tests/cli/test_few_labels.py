@@ -191,3 +191,8 @@ def test_a_round_from_inputs_of_several_layouts_reads_back_whole(desk, year, tmp
     assert list(rows[0]) == ["Id", "Body", "text", "label", "suggested"] and any(row["text"] for row in rows)
     filled(desk, first, {row["Body"]: "billing" for row in rows})
     assert desk.run("suggest", *inputs, first, *BODY, "--out", tmp_path / "2.csv", "--json").summary["labelled"] == 51
+
+
+def test_a_file_with_every_label_gives_no_empty_round(desk, truth, tmp_path):
+    done = desk.write(tmp_path / "done.csv", ("text", "label"), truth.items())
+    assert "nothing to suggest" in desk.run("suggest", done, "--out", tmp_path / "1.csv").refusal()
