@@ -35,9 +35,7 @@ class LabelledInput:
             raise InputError("No row has both a text and a label, so there is nothing to train on.")
         if not (self.by_topic and self._outranks_topics()):
             return sorted(self.by_person + self.by_topic), self.unlabelled, []
-        notes = [
-            f"The topics of {len(self.by_topic):,} rows were only a first guess, and give way to what people have labelled."
-        ]
+        notes = [f"The topics of {len(self.by_topic):,} rows were only a first guess, and give way to people's labels."]
         names = set(labels_of(self.corpus, self.by_topic)) - set(labels_of(self.corpus, self.by_person))
         if lost := sorted(name for name in names if not name.isdecimal()):
             notes.append(f"No person's label has these topics' names, so the router lacks them: {some(lost, 10)}.")

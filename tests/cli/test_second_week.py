@@ -21,7 +21,11 @@ def merged(folder, *tables, **options):
     for path, (header, *rows) in zip(paths, tables, strict=True):
         write_table(path, header, rows)
     corpus = read_corpus(paths, labels="required", **options)
-    return [(text, label) for text, label in zip(corpus.texts, merge_inputs(corpus).labels, strict=True) if label]
+    return [
+        (text, label)
+        for text, label in zip(corpus.texts, merge_inputs(corpus, [""] * len(corpus)).labels, strict=True)
+        if label
+    ]
 
 
 rows = st.lists(st.tuples(st.sampled_from(["late", "lost", "jam"]), st.sampled_from("abc")), min_size=1, max_size=8)

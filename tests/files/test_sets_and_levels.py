@@ -168,4 +168,4 @@ def test_mended_sets_are_not_mapped_again_and_a_new_order_is_no_correction(tmp_p
     listing = [("year.csv", 2, "post, Bill", "text 0", "bill; post"), ("year.csv", 3, "rare;bill", "text 1", "bill")]
     write_table(paths[2], ("file", "row", "label", "text", "listed_as"), listing)
     corpus = read_corpus(paths, labels="required", label_map={"post": "bill", "bill": "post"})
-    assert merge_inputs(corpus).labels[:2] == ["app", "bill; rare"]
+    assert merge_inputs(corpus, [""] * len(corpus)).labels[:2] == ["app", "bill; rare"]
