@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from swarmtext.errors import InputError
-from swarmtext.files.columns import CHECKED, SUGGESTED, is_sheet_of_suggestions
+from swarmtext.files.columns import CHECKED, SUGGESTED
 from swarmtext.files.guard import Guard
 from swarmtext.files.label_scheme import LabelScheme
 from swarmtext.files.labels import Classes
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.writers.tables import check_table_path, holds_types
 from swarmtext.jobs.advice import Advice, describe_labelling
-from swarmtext.jobs.answer_file import AnswerFile, Rows, stamp_of
+from swarmtext.jobs.answer_file import AnswerFile, Rows, check_own, stamp_of
 from swarmtext.jobs.labelled_input import read_labelled
 from swarmtext.jobs.reading import WordLists, labels_of
 from swarmtext.jobs.sheet import Sheet
@@ -63,8 +63,8 @@ class Labelling:
         stamp = stamp_of(out)
         given = read_labelled([*paths, out] if stamp else paths, replace(reading, typed=holds_types(out)))
         self._corpus = corpus = given.corpus
-        if stamp and not is_sheet_of_suggestions(corpus.inputs[-1].columns):
-            raise InputError(f"{out} exists, and neither label nor suggest wrote it. Choose another --out.")
+        if stamp:
+            check_own(out, corpus.inputs[-1].columns)
         sheet = Sheet(corpus, reading, (SUGGESTED, CHECKED))
         self._scheme = LabelScheme(levels=tuple(sheet.label_columns)) if sheet.label_columns[1:] else corpus.scheme
         self._file, self._advice = (
@@ -72,13 +72,16 @@ class Labelling:
             Advice(given, replace(options, **lists.read()), backend),
         )
         self._described = describe_labelling(given, [*paths, out], reading, self._advice.backend)
-        self._labels, self._skipped = self._advice.labels, set(self._advice.skipped)
+        # The rows of the file that still lack an answer come first.
+        waiting = [self._advice.text_of[row] for row in self._file.unskipped() if row in self._advice.text_of]
+        self._labels, self._skipped = self._advice.labels, set(self._advice.skipped).difference(waiting)
+        self._queue = deque(text for text in waiting if text not in self._labels)
         self._labelled_elsewhere = len(given.by_person) - len(self._labels)
         named_topics = (name for name in labels_of(corpus, given.by_topic) if not name.isdecimal())
         self._given_names = list(dict.fromkeys([*labels_of(corpus, given.by_person), *named_topics]))
         self._seed, self._precision = seed, precision
         self._lock, self._worker, self._rounds_due = threading.RLock(), ThreadPoolExecutor(1), 0
-        self._queue, self._steps, self._estimates = deque[int](), list[_Step](), list[Estimate]()
+        self._steps, self._estimates = list[_Step](), list[Estimate]()
         self._opinion: Opinion | None = None
         self._suspects: list[int] = []
         self._question: Question | None = None

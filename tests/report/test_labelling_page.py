@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager
 
 import httpx
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -165,3 +166,25 @@ def test_it_takes_over_no_other_file(tmp_path, out, reason):
     for name in ("in.csv", "other.csv"):
         write(tmp_path / name, TRUTH)
     assert reason in swarmtext(tmp_path, "label", "in.csv", "--out", out, "--port", "0").communicate(timeout=60)[0]
+
+
+def test_it_asks_about_the_rows_that_suggest_left_to_fill_in(tmp_path, page):
+    write(tmp_path / "in.csv", {})
+    swarmtext(tmp_path, "suggest", "in.csv", "-n", "5", "--out", "out.csv").communicate()
+    texts = [text for text, _ in saved(tmp_path)]
+    with labelling(tmp_path, page):
+        assert [ready(page), press(page, "s"), answer(page, "billing")] == texts[:3]
+    with labelling(tmp_path, page):
+        assert ready(page) == texts[2]
+    assert saved(tmp_path) == [(text, "billing" * (text == texts[1])) for text in texts]
+
+
+def test_it_drops_no_sheet_of_a_workbook(tmp_path):
+    write(tmp_path / "in.csv", {})
+    book = openpyxl.Workbook()
+    for row in [("text", "label", "suggested"), (next(iter(TRUTH)), "billing")]:
+        book.active.append(row)
+    book.create_sheet("Notes").append(["mine"])
+    book.save(tmp_path / "out.xlsx")
+    process = swarmtext(tmp_path, "label", "in.csv", "--out", "out.xlsx", "--port", "0")
+    assert "lose its other sheets" in process.communicate(timeout=60)[0]
