@@ -46,6 +46,8 @@ def run_evaluate(
     batches = stream_corpus(path, reading)
     first = next(batches)
     against = "topics" if any(topic_numbers(first, names)) else "labels"
+    if rival and against == "topics":
+        raise InputError("These labels are topics, which cannot say which router is right. Compare on people's labels.")
     typed: Counter[str] = Counter()
     skipped: Counter[str] = Counter()
     as_typed: Counter[_Outcome] = Counter()

@@ -196,3 +196,8 @@ def test_a_round_from_inputs_of_several_layouts_reads_back_whole(desk, year, tmp
 def test_a_file_with_every_label_gives_no_empty_round(desk, truth, tmp_path):
     done = desk.write(tmp_path / "done.csv", ("text", "label"), truth.items())
     assert "nothing to suggest" in desk.run("suggest", done, "--out", tmp_path / "1.csv").refusal()
+
+
+def test_topics_cannot_say_which_router_is_better(desk, router, topics):
+    result = desk.run("evaluate", router, topics / "clusters.csv", "--label", "cluster", "--against", router)
+    assert "These labels are topics" in result.refusal()
