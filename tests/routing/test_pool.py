@@ -137,3 +137,4 @@ def test_labels_are_said_to_have_stopped_helping_only_when_they_have():
     advisor = advisor_of(texts)
     early, late = (advisor.estimate(advisor.opinion(dict(enumerate(labels[:count])))) for count in (102, 300))
     assert (early["levelled_off"], late["levelled_off"]) == (False, True) and late["coverage"] > 0.9
+    assert not advisor.estimate(advisor.opinion(dict(enumerate(labels[: len(advisor.rows)]))))["levelled_off"]
