@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from swarmtext.errors import InputError, check_choice
+from swarmtext.messages import translatable
 
 if TYPE_CHECKING:
     from swarmtext.backends.base import Backend
@@ -54,7 +55,15 @@ def _open_gpu() -> "Backend":
 
     verdict = gpu_verdict()
     if verdict.problem:
-        notes = () if verdict.absent else (f"The CPU was used, since {verdict.problem}; {RECHECK}.",)
+        notes = (
+            ()
+            if verdict.absent
+            else (
+                translatable(
+                    "The CPU was used, since {reason}; `swarmtext doctor` checks again.", reason=verdict.problem
+                ),
+            )
+        )
         raise GpuUnusable(f"The GPU backend cannot run: {verdict.problem}; {RECHECK}.", notes)
     from swarmtext.backends.gpu.backend import GpuBackend
 

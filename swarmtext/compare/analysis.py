@@ -13,10 +13,11 @@ import numpy as np
 from scipy import stats
 
 from swarmtext.compare.cells import Job, Results
+from swarmtext.messages import translatable
 from swarmtext.report.comparison import Record
 from swarmtext.routing.metrics import class_scores
 
-ALL_CORPORA = "All corpora"
+ALL_CORPORA = translatable("All corpora")
 CONFIDENCE = 0.95
 
 
@@ -53,21 +54,58 @@ def means(job: Job, samples: Samples) -> list[Record]:
     return [
         series._asdict()
         | {"runs": len(values)}
-        | dict(zip(("mean", "low", "high"), mean_interval(values, _overlap(job, series)), strict=True))
+        | dict(zip(("mean", "low", "high"), _possible(job, series, values), strict=True))
         for series, values in samples.items()
     ]
 
 
+def _possible(job: Job, series: Series, values: Sequence[float]) -> list[float | None]:
+    """The mean and its interval, which ends where the measure does."""
+    least = -math.inf if series.measure in ("fitness", "ari") else 0.0
+    most = 1.0 if series.measure in (*job.scores, "share_removed") else math.inf
+    return [end and min(max(end, least), most) for end in mean_interval(values, _overlap(job, series))]
+
+
+def best_methods(job: Job, samples: Samples) -> list[Record]:
+    """For each corpus, the method of the highest first score, tested against every other.
+
+    The results chose it, so the correction counts all pairs of methods.
+    """
+    found, measure = [], job.scores[0]
+    honest = {
+        series: own
+        for series, own in samples.items()
+        if (series.protocol, series.measure) == (job.protocols[0], measure)
+    }
+    for corpus in sorted(dict.fromkeys(series.corpus for series in honest), key=lambda name: name != ALL_CORPORA):
+        own = {series: values for series, values in honest.items() if series.corpus == corpus}
+        ranked = sorted(own, key=lambda series: -float(np.mean(own[series])))
+        pairs = [
+            test
+            for place, series in enumerate(ranked)
+            for test in _tests(job, {each: own[each] for each in ranked[place:]}, series.method, measure)
+        ]
+        best = {
+            "corpus": corpus,
+            "measure": measure,
+            "method": ranked[0].method,
+            "mean": float(np.mean(own[ranked[0]])),
+        }
+        found.append(best | {"tests": _corrected(pairs)[: len(ranked) - 1]})
+    return found
+
+
 def paired_tests(job: Job, samples: Samples, reference: str) -> list[Record]:
     """The reference against every other method, under the honest protocol. A measure's tests are one family."""
-    tests = []
-    for measure in (*job.scores, "fitness"):
-        family = list(_tests(job, samples, reference, measure))
-        tested = [test for test in family if test["p"] is not None]
-        for test, corrected in zip(tested, holm([test["p"] for test in tested]), strict=True):
-            test["p_holm"] = corrected
-        tests += family
-    return tests
+    families = (list(_tests(job, samples, reference, measure)) for measure in (*job.scores, "fitness"))
+    return [test for family in families for test in _corrected(family)]
+
+
+def _corrected(family: list[Record]) -> list[Record]:
+    tested = [test for test in family if test["p"] is not None]
+    for test, corrected in zip(tested, holm([test["p"] for test in tested]), strict=True):
+        test["p_holm"] = corrected
+    return family
 
 
 def _tests(job: Job, samples: Samples, reference: str, measure: str) -> Iterator[Record]:

@@ -20,6 +20,7 @@ from swarmtext.files.corpus import read_inputs
 from swarmtext.files.options import ReadOptions
 from swarmtext.jobs.reading import documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.topic_labels import topic_numbers
+from swarmtext.messages import translatable
 from swarmtext.text.documents import Documents
 
 NESTED, OPTIMISTIC, UNSUPERVISED = "nested", "optimistic", "unsupervised"
@@ -128,10 +129,10 @@ def read_datasets(paths: Sequence[Path], reading: ReadOptions) -> tuple[list[Dat
         name = path.name if path.name and uses[path.name] == 1 else str(path)
         corpus = read_inputs([path], one_class_a_row(replace(reading, labels="required")))
         if corpus.scheme.levels:
-            corpus.notes.append("Each whole path through the levels counts as one class.")
+            corpus.notes.append(translatable("Each whole path through the levels counts as one class."))
         if any(topic_numbers(corpus, reading.label_file)):
             corpus.notes.append(
-                "Its labels are topics from a cluster run, so its scores are agreement with the topics."
+                translatable("Its labels are topics from a cluster run, so its scores are agreement with the topics.")
             )
         rows = labelled_rows(corpus)
         data, labels = documents_of(corpus, rows), labels_of(corpus, rows)
@@ -143,6 +144,9 @@ def read_datasets(paths: Sequence[Path], reading: ReadOptions) -> tuple[list[Dat
         if twin := next((other for other in datasets if other.digest == dataset.digest), None):
             raise InputError(f"{twin.name} and {name} hold the same documents. Give each corpus once.")
         datasets.append(dataset)
-        notes += [f"{name}: {note}" for note in corpus.notes]
-        notes += [f"{name}: {count:,} rows skipped ({reason})." for reason, count in corpus.skipped.items()]
+        notes += [translatable("{subject}: {remark}", subject=name, remark=note) for note in corpus.notes]
+        notes += [
+            translatable("{corpus}: {count:,} rows skipped ({reason}).", corpus=name, count=count, reason=reason)
+            for reason, count in corpus.skipped.items()
+        ]
     return datasets, notes

@@ -9,6 +9,7 @@ import numpy as np
 from swarmtext.compare.analysis import ALL_CORPORA
 from swarmtext.compare.cells import OPTIMISTIC, Job, Results
 from swarmtext.engine.search import Generation
+from swarmtext.messages import _
 from swarmtext.report.charts import bar_chart, line_chart
 from swarmtext.report.comparison import Figure, Record, measure_title
 
@@ -44,9 +45,13 @@ def _convergence_charts(results: Results) -> Iterator[tuple[str, str, str]]:
         if outcome.history:
             histories[cell.dataset.name, cell.protocol][cell.method.name].append(outcome.history)
     for (corpus, protocol), runs in histories.items():
-        title = _marked(f"Convergence on {corpus}", protocol)
+        title = _marked(_("Convergence on {corpus}", corpus=corpus), protocol)
         curves = {method: mean_curve(searches) for method, searches in runs.items()}
-        yield "convergence", title, line_chart(curves, title=title, x_label="Candidates", y_label="Mean best fitness")
+        yield (
+            "convergence",
+            title,
+            line_chart(curves, title=title, x_label=_("Candidates"), y_label=_("Mean best fitness")),
+        )
 
 
 def mean_curve(histories: Sequence[Sequence[Generation]]) -> tuple[list[float], list[float]]:
@@ -69,9 +74,9 @@ def _class_charts(job: Job, classes: Sequence[Record]) -> Iterator[tuple[str, st
             bars = defaultdict(list)
             for row in sorted((row for row in rows if row["label"] in labels), key=lambda r: labels.index(r["label"])):
                 bars[row["method"]].append(row[measure])
-            title = f"{measure_title(measure)} by class on {corpus}, rarest first"
+            title = _("{measure} by class on {corpus}, rarest first", measure=measure_title(measure), corpus=corpus)
             yield f"class-{measure}", title, bar_chart(labels, bars, title=title)
 
 
 def _marked(title: str, protocol: str) -> str:
-    return f"Optimistic, tuned on the test fold: {title}" if protocol == OPTIMISTIC else title
+    return _("Optimistic, tuned on the test fold: {title}", title=title) if protocol == OPTIMISTIC else title

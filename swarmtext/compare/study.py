@@ -5,6 +5,7 @@ import time
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from swarmtext.errors import InputError, check_choice, check_count
 from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import locked
 from swarmtext.jobs.run_folder import Destination
+from swarmtext.messages import translatable
 from swarmtext.remote.connection import WorkerContext, Workers, with_workers
 from swarmtext.report.comparison import html_report, markdown_report
 
@@ -58,7 +60,9 @@ def run_study(
         notes += choose_backend(plan.backend).notes
         backends = {outcome.values.get("backend", settings.backend) for _, outcome in results}
         if len(backends) > 1:
-            notes.append("Some cells ran on a GPU and some on a CPU, so their seconds cannot be compared.")
+            notes.append(
+                translatable("Some cells ran on a GPU and some on a CPU, so their seconds cannot be compared.")
+            )
 
         samples = analysis.gather(job, results)
         summary = (
@@ -72,6 +76,7 @@ def run_study(
             | {"backend": name_backends(backends)}
             | {"cells": len(cells), "cells_reused": reused, "notes": notes + _search_notes(results)}
             | {"means": analysis.means(job, samples), "tests": analysis.paired_tests(job, samples, methods[0].name)}
+            | {"best": analysis.best_methods(job, samples)}
             | {"classes": analysis.by_class(results) if job.name == "train" else []}
             | {"out": str(destination.folder), "seconds": round(time.monotonic() - began, 2)}
         )
@@ -148,16 +153,19 @@ def _identity(
 
 def _search_notes(results: Results) -> list[str]:
     unconverged = sum(outcome.values.get("unconverged_trials", 0) for _, outcome in results)
-    return [f"The SVM solver did not converge in {unconverged:,} trials."] if unconverged else []
+    return (
+        [translatable("The SVM solver did not converge in {count:,} trials.", count=unconverged)] if unconverged else []
+    )
 
 
 def _write(job: Job, folder: StudyFolder, results: Results, summary: dict[str, Any]) -> None:
-    figures = draw_figures(job, results, summary["means"], summary["classes"])
+    draw = partial(draw_figures, job, results, summary["means"], summary["classes"])
+    figures = draw()
     exports = {f"{name}.csv": record_table(summary[name]) for name in ("means", "tests", "classes") if summary[name]}
     exports["results.csv"] = result_table(results)
     exports["history.csv"] = history_table(results)
     exports["trials.csv"] = trial_table(results)
-    pages = {"report.md": markdown_report(summary, figures), "report.html": html_report(summary, figures)}
+    pages = {"report.md": markdown_report(summary, figures), "report.html": html_report(summary, draw)}
     folder.write(exports, {figure.path: figure.svg for figure in figures}, pages, summary)
 
 

@@ -31,6 +31,7 @@ from swarmtext.files.options import ReadOptions
 from swarmtext.files.readers.batches import all_rows, batches
 from swarmtext.files.readers.formats import open_table
 from swarmtext.files.table import Row, Table, is_blank
+from swarmtext.messages import translatable
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -151,7 +152,7 @@ def find_classes(
     are_varied = first and is_sheet_of_suggestions(first.columns)  # these rows were chosen to differ
     if (problem := known.problem(columns[0], typed, classes, may_be_ids=not are_varied)) is None:
         return classes, known.scheme, notes
-    note = f"{problem.finding}. {problem.advice}"
+    note = translatable("{finding}. {advice}", finding=problem.finding, advice=problem.advice)
     if not problem.unusable:
         return classes, known.scheme, [*notes, note]
     if options.labels == "required" or options.label or options.partly_labelled:
@@ -176,7 +177,9 @@ def _check_unlabelled(parts: list[Corpus], options: ReadOptions) -> None:
             table = Table(part.name, part.columns, iter(part.rows), 1, part.inputs[0].has_header, part.notes)
             raise no_labels(table, options.label, options.usual_label, list(map(part.columns.index, part.text_columns)))
         if is_misnamed or (not has_sheet and (known or options.label)):
-            part.notes.append(f"{part.name} has no label column, so its rows count as unlabelled.")
+            part.notes.append(
+                translatable("{file} has no label column, so its rows count as unlabelled.", file=part.name)
+            )
 
 
 def _for_later_inputs(options: ReadOptions) -> ReadOptions:
@@ -269,9 +272,9 @@ def _merge(parts: list[Corpus]) -> Corpus:
 
 def _count_unusable(corpus: Corpus, options: ReadOptions) -> Corpus:
     has_text, skipped = corpus.has_text(), Counter(corpus.skipped)
-    skipped["no text"] += has_text.count(False)
+    skipped[translatable("no text")] += has_text.count(False)
     if options.labels == "required" and corpus.labels is not None:
-        skipped["no label"] += sum(map(is_blank, compress(corpus.labels, has_text)))
+        skipped[translatable("no label")] += sum(map(is_blank, compress(corpus.labels, has_text)))
     corpus.skipped = dict(+skipped)
     return corpus
 

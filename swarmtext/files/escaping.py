@@ -4,12 +4,12 @@ import re
 
 # A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe comes first.
 # Apostrophes already there count too, so that removing one always gives the original back.
-_LIKE_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
-_HARMLESS = re.compile(r"[+-](?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?|-+")  # a signed number, or a dash for "none"
+LIKE_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+HARMLESS = re.compile(r"[+-](?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?|-+")  # a signed number, or a dash for "none"
 
 
 def escape_formula(cell: str) -> str:
-    return f"'{cell}" if _LIKE_FORMULA.match(cell) and not _HARMLESS.fullmatch(cell.lstrip("'")) else cell
+    return f"'{cell}" if LIKE_FORMULA.match(cell) and not HARMLESS.fullmatch(cell.lstrip("'")) else cell
 
 
 def unescape_formula(cell: str) -> str:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from swarmtext.files.label_lists import ANY_SEPARATOR, LIST_SHARE, find_lists, listed_names, split_list
 from swarmtext.files.label_scheme import LEVEL_JOINER, SET_JOINER, LabelScheme
 from swarmtext.files.names import INVISIBLE, name_key, shorten, some
+from swarmtext.messages import translatable
 
 WHOLE_DECIMAL = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
 _BETWEEN_LEVELS = re.compile(r"(?<!\S)>(?!\S)")
 _PATH_ADVICE = "Give a column for each level, or write each path from its broadest level on, joined by ' > '."
-_ONE_CLASS = "keep one label a row, or give each list a class with --label-map."
+_ONE_CLASS = translatable("keep one label a row, or give each list a class with --label-map.")
 
 
 def label_key(label: str) -> str:
@@ -45,7 +46,9 @@ class Classes:
         self._mapped = {name_key(old) for old, new in label_map.items() if label_key(new)}
         self._renamed = {label_key(old): tidy_label(new) for old, new in label_map.items() if label_key(new)}
         self._found: set[str] = set()  # the names in the first input's lists
-        self._list_advice = f"Only a router trained on lists can be scored against them: {_ONE_CLASS}"
+        self._list_advice = translatable(
+            "Only a router trained on lists can be scored against them: {remedy}", remedy=_ONE_CLASS
+        )
 
     def notice_lists(self, typed: Counter[str], are_joined: bool) -> None:
         """Reads sets from now on, if these labels plainly are lists. Those that a reader has joined leave no doubt."""
@@ -56,12 +59,15 @@ class Classes:
         if names is not None:
             self.scheme, self._found = LabelScheme(several=True), names - declared
         elif find_lists(filled, declared | self._mapped, ANY_SEPARATOR, with_tags=True):
-            self._list_advice = (
+            self._list_advice = translatable(
                 "They are too few or too unclear to split. For several labels a row, write every label as a JSON "
-                f'list, such as ["a", "b"]. Otherwise {_ONE_CLASS}'
+                'list, such as ["a", "b"]. Otherwise {remedy}',
+                remedy=_ONE_CLASS,
             )
         else:
-            self._list_advice = f"The first input decides, and it has none. Give one with lists first, or {_ONE_CLASS}"
+            self._list_advice = translatable(
+                "The first input decides, and it has none. Give one with lists first, or {remedy}", remedy=_ONE_CLASS
+            )
 
     def _given(self) -> Iterator[tuple[int, str]]:
         """The classes that the label map or a model has spelt, each with its level."""
@@ -113,15 +119,25 @@ class Classes:
 
     def _notes(self, spellings: list[list[str]], gaps: int) -> Iterator[str]:
         if merged := [" and ".join(f"'{label}'" for label in same) for same in spellings if same[1:]]:
-            yield f"Labels that differ only by spaces, letter case or a final .0 were merged: {some(merged)}."
+            yield translatable(
+                "Labels that differ only by spaces, letter case or a final .0 were merged: {names}.", names=some(merged)
+            )
         if self._renamed:
             kept = [f"'{same[0]}'" for same in spellings if label_key(same[0]) not in self._renamed]
-            rest = f"; it does not name {some(kept)}" if kept else ""
-            yield f"The label map applied to {len(spellings) - len(kept):,} of {len(spellings):,} labels{rest}."
+            rest = translatable("; it does not name {names}", names=some(kept)) if kept else ""
+            yield translatable(
+                "The label map applied to {count:,} of {total:,} labels{rest}.",
+                count=len(spellings) - len(kept),
+                total=len(spellings),
+                rest=rest,
+            )
         if gaps:
             yield (
-                f"Rows with a blank level before a filled one: {gaps:,}. A path ends at its first blank level, so a "
-                "row without the broadest has no label."
+                translatable(
+                    "Rows with a blank level before a filled one: {count:,}. A path ends at its first blank level, "
+                    "so a row without the broadest has no label.",
+                    count=gaps,
+                )
             )
 
     def problem(self, column: str, typed: Counter[str], classes: Mapping[str, str], may_be_ids: bool) -> Problem | None:
@@ -160,9 +176,16 @@ class Classes:
         listed = sum(sizes[label] for label in lists)
         surely = sum(sizes[label] for label in find_lists(sizes, declared, ANY_SEPARATOR, with_tags=False))
         return Problem(
-            f"The label column '{column}' holds lists of labels in {listed:,} of {sizes.total():,} rows",
+            translatable(
+                "The label column '{column}' holds lists of labels in {count:,} of {total:,} rows",
+                column=column,
+                count=listed,
+                total=sizes.total(),
+            ),
             shorten(lists[0]),
-            f"A level has one class: {_ONE_CLASS}" if self.scheme.levels else self._list_advice,
+            translatable("A level has one class: {remedy}", remedy=_ONE_CLASS)
+            if self.scheme.levels
+            else self._list_advice,
             surely >= LIST_SHARE * sizes.total(),
         )
 
@@ -174,10 +197,15 @@ def _ids(column: str, sizes: Counter[str], declared: set[str]) -> Problem | None
     if rows < (10 if numbered else 50) or len(unknown) < 0.9 * rows:
         return None
     return Problem(
-        f"The label column '{column}' holds ids or free text, not classes: {len(sizes):,} different values in "
-        f"{rows:,} rows",
+        translatable(
+            "The label column '{column}' holds ids or free text, not classes: {count:,} different values in "
+            "{total:,} rows",
+            column=column,
+            count=len(sizes),
+            total=rows,
+        ),
         shorten(unknown[0]),
-        "Choose another column with --label.",
+        translatable("Choose another column with --label."),
         True,
     )
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from swarmtext.messages import translatable
+
 INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060"
 _DROP_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
 
@@ -46,8 +48,10 @@ def shorten(text: str, width: int = 60) -> str:
 
 
 def some(items: Sequence[str], most: int = 3) -> str:
-    more = f", and {len(items) - most:,} more" if len(items) > most else ""
-    return "; ".join(shorten(item, 150) for item in items[:most]) + more
+    listed = "; ".join(shorten(item, 150) for item in items[:most])
+    return (
+        translatable("{listed}, and {count:,} more", listed=listed, count=len(items) - most) if items[most:] else listed
+    )
 
 
 def group_numbers(names: Iterable[str]) -> list[int]:

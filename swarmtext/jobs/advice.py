@@ -15,7 +15,7 @@ from swarmtext.jobs.labelled_input import LabelledInput
 from swarmtext.jobs.reading import describe_input, documents_of, labels_of
 from swarmtext.routing.folds import stratified_sample
 from swarmtext.routing.pool import MOST_LABELLED
-from swarmtext.routing.suggesting import Advisor, Opinion
+from swarmtext.routing.suggesting import USUAL_PRECISION, Advisor, Estimate, Opinion
 from swarmtext.text.settings import TextOptions, resolve_text
 
 
@@ -45,6 +45,10 @@ class Advice:
         passed = documents.take([row for row in given.repeats if sheets[row]]).fingerprints()
         asked = np.flatnonzero(np.isin(documents.take(self.records).fingerprints(), passed)).tolist()
         self.skipped = [text for text in asked if text not in self.labels]
+
+    def estimate(self, opinion: Opinion | None, precision: float = USUAL_PRECISION) -> Estimate | None:
+        """There is none for sets. The advisor takes each as one class, and so does far worse than a router."""
+        return None if self._corpus.scheme.several else self.advisor.estimate(opinion, precision)
 
     def suggestion(self, text: int, opinion: Opinion | None) -> str:
         """The likeliest class or, before there is one, the text's topic."""

@@ -12,6 +12,7 @@ from swarmtext.files.table import Row
 from swarmtext.files.writers.tables import write_table
 from swarmtext.jobs.labelled_input import LabelledInput
 from swarmtext.jobs.sheet import Sheet
+from swarmtext.messages import translatable
 
 Rows = dict[int, Row]  # by record, in the order of answering
 _SKIPPED = "skipped"  # in the column `checked`: it tells such a row from one that `suggest` left to fill in
@@ -62,6 +63,10 @@ class AnswerFile:
     def save(self, rows: Rows) -> None:
         """They are on disk when this returns. If it raises, nothing has changed."""
         if stamp_of(self._path) not in (self._stamp, None):
-            raise InputError(f"Another program has changed {self._path}. Stop this command and start it again.")
+            raise InputError(
+                translatable(
+                    "Another program has changed {path}. Stop this command and start it again.", path=self._path
+                )
+            )
         write_table(self._path, self._sheet.columns, rows.values())
         self.rows, self._stamp = rows, stamp_of(self._path)

@@ -16,15 +16,15 @@ from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.answers import topic_fields
 from swarmtext.jobs.brands import mirrored_columns, names_in_texts
-from swarmtext.jobs.dates import corpus_dates, since_date
+from swarmtext.jobs.dates import as_written, corpus_dates, since_date
 from swarmtext.jobs.earlier_run import carried_names, load_earlier
 from swarmtext.jobs.incidents import incident_cells, incidents_table
-from swarmtext.jobs.periods import Dates, leave_out_before, topics_over_time
+from swarmtext.jobs.periods import Dates, leave_out_before, recent_changes, topics_over_time
 from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labelled_rows, labels_of, one_class_a_row
 from swarmtext.jobs.run_folder import Destination, open_run
 from swarmtext.jobs.topic_names import names_table
-from swarmtext.report.page import topics_report
-from swarmtext.text.markup import WithoutHtml
+from swarmtext.messages import translatable
+from swarmtext.report.topics_page import ClusteredRows, topics_report
 from swarmtext.topics.recipe import TopicFit, fit_topics
 from swarmtext.topics.reporters import Reporters
 from swarmtext.topics.scores import cluster_scores
@@ -47,7 +47,7 @@ def run_cluster(
 ) -> dict[str, Any]:
     recipe: Callable[..., TopicFit] = fit_topics
     if from_run is not None:
-        from swarmtext.topics.continuation import continue_topics  # a first run need not wait for scipy.stats
+        from swarmtext.topics.continuation import continue_topics
 
         recipe = partial(continue_topics, earlier := load_earlier(from_run))
         destination = replace(destination, carried=carried_names(earlier, from_run, destination.folder))
@@ -73,10 +73,9 @@ def run_cluster(
             watch.report("Writing")
             given = {"since": first_day and str(first_day), "from": from_run and str(from_run)}
             summary = run.finish(_summary(corpus, fit, dates, ignore_words_from) | given)
-            texts = None if documents.are_counts else WithoutHtml(corpus.texts) if options.clean else corpus.texts
-            page = topics_report(
-                summary | {"boilerplate": fit.boilerplate}, fit.search.history, texts, fit.assignment.cluster, fit.map
-            )
+            clusters, numbers = fit.assignment.cluster, corpus.inputs[0].row_numbers
+            rows = ClusteredRows(corpus.texts, numbers, as_written(dates), clusters, fit.assignment.counted >= 0)
+            page = topics_report(summary | {"boilerplate": fit.boilerplate}, fit.search.history, rows, fit.map)
             run.write(fit.model, fit.search.history, summary, page, _tables(corpus, fit, left_out))
         return summary
 
@@ -85,14 +84,18 @@ def _summary(corpus: Corpus, fit: TopicFit, dates: Dates | None, ignored: Sequen
     clusters, notes = fit.assignment.cluster, [*corpus.notes, *fit.summary.notes]
     summary = {"job": "cluster", **describe_input(corpus), **vars(fit.summary), "notes": notes}
     summary |= {"ignored_columns": list(ignored), "mirrors": mirrored_columns(corpus, clusters)}
-    summary |= {"by_period": None, "by_month": None}
+    summary |= {"by_period": None, "by_month": None, "recent": None}
     if scored := labelled_rows(corpus):
         summary["scores"] = cluster_scores(labels_of(corpus, scored), clusters[scored])
     if dates:
         counted = fit.assignment.counted
         summary |= topics_over_time(dates, counted, fit.summary.k)
+        if not fit.summary.new_documents:
+            summary["recent"] = recent_changes(summary["by_period"], fit.model.names)
         if undated := int((counted >= 0).sum() - np.sum(summary["by_period"]["counts"])):
-            notes.append(f"Documents with no date are left out of the topics over time: {undated:,}.")
+            notes.append(
+                translatable("Documents with no date are left out of the topics over time: {count:,}.", count=undated)
+            )
     return summary | {"cluster_column": added_columns(corpus.columns, ["cluster"])[0]}
 
 

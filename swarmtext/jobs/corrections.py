@@ -11,9 +11,10 @@ from swarmtext.files.corpus import Corpus, Input
 from swarmtext.files.labels import Classes, label_key
 from swarmtext.files.names import find_name
 from swarmtext.jobs.reading import documents_of
+from swarmtext.messages import translatable
 
 LISTED_AS = "listed_as"  # the label as it was written, which tells a mended row from the others
-_AGAIN, _RELABELLED = "given again", "relabelled in a later file"
+_AGAIN, _RELABELLED = translatable("given again"), translatable("relabelled in a later file")
 _ID = re.compile(r"(?!\d{1,4}-\w{1,3}-\d{1,4}$)(?=.*\d)[\w#-]+")  # a code with a digit, unless it is a date
 
 Filter = Callable[[int], object] | None
@@ -64,6 +65,8 @@ class _Merger:
             )
         if is_listed:
             self._pair_listed(find_name(given.columns, LISTED_AS) is not None)
+        elif self._is_sheet and len(given.label_columns) == 1:
+            self._unmap(self._corpus.column(given.outranking or given.label_columns[0]))
         ids = [] if is_listed else self._id_columns(given)
         given_labels = {row: self._labels[row] for row in rows if self._labels[row]}
         for values in ids:
@@ -99,25 +102,30 @@ class _Merger:
         return found
 
     def _pair_listed(self, says_what_was_listed: bool) -> None:
-        """A list of ours names each row's place, and its labels have been through the label map once already."""
+        """A list of ours names each row's place."""
         corpus = self._corpus
         files, numbers, typed = map(corpus.column, ("file", "row", "label"))
         listed = corpus.column(LISTED_AS) if says_what_was_listed else typed
-        known = {self._labels[row] for row in self._kept}
-        classes = {part for label in known for part in corpus.scheme.split(label)}
-        cells = Counter(column[row] for column in (typed, listed) for row in self._new)
-        unmapped, _ = Classes({}, known, corpus.scheme).assign(cells)
+        unmapped = self._unmap(typed, listed)
         if says_what_was_listed:
             self._repeats_label = lambda row, earlier: unmapped[typed[row]] == unmapped[listed[row]]
-        for row in self._new:
-            if classes.issuperset(corpus.scheme.split(unmapped[typed[row]])):
-                self._labels[row] = unmapped[typed[row]]
         places = {row: (corpus.origins[row][0], str(corpus.origins[row][1])) for row in self._kept}
         places |= {row: (files[row], label_key(numbers[row])) for row in self._new}
         self._pair(places.__getitem__)
         self._pair(lambda row: places[row][1])  # the file may have been moved
         if says_what_was_listed:  # or its rows may have
             self._pair(lambda row: label_key(self._labels[row] if row in self._free else listed[row]))
+
+    def _unmap(self, typed: list[str], *more: list[str]) -> dict[str, str]:
+        """Our files show the classes after the label map, so one that is `typed` there is not mapped again."""
+        scheme, known = self._corpus.scheme, {self._labels[row] for row in self._kept}
+        classes = {part for label in known for part in scheme.split(label)} - {""}
+        cells = Counter(column[row] for column in (typed, *more) for row in self._new)
+        unmapped, _ = Classes({}, known, scheme).assign(cells)
+        for row in self._new:
+            if unmapped[typed[row]] and classes.issuperset(scheme.split(unmapped[typed[row]])):
+                self._labels[row] = unmapped[typed[row]]
+        return unmapped
 
     def _pair(self, key: Callable[[int], Hashable], earlier: Filter = None, later: Filter = None) -> None:
         waiting: dict[Hashable, list[int]] = defaultdict(list)

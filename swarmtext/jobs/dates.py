@@ -101,3 +101,7 @@ def _parse(text: str, formats: Sequence[str]) -> date | None:
         except (ValueError, re.error):  # strptime passes on re.error for a format that repeats a field
             continue
     return None
+
+
+def as_written(dates: Sequence[date | None] | None) -> list[str | None] | None:
+    return None if dates is None else [day.isoformat() if day else None for day in dates]

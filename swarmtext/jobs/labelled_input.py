@@ -13,6 +13,7 @@ from swarmtext.files.options import ReadOptions
 from swarmtext.jobs.corrections import merge_inputs
 from swarmtext.jobs.reading import labelled_rows, labels_of
 from swarmtext.jobs.topic_labels import topic_numbers
+from swarmtext.messages import translatable
 
 _ENOUGH = 45  # labels from people. From about here they give a better router alone than named topics do.
 _LEAST_CONFIRMED = 0.25  # of the labels that replace a guess; any fewer, and only mistakes were written down
@@ -35,10 +36,20 @@ class LabelledInput:
             raise InputError("No row has both a text and a label, so there is nothing to train on.")
         if not (self.by_topic and self._outranks_topics()):
             return sorted(self.by_person + self.by_topic), self.unlabelled, []
-        notes = [f"The topics of {len(self.by_topic):,} rows were only a first guess, and give way to people's labels."]
+        notes = [
+            translatable(
+                "The topics of {count:,} rows were only a first guess, and give way to people's labels.",
+                count=len(self.by_topic),
+            )
+        ]
         names = set(labels_of(self.corpus, self.by_topic)) - set(labels_of(self.corpus, self.by_person))
         if lost := sorted(name for name in names if not name.isdecimal()):
-            notes.append(f"No person's label has these topics' names, so the router lacks them: {some(lost, 10)}.")
+            notes.append(
+                translatable(
+                    "No person's label has these topics' names, so the router lacks them: {names}.",
+                    names=some(lost, 10),
+                )
+            )
         return sorted(self.by_person), sorted(self.by_topic + self.unlabelled), notes
 
     def _outranks_topics(self) -> bool:
@@ -64,14 +75,16 @@ def read_labelled(paths: Sequence[Path], reading: ReadOptions) -> LabelledInput:
     merged = merge_inputs(corpus, numbers)
     corpus.labels = merged.labels
     if merged.copies:
-        corpus.notes.append(f"Other copies of a corrected text took its new label too: {merged.copies:,}.")
+        corpus.notes.append(
+            translatable("Other copies of a corrected text took its new label too: {count:,}.", count=merged.copies)
+        )
     by_person, by_topic = list[int](), list[int]()
     for row in labelled_rows(corpus):
         (by_topic if numbers[merged.given_by.get(row, row)] else by_person).append(row)
     by_person.sort(key=lambda row: merged.given_by.get(row, row))
     texts = enumerate(corpus.has_text())
     unlabelled = [row for row, has_text in texts if has_text and not merged.labels[row] and row not in merged.repeats]
-    corpus.skipped = dict(+Counter(corpus.skipped | merged.skipped | {"no label": len(unlabelled)}))
+    corpus.skipped = dict(+Counter(corpus.skipped | merged.skipped | {translatable("no label"): len(unlabelled)}))
     answers = [""] * len(corpus) if find_name(corpus.columns, "predicted") is None else corpus.column("predicted")
     guesses = {row: first[row] if numbers[row] else answers[merged.given_by.get(row, row)] for row in by_person}
     replaced = {row: guess for row, guess in guesses.items() if guess}

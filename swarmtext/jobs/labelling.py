@@ -20,6 +20,7 @@ from swarmtext.jobs.answer_file import AnswerFile, Rows, check_own, stamp_of
 from swarmtext.jobs.labelled_input import read_labelled
 from swarmtext.jobs.reading import WordLists, labels_of
 from swarmtext.jobs.sheet import Sheet
+from swarmtext.messages import translatable
 from swarmtext.routing.confidence import check_precision
 from swarmtext.routing.suggesting import TYPICAL, Estimate, Opinion
 from swarmtext.text.markup import strip_markup
@@ -190,7 +191,8 @@ class Labelling:
         return {
             "text": text,
             "plain": plain if 0 < 2 * len(plain) < len(text) else None,
-            "place": f"{Path(file).name}, row {row}",
+            "file": Path(file).name,
+            "row": row,
             "label": self._labels.get(question.text),
         }
 
@@ -201,9 +203,11 @@ class Labelling:
         """As the file will be read: a class that exists keeps its spelling."""
         label = Classes({}, self._names(), self._scheme).assign(Counter([typed]))[0][typed]
         if not label:
-            raise InputError("A class needs a name.")
+            raise InputError(translatable("A class needs a name."))
         if self._scheme.levels and len(self._scheme.split(label)) > len(self._scheme.levels):
-            raise InputError(f"A class is a path of '{self._scheme.join(self._scheme.levels)}'.")
+            raise InputError(
+                translatable("A class is a path of '{levels}'.", levels=self._scheme.join(self._scheme.levels))
+            )
         return label
 
     def _unchecked(self) -> list[int]:
@@ -221,7 +225,9 @@ class Labelling:
             self._retrain()
             self._fault = ""
         except Exception as error:  # the answers matter more than the advice
-            self._fault = f"Retraining failed ({type(error).__name__}). Your answers are still saved."
+            self._fault = translatable(
+                "Retraining failed ({error}). Your answers are still saved.", error=type(error).__name__
+            )
         with self._lock:
             self._rounds_due -= 1
 
@@ -230,7 +236,7 @@ class Labelling:
         with self._lock:
             labels, skipped, queued = dict(self._labels), set(self._skipped), list(self._queue)
         opinion = advisor.opinion(labels)
-        estimate, suspects = advisor.estimate(opinion, self._precision), opinion.suspects() if opinion else []
+        estimate, suspects = self._advice.estimate(opinion, self._precision), opinion.suspects() if opinion else []
         count = max(_ROUND, TYPICAL - len(labels) - len(queued))
         asked = labels.keys() | queued
         chosen = advisor.choose(count, asked, opinion, skipped, self._seed) if len(queued) <= _RESERVE else []

@@ -11,6 +11,7 @@ from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
 from swarmtext.jobs.reading import documents_of, headline_scores, labels_of
+from swarmtext.messages import translatable
 from swarmtext.routing.metrics import class_scores, routed_scores
 from swarmtext.routing.preparation import document_labels, group_pairs
 from swarmtext.routing.recipe import fit_router
@@ -60,11 +61,18 @@ def score_latest_period(
     `copies` has a number for each labelled record, equal for copies of one text, and `weights` what it stands for.
     """
     notes = (
-        [f"Rows with no date take no part in the latest period's score: {period.undated:,}."] if period.undated else []
+        [translatable("Rows with no date take no part in the latest period's score: {count:,}.", count=period.undated)]
+        if period.undated
+        else []
     )
-    unscored = f"There is no score for the period since {period.since}"
     if not period.latest:
-        return None, [*notes, f"{unscored}: all its rows belong to groups that began earlier."]
+        return None, [
+            *notes,
+            translatable(
+                "There is no score for the period since {since}: all its rows belong to groups that began earlier.",
+                since=period.since,
+            ),
+        ]
     second_watch = replace(watch, progress=lambda stage, *steps: watch.report(f"Earlier rows: {stage}", *steps))
     try:
         earlier = documents_of(corpus, period.earlier + period.earlier_unlabelled)
@@ -73,11 +81,24 @@ def score_latest_period(
         grouped = group_pairs(period.earlier_groups, len(period.earlier))
         router = fit_router(earlier, known_labels, grouped, settings, second_watch).model
     except InputError as error:
-        return None, [*notes, f"{unscored}, because the earlier rows alone cannot train a router. {error}"]
+        return None, [
+            *notes,
+            translatable(
+                "There is no score for the period since {since}, because the earlier rows alone cannot train a "
+                "router. {reason}",
+                since=period.since,
+                reason=error.args[0],
+            ),
+        ]
     known = {copies[row] for row in period.earlier}
     fresh = [row for row in period.latest if copies[row] not in known]
     if not fresh:
-        return None, [*notes, f"{unscored}: all its texts repeat earlier ones."]
+        return None, [
+            *notes,
+            translatable(
+                "There is no score for the period since {since}: all its texts repeat earlier ones.", since=period.since
+            ),
+        ]
     routing, labels = router.route(documents_of(corpus, fresh), settings.backend), labels_of(corpus, fresh)
     own = np.array([weights[row] for row in fresh])
     scores = class_scores(labels, routing.predicted, learnt=router.classes, scheme=router.scheme, weights=own)

@@ -8,12 +8,17 @@ import numpy as np
 
 from swarmtext.errors import InputError
 from swarmtext.files.corpus import Corpus
+from swarmtext.messages import translatable
+from swarmtext.topics.summary import Change
+from swarmtext.topics.trends import trends
 
-TOO_EARLY, UNDATED = "before --since", "no date"
+TOO_EARLY, UNDATED = translatable("before --since"), translatable("no date")
 
 _MOST_PERIODS = {"week": 26, "day": 31}  # a longer span takes the next larger unit
 _STRAY_SHARE = 0.01  # of the dates at each end, which do not count towards the span
 _MOST_FILLED = 240  # past this, a stray date such as 1900-01-01 would fill the chart with empty periods
+_RECENT_SHARE = 0.15  # of the documents, that the latest periods must hold
+_NEW = 0.1  # of its share now, that a topic had at most
 _EPOCH = date(1970, 1, 1)
 
 Dates = Sequence[date | None]
@@ -43,6 +48,28 @@ def topics_over_time(dates: Dates, clusters: np.ndarray, k: int) -> dict[str, di
         "by_period": {"unit": unit, "periods": periods, "counts": counts},
         "by_month": {"months": months, "counts": monthly},
     }
+
+
+def recent_changes(by_period: dict[str, Any], names: Sequence[str]) -> dict[str, Any] | None:
+    """The latest periods against those before them. Topics of one name count as one, under the first's number."""
+    counts = np.array(by_period["counts"], int).reshape(-1, len(names))
+    running = counts.sum(axis=1).cumsum()
+    first = int(np.searchsorted(running, (1 - _RECENT_SHARE) * counts.sum(), "right"))
+    if not first or first == len(counts):
+        return None
+    topics = [names.index(name) for name in names]
+    before, now = (np.bincount(topics, part.sum(axis=0)).astype(int) for part in np.split(counts, [first]))
+    signs, old, new = trends(before, now), before / max(before.sum(), 1), now / now.sum()
+    changes = [
+        Change(
+            cluster=at,
+            change="fading" if signs[at] < 0 else "new" if old[at] < _NEW * new[at] else "growing",
+            share_before=float(old[at]),
+            share_now=float(new[at]),
+        )
+        for at in np.flatnonzero(signs).tolist()
+    ]
+    return {"since": by_period["periods"][first], "changes": changes}
 
 
 def _unit(days: np.ndarray) -> str:

@@ -50,7 +50,7 @@ def run_suggest(
         "job": "suggest",
         "suggested": len(chosen),
         "label_columns": sheet.label_columns,
-        "estimate": advice.advisor.estimate(opinion),
+        "estimate": advice.estimate(opinion),
         "notes": summary["notes"] + few,
         "seed": seed,
         "seconds": round(time.monotonic() - began, 2),

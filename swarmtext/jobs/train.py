@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +17,22 @@ from swarmtext.files.options import ReadOptions
 from swarmtext.files.result_folder import ResultTable
 from swarmtext.jobs.answers import shown_confidence
 from swarmtext.jobs.corrections import LISTED_AS
-from swarmtext.jobs.dates import corpus_dates
+from swarmtext.jobs.dates import as_written, corpus_dates
 from swarmtext.jobs.labelled_input import read_labelled
 from swarmtext.jobs.latest_period import score_latest_period, split_by_date
 from swarmtext.jobs.reading import WordLists, describe_input, documents_of, labels_of
 from swarmtext.jobs.run_folder import Destination, open_run
-from swarmtext.report.page import router_report
+from swarmtext.messages import translatable
+from swarmtext.report.router_page import LabelledRows, router_report
 from swarmtext.routing.preparation import document_labels, group_pairs
-from swarmtext.routing.recipe import fit_router
+from swarmtext.routing.recipe import RouterFit, fit_router
 from swarmtext.routing.settings import RouterOptions, router_settings
 
 _SUSPECT_COLUMNS = ("file", "row", "label", "suggested", "confidence", "text", LISTED_AS)
 _CONFLICT_COLUMNS = ("conflict", "file", "row", "label", "text", LISTED_AS)
-_CHOSEN_ALONE = (
-    "These rows were chosen for being hard, so the scores understate the router. Give the file that they came from "
-    "before this one: the router will be better, and the scores right."
+_CHOSEN_ALONE = translatable(
+    "Rows from suggest or label are harder than most, and too few others took part to allow for that. "
+    "So the scores understate the router. Give the file that they came from first, if you have not."
 )
 
 
@@ -69,9 +71,10 @@ def run_train(
             )
 
             watch.report("Writing")
+            are_chosen = [is_sheet_of_suggestions(each.columns) for each in corpus.inputs]
             if fit.summary.unlabelled:
                 corpus.skipped.pop("no label", None)
-            elif not from_topics and any(is_sheet_of_suggestions(each.columns) for each in corpus.inputs[:1]):
+            elif not from_topics and (are_chosen[0] or (any(are_chosen) and unlabelled)):
                 label_notes.append(_CHOSEN_ALONE)
             summary = {"job": "train", **describe_input(corpus), **vars(fit.summary)} | {
                 "notes": [*corpus.notes, *label_notes, *fit.summary.notes, *latest_notes],
@@ -91,7 +94,8 @@ def run_train(
                 "suspects.csv": _table(_SUSPECT_COLUMNS, suspects),
                 "conflicts.csv": _table(_CONFLICT_COLUMNS, conflicts),
             }
-            page = router_report(summary | {"boilerplate": fit.boilerplate}, fit.search.history, suspects)
+            shown, doubted = _shown_rows(corpus, rows, dates, fit), [suspect["row"] for suspect in fit.suspects]
+            page = router_report(summary | {"boilerplate": fit.boilerplate}, fit.search.history, shown, doubted)
             run.write(replace(fit.model, label_map=label_map), fit.search.history, summary, page, tables)
         return summary
 
@@ -110,10 +114,12 @@ def _check_map_applied(path: Path, label_map: dict[str, str], labels: list[str],
 
 def _as_agreement(summary: dict[str, Any], from_topics: int) -> dict[str, Any]:
     """Topics are a guess, so repeating them well says nothing of being right. The threshold still marks rows."""
-    note = (
-        f"{from_topics:,} of the {summary['documents']:,} labels are topics from a cluster run, so these figures say "
-        "how well the router repeats the topics, not how often it is right. No precision is promised. To measure that, "
-        "run evaluate on rows that a person has labelled."
+    note = translatable(
+        "{count:,} of the {total:,} labels are topics from a cluster run, so these figures say how well the "
+        "router repeats the topics, not how often it is right. No precision is promised. To measure that, "
+        "run evaluate on rows that a person has labelled.",
+        count=from_topics,
+        total=summary["documents"],
     )
     return summary | {
         "scored_against": "topics",
@@ -127,6 +133,13 @@ def _as_agreement(summary: dict[str, Any], from_topics: int) -> dict[str, Any]:
 def _groups(corpus: Corpus, column: str, rows: list[int]) -> list[int]:
     values = corpus.column(column)
     return group_numbers(values[row] for row in rows)
+
+
+def _shown_rows(corpus: Corpus, rows: list[int], dates: Sequence[date | None] | None, fit: RouterFit) -> LabelledRows:
+    files, numbers = zip(*(corpus.origins[row] for row in rows), strict=True)
+    days, texts = as_written(dates and [dates[row] for row in rows]), [corpus.texts[row] for row in rows]
+    answers = list(map(str, fit.held_out.predicted)), list(map(shown_confidence, fit.held_out.confidence.tolist()))
+    return LabelledRows(texts, files, numbers, days, labels_of(corpus, rows), *answers)
 
 
 def _listed(corpus: Corpus, record: int, finding: Mapping[str, Any]) -> dict[str, Any]:

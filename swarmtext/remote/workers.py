@@ -18,6 +18,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, wait
 
 from swarmtext.errors import WorkersLost
+from swarmtext.messages import translatable
 from swarmtext.remote.connection import Finished, WorkerContext
 from swarmtext.remote.pool import POLL_SECONDS, WorkerPool
 
@@ -52,9 +53,16 @@ class DaskWorkers:
             {"address": worker, "backend": backend, "tasks": tasks, "copies": self._copies[worker]}
             for (worker, backend), tasks in sorted(self._tasks.items())
         ]
-        notes = [f"The Dask worker at {worker} was left out. {why}" for worker, why in self._pool.unfit.items()]
+        notes = [
+            translatable("The Dask worker at {worker} was left out. {reason}", worker=worker, reason=why)
+            for worker, why in self._pool.unfit.items()
+        ]
         if self._repeated:
-            notes.append(f"Tasks that were run again because their worker was lost: {self._repeated:,}.")
+            notes.append(
+                translatable(
+                    "Tasks that were run again because their worker was lost: {count:,}.", count=self._repeated
+                )
+            )
         return used, notes
 
     def map(

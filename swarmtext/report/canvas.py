@@ -3,6 +3,7 @@
 import colorsys
 import math
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -90,25 +91,29 @@ class Canvas:
         self.root.attrib |= {"font-family": _FONTS, "font-size": str(FONT_SIZE), "fill": INK}
         self.add("rect", width="100%", height="100%", fill="#fff")
 
-    def add(self, tag: str, text: str | None = None, *, tip: str | None = None, **attributes: object) -> None:
+    def add(
+        self, tag: str, text: str | None = None, *, tip: str | None = None, link: object = "", **attributes: object
+    ) -> None:
         """Underscores in attribute names stand for hyphens. `tip` shows under the pointer."""
         values = {
             name.rstrip("_").replace("_", "-"): f"{value:.1f}" if isinstance(value, float) else str(value)
             for name, value in attributes.items()
         }
-        element = SubElement(self.root, tag, values)
+        element = SubElement(SubElement(self.root, "a", href=str(link)) if link else self.root, tag, values)
         element.text = text
         if tip is not None:
             SubElement(element, "title").text = tip
 
     def heading(self, title: str, legend: Sequence[str]) -> None:
-        if title:
-            self.add("text", shorten(title, 0.8 * self.width), x=12, y=self.top + 12, font_size=14, font_weight=600)
-            self.top += 26
+        letters = int(0.8 * self.width * len(title) / (text_width(title) or 1))
+        for line in textwrap.wrap(title, letters + 1)[:3]:
+            self.add("text", line, x=12, y=self.top + 12, font_size=14, font_weight=600)
+            self.top += 20
+        self.top += 6 * bool(title)
         x = 12.0
         for index, name in enumerate(legend):
-            shown = shorten(name, self.width / 3)
-            if x + text_width(shown) + 16 > self.width:
+            shown = shorten(name, self.width / 2)
+            if x + text_width(shown) + 32 > self.width:
                 x, self.top = 12.0, self.top + 18
             self.add("rect", x=x, y=self.top + 1, width=11, height=11, rx=2, fill=colour(index))
             self.add("text", shown, tip=name, x=x + 16, y=self.top + 11)
@@ -129,5 +134,5 @@ class Canvas:
 
     def finish(self, height: float) -> Markup:
         self.root.attrib |= {"viewBox": f"0 0 {self.width} {height:.0f}", "width": str(self.width)}
-        self.root.set("height", f"{height:.0f}")
+        self.root.attrib |= {"height": f"{height:.0f}", "style": f"--width: {self.width}px"}
         return Markup(_NOT_IN_XML.sub("", tostring(self.root, encoding="unicode")))

@@ -3,11 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from markupsafe import Markup
 
+from swarmtext.engine.search import Generation
+from swarmtext.messages import _
 from swarmtext.report.canvas import HALO, INK, MUTED, Canvas, Scale, colour, round_ticks, shorten, text_width, tick_text
 
-_PLOT_HEIGHT = 230
+PHONE_WIDTH, _WIDEST, _BAR_WIDTH = 380, 700, 12
+_PLOT_HEIGHT, _MOST_POINTS = 200, 500
 _MOST_DOTS = 30  # more points than this read better as a plain line
 _SLANTED_WIDTH = 130
 
@@ -22,7 +26,7 @@ def line_chart(
     y_label: str = "",
     percent: bool = False,
     mark: tuple[float, float, str] | None = None,
-    width: int = 640,
+    width: int = PHONE_WIDTH,
 ) -> Markup:
     """A line for each name's (xs, ys), with a legend if there are several. Points that are not finite are left out.
 
@@ -33,10 +37,11 @@ def line_chart(
         for name, line in series.items()
     }
     points = [point for line in lines.values() for point in line] + ([mark[:2]] if mark else [])
-    canvas = Canvas(width, title or f"{y_label} against {x_label}")
+    canvas = Canvas(width, title or _("{y} against {x}", y=y_label, x=x_label))
     canvas.heading(title, list(series) if len(series) > 1 else [])
-    left, to_y = canvas.y_axis(round_ticks(y for _, y in points), y_label, _PLOT_HEIGHT, percent)
-    ticks = round_ticks((x for x, _ in points), whole=not percent and all(x % 1 == 0 for x, _ in points))
+    left, to_y = canvas.y_axis(round_ticks(point[1] for point in points), y_label, _PLOT_HEIGHT, percent)
+    xs = [point[0] for point in points]
+    ticks = round_ticks(xs, whole=not percent and all(x % 1 == 0 for x in xs))
     to_x = Scale(ticks[0], ticks[-1], left, width - 20)
     for tick in ticks:
         canvas.add("text", tick_text(tick, percent), x=to_x(tick), y=to_y.start + 18, text_anchor="middle", fill=MUTED)
@@ -55,6 +60,13 @@ def line_chart(
     return canvas.finish(to_y.start + 48)
 
 
+def convergence_chart(history: Sequence[Generation]) -> Markup:
+    shown = [history[at] for at in np.linspace(0, len(history) - 1, min(len(history), _MOST_POINTS), dtype=int)]
+    rounds = [row.iteration for row in shown]
+    series = {_("Best so far"): [row.best for row in shown], _("Average of the swarm"): [row.mean for row in shown]}
+    return line_chart({name: (rounds, own) for name, own in series.items()}, x_label=_("Iteration"), y_label=_("Score"))
+
+
 def bar_chart(
     categories: Sequence[str],
     series: Mapping[str, Sequence[float]],
@@ -63,12 +75,12 @@ def bar_chart(
     y_label: str = "",
     intervals: Mapping[str, Sequence[Sequence[float]]] | None = None,
     percent: bool = False,
-    width: int = 640,
 ) -> Markup:
     """A group of bars for each category, one bar for each series. `intervals` holds a (low, high) for each bar."""
     intervals = intervals or {}
     values = [value for bars in series.values() for value in bars]
     ends = [end for spans in intervals.values() for span in spans for end in span]
+    width = int(np.clip(100 + _BAR_WIDTH * len(values), PHONE_WIDTH, _WIDEST))
     canvas = Canvas(width, title or y_label)
     canvas.heading(title, list(series) if len(series) > 1 else [])
     left, to_y = canvas.y_axis(round_ticks([0, *values, *ends]), y_label, _PLOT_HEIGHT, percent)

@@ -2,32 +2,48 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from swarmtext.messages import _, translatable, translated
 from swarmtext.report.rendering import render
 
 Record = dict[str, Any]
 SIGNIFICANCE = 0.05
 _HEADLINES = ("f_measure", "nmi", "macro_precision", "macro_recall", "accuracy", "fitness", "terms_kept", "seconds")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
-METHOD = (
+METHOD = translatable(
     "Means of two runs or more have 95% intervals. Intervals and tests over folds use Nadeau and Bengio's "
     "corrected variance, and each measure's p-values are corrected together by Holm's method. "
     "A search has converged when it has made 99% of its gain."
 )
-
-
 PROTOCOLS = {
-    "unsupervised": "Clusters against the known classes",
-    "nested": "Nested cross-validation (honest)",
-    "optimistic": "The paper's protocol (optimistic: tuned on the test fold)",
+    "unsupervised": translatable("Clusters against the known classes"),
+    "nested": translatable("Nested cross-validation (honest)"),
+    "optimistic": translatable("The paper's protocol (optimistic: tuned on the test fold)"),
 }
-_MEASURES = {"nmi": "NMI", "ari": "ARI", "f_measure": "F-measure", "macro_f1": "Macro-F1", "fitness": "Best fitness"}
+_MEASURES = {
+    "nmi": "NMI",
+    "ari": "ARI",
+    "accuracy": translatable("Accuracy"),
+    "precision": translatable("Precision"),
+    "recall": translatable("Recall"),
+    "f_measure": translatable("F-measure"),
+    "macro_precision": translatable("Macro precision"),
+    "macro_recall": translatable("Macro recall"),
+    "macro_f1": translatable("Macro-F1"),
+    "fitness": translatable("Best fitness"),
+    "terms_kept": translatable("Terms kept"),
+    "share_removed": translatable("Share removed"),
+    "iterations_to_converge": translatable("Iterations to converge"),
+    "evaluations_to_converge": translatable("Evaluations to converge"),
+    "trials_solved": translatable("Trials solved"),
+    "seconds": translatable("Seconds"),
+}
 
 
 def measure_title(measure: str) -> str:
-    return _MEASURES.get(measure, measure.replace("_", " ").capitalize())
+    return translated(_MEASURES[measure])
 
 
 def number(value: float | None) -> str:
@@ -47,7 +63,9 @@ class Section(NamedTuple):
 
 
 def markdown_report(summary: dict[str, Any], figures: Sequence[Figure]) -> str:
-    lines = [f"# Comparison: {summary['compared']}", "", introduction(summary), "", METHOD, ""]
+    lines = [f"# Comparison: {summary['compared']}", ""]
+    lines += [line for conclusion in conclusions(summary) for line in (_escaped(conclusion), "")]
+    lines += [introduction(summary), "", METHOD, ""]
     lines += [f"- {_escaped(note)}" for note in summary["notes"]]
     for title, header, rows in _sections(summary):
         lines += ["", f"## {_escaped(title)}", ""]
@@ -56,18 +74,37 @@ def markdown_report(summary: dict[str, Any], figures: Sequence[Figure]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def html_report(summary: dict[str, Any], figures: Sequence[Figure]) -> str:
-    opening, sections = introduction(summary), list(_sections(summary))
-    return render(
-        "comparison.html", summary=summary, figures=figures, introduction=opening, method=METHOD, sections=sections
-    )
+def html_report(summary: dict[str, Any], figures: Callable[[], Sequence[Figure]]) -> str:
+    """The figures are drawn once for each language."""
+    parts: dict[str, Any] = {
+        "conclusions": conclusions,
+        "introduction": introduction,
+        "sections": _sections,
+        "figures": figures,
+    }
+    return render("comparison.html", summary=summary, method=METHOD, **parts)
+
+
+def conclusions(summary: dict[str, Any]) -> Iterator[str]:
+    """A paragraph for each corpus."""
+    for best in summary["best"]:
+        tests, measure = best["tests"], measure_title(best["measure"])
+        beaten = [test["method"] for test in tests if test["p_holm"] is not None and test["p_holm"] < SIGNIFICANCE]
+        close = [test["method"] for test in tests if test["method"] not in beaten]
+        sentences = [_("{corpus}: {method} is best, with {measure} {mean:.3f}.", **best | {"measure": measure})]
+        if any(test["p_holm"] is None for test in tests):
+            sentences.append(_("One run cannot tell that from chance, so run more seeds."))
+        else:
+            sentences += [_("It beats {methods} beyond chance.", methods=", ".join(beaten))] * bool(beaten)
+            sentences += [_("Its lead over {methods} may be chance.", methods=", ".join(close))] * bool(close)
+        yield " ".join(sentences)
 
 
 def introduction(summary: dict[str, Any]) -> str:
-    return (
-        f"Every optimiser proposed {summary['evaluations']:,} candidates a search, within the same bounds. "
-        f"Preset: {summary['preset']}. Population: {summary['population']}. Seeds: {summary['seeds']}. "
-        f"Backend: {summary['backend']}."
+    return _(
+        "Every optimiser proposed {evaluations:,} candidates a search, within the same bounds. "
+        "Preset: {preset}. Population: {population}. Seeds: {seeds}. Backend: {backend}.",
+        **summary,
     )
 
 
@@ -78,20 +115,31 @@ def headline_sections(summary: dict[str, Any]) -> Iterator[Section]:
 
 def _mean_sections(means: Sequence[Record], intervals: bool = True) -> Iterator[Section]:
     def shown(row: Record) -> str:
-        bounds = f" ({number(row['low'])} to {number(row['high'])})" if intervals and row["low"] is not None else ""
-        return number(row["mean"]) + bounds
+        bounds = _("{low} to {high}", low=number(row["low"]), high=number(row["high"]))
+        return number(row["mean"]) + (f" ({bounds})" if intervals and row["low"] is not None else "")
 
-    return _pivot(
-        (f"{row['corpus']}: {PROTOCOLS[row['protocol']]}", row["method"], measure_title(row["measure"]), shown(row))
-        for row in means
-    )
+    return _pivot((_title(row), row["method"], measure_title(row["measure"]), shown(row)) for row in means)
+
+
+def _title(row: Record) -> str:
+    return _("{subject}: {remark}", subject=row["corpus"], remark=PROTOCOLS[row["protocol"]])
 
 
 def _sections(summary: dict[str, Any]) -> Iterator[Section]:
+    yield from _pivot(
+        (
+            _("{corpus}: the best, {method}, minus each method", **best),
+            test["method"],
+            measure_title(best["measure"]),
+            _verdict(test),
+        )
+        for best in summary["best"]
+        for test in best["tests"]
+    )
     yield from _mean_sections(summary["means"])
     yield from _pivot(
         (
-            f"{test['corpus']}: {test['reference']} minus each method, by paired test",
+            _("{corpus}: {reference} minus each method, by paired test", **test),
             test["method"],
             measure_title(test["measure"]),
             _verdict(test),
@@ -101,31 +149,41 @@ def _sections(summary: dict[str, Any]) -> Iterator[Section]:
     yield from _pivot(
         (
             (
-                f"{row['corpus']}: precision / recall by class. {PROTOCOLS[row['protocol']]}",
+                _(
+                    "{corpus}: precision / recall by class. {protocol}",
+                    corpus=row["corpus"],
+                    protocol=PROTOCOLS[row["protocol"]],
+                ),
                 f"{row['label']} ({row['rows']:,})",
                 row["method"],
                 f"{number(row['precision'])} / {number(row['recall'])}",
             )
             for row in summary["classes"]
         ),
-        corner="Class (rows)",
+        corner=_("Class (rows)"),
     )
 
 
 def _verdict(test: Record) -> str:
     if test["p_holm"] is None:
-        return f"{test['difference']:+.3f} (one run)"
-    return f"{test['difference']:+.3f} (p {test['p_holm']:.3f}{', significant' * (test['p_holm'] < SIGNIFICANCE)})"
+        detail = _("one run")
+    else:
+        detail = (
+            _("p {p_holm:.3f}, significant", **test) if test["p_holm"] < SIGNIFICANCE else f"p {test['p_holm']:.3f}"
+        )
+    return f"{test['difference']:+.3f} ({detail})"
 
 
-def _pivot(entries: Iterator[tuple[str, str, str, str]], corner: str = "Method") -> Iterator[Section]:
+def _pivot(entries: Iterator[tuple[str, str, str, str]], corner: str = "") -> Iterator[Section]:
     """From (title, row, column, text) to a section for each title."""
     tables: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for title, row, column, text in entries:
         tables[title][row][column] = text
     for title, rows in tables.items():
         columns = list(dict.fromkeys(column for texts in rows.values() for column in texts))
-        yield Section(title, [corner, *columns], [[row, *(rows[row].get(c, "-") for c in columns)] for row in rows])
+        yield Section(
+            title, [corner or _("Method"), *columns], [[row, *(rows[row].get(c, "-") for c in columns)] for row in rows]
+        )
 
 
 def _escaped(text: str) -> str:

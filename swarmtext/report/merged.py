@@ -18,7 +18,10 @@ def merged_topics(clusters: Sequence[Topic]) -> list[dict[str, Any]]:
 
 def changed_topics(summary: Mapping[str, Any], topics: Sequence[Topic]) -> list[dict[str, Any]]:
     """Those of the merged `topics` that have changed, with their change: the new ones, then by their gain."""
-    changes = {change["cluster"]: change for change in summary.get("changes") or ()}
+    changes = {
+        change["cluster"]: change
+        for change in summary.get("changes") or (summary.get("recent") or {}).get("changes", ())
+    }
     changed = [{**topic, **changes[topic["cluster"]]} for topic in topics if topic["cluster"] in changes]
     return sorted(changed, key=lambda topic: (topic["change"] != "new", topic["share_before"] - topic["share_now"]))
 

@@ -6,7 +6,9 @@ import numpy as np
 from markupsafe import Markup
 
 from swarmtext.files.label_scheme import LEVEL_JOINER
-from swarmtext.report.canvas import GRID, HALO, MUTED, Canvas, colour, shorten, text_width
+from swarmtext.messages import _
+from swarmtext.report.canvas import GRID, HALO, INK, MUTED, Canvas, colour, shorten, text_width
+from swarmtext.report.rendering import filters
 
 _MAP_WIDTH, _MAP_HEIGHT, _MAP_MARGIN = 680, 440, 24
 _MATRIX_WIDTH = 1100
@@ -20,7 +22,7 @@ def document_map(xy: np.ndarray, clusters: np.ndarray, names: Mapping[int, str])
     spread = high > low
     shares = np.where(spread, (xy - low) / np.where(spread, high - low, 1), 0.5).clip(-0.02, 1.02)
     pixels = _MAP_MARGIN + shares * (np.array([_MAP_WIDTH, _MAP_HEIGHT]) - 2 * _MAP_MARGIN)
-    canvas = Canvas(_MAP_WIDTH, "Map of the documents")
+    canvas = Canvas(_MAP_WIDTH, "")
     radius = 2.6 if len(xy) > 1000 else 4.0
     for (x, y), cluster in zip(pixels.tolist(), clusters.tolist(), strict=True):
         canvas.add("circle", cx=x, cy=y, r=radius, fill=colour(cluster))
@@ -34,7 +36,11 @@ def document_map(xy: np.ndarray, clusters: np.ndarray, names: Mapping[int, str])
             x = min(max(x, half), _MAP_WIDTH - half)
             if all(abs(x - at_x) > half + other or abs(y - at_y) > 15 for at_x, at_y, other in written):
                 written.append((x, y, half))
-                canvas.add("text", caption, tip=None, x=x, y=y + 4, text_anchor="middle", font_weight=600, **HALO)
+                place = {"x": x, "y": y + 4, "text_anchor": "middle", "font_weight": 600, **HALO}
+                canvas.add("text", caption, **place)
+                canvas.add(
+                    "text", str(cluster), class_="narrow", display="none", **place
+                )  # a phone has room for no more
                 break
     return canvas.finish(_MAP_HEIGHT)
 
@@ -49,14 +55,14 @@ def confusion_matrix(labels: Sequence[str], counts: np.ndarray, totals: np.ndarr
     """Rows are true classes and `totals` their sizes. Many classes shrink the cells, down to a line of text."""
     names = list(map(_short_name, labels))
     margin = max(map(text_width, names)) + 34
-    cell = float(np.clip((_MATRIX_WIDTH - margin) / len(labels), 13, 48))
+    cell = float(np.clip((_MATRIX_WIDTH - margin) / len(labels), 13, 40))
     side = cell * len(labels)
     upright = margin - 34 < cell
     top = 44.0 if upright else margin
-    canvas = Canvas(round(margin + side + 8), "Confusion matrix")
-    canvas.add("text", "Routed to", x=margin + side / 2, y=14, text_anchor="middle", fill=MUTED)
+    canvas = Canvas(round(margin + side + 8), _("Confusion matrix"))
+    canvas.add("text", _("Routed to"), x=margin + side / 2, y=14, text_anchor="middle", fill=MUTED)
     turn = f"translate(14 {top + side / 2:.0f}) rotate(-90)"
-    canvas.add("text", "Labelled as", transform=turn, text_anchor="middle", fill=MUTED)
+    canvas.add("text", _("Labelled as"), transform=turn, text_anchor="middle", fill=MUTED)
     for place, (label, name) in enumerate(zip(labels, names, strict=True)):
         x, y = margin + cell * place, top + cell * place
         if place % 2:  # stripes lead the eye from a cell to its two names
@@ -76,10 +82,13 @@ def confusion_matrix(labels: Sequence[str], counts: np.ndarray, totals: np.ndarr
         shade = 0.1 + 0.9 * share**0.5  # the root keeps rare mistakes visible
         tip = f"{names[row]} → {names[column]}: {count:,} ({share:.0%})"
         fill = _RIGHT if row == column else _WRONG
-        canvas.add("rect", tip=tip, x=x, y=y, width=cell - 1, height=cell - 1, fill=fill, opacity=f"{shade:.2f}")
+        link = "#" + filters(label=labels[row], predicted=labels[column])
+        canvas.add(
+            "rect", tip=tip, link=link, x=x, y=y, width=cell - 1, height=cell - 1, fill=fill, opacity=f"{shade:.2f}"
+        )
         size = min(12, int(1.6 * (cell - 2) / len(str(count))), int(cell - 4))
-        if size >= 8:
-            ink = "#fff" if shade > 0.65 else "#000"
+        if size >= 10:
+            ink = "white" if shade > 0.65 else INK
             middle = {"x": x + cell / 2 - 0.5, "y": y + cell / 2 + size / 3, "text_anchor": "middle"}
             canvas.add("text", str(count), tip=None, font_size=size, fill=ink, pointer_events="none", **middle)
     return canvas.finish(top + side + 8)

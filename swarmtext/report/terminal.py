@@ -13,6 +13,7 @@ from typing import Any
 
 from swarmtext.files.escaping import escape_line
 from swarmtext.files.label_scheme import LEVEL_JOINER
+from swarmtext.messages import translatable
 from swarmtext.report.merged import changed_topics, merged_topics
 
 Summary = dict[str, Any]
@@ -115,10 +116,10 @@ def _describe_cluster(summary: Summary) -> Lines:
 
 
 def _mirror(mirror: Summary, summary: Summary) -> str:
-    finding = f"The topics largely mirror the column {mirror['column']!r} (NMI {mirror['nmi']:.2f})."
+    finding = f"The topics largely agree with the column {mirror['column']!r} (NMI {mirror['nmi']:.2f})."
     if mirror["column"] in summary["ignored_columns"]:
         return finding
-    return f"{finding} If it holds brands rather than subjects, try --ignore-words-from {_quoted(mirror['column'])}."
+    return f"{finding} That is good news if it holds real categories. Only if it holds brands, see --ignore-words-from."
 
 
 def _changes(summary: Summary) -> Lines:
@@ -290,8 +291,9 @@ def _describe_demo(summary: Summary) -> Lines:
 
 
 def _describe_compare(summary: Summary) -> Lines:
-    from swarmtext.report.comparison import headline_sections, introduction
+    from swarmtext.report.comparison import conclusions, headline_sections, introduction
 
+    yield from conclusions(summary)
     yield introduction(summary)
     yield ""
     for title, header, rows in headline_sections(summary):
@@ -318,10 +320,12 @@ def _work(summary: Summary) -> str:
 
 
 def routed_to(scores: Summary) -> str:
-    count = f"{len(scores['classes']):,}"
+    count = len(scores["classes"])
     if "levels" in scores:
-        return f"{count} paths through {len(scores['levels'])} levels"
-    return f"{count} classes (several labels a row)" if "micro_f1" in scores else f"{count} classes"
+        return translatable("{count:,} paths through {levels} levels", count=count, levels=len(scores["levels"]))
+    if "micro_f1" in scores:
+        return translatable("{count:,} classes (several labels a row)", count=count)
+    return translatable("{count:,} classes", count=count)
 
 
 def _headline(scores: Summary, by_topics: bool) -> str:

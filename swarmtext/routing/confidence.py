@@ -6,6 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from swarmtext.errors import InputError
+from swarmtext.messages import translatable
 
 _LOG_RANGE = (-4.0, 9.0)
 # The chance that the true precision at a threshold is below its bound.
@@ -17,6 +18,12 @@ class CoveragePoint(TypedDict):
     confidence: float
     coverage: float
     precision: float
+
+
+class Promise(TypedDict):
+    precision: float
+    threshold: float | None
+    coverage: float
 
 
 def check_precision(precision: float | None) -> None:
@@ -63,12 +70,22 @@ class Thresholds:
         at = int(np.searchsorted(self.precision, precision))
         return (float(self.confidence[at]), float(self.coverage[at])) if at < len(self.precision) else (None, 0.0)
 
+    def promises(self) -> list[Promise]:
+        """What asking for each whole percentage from 50 would give."""
+        reached = {percent / 100: self.reaching(percent / 100) for percent in range(50, 100)}
+        return [Promise(precision=asked, threshold=at, coverage=share) for asked, (at, share) in reached.items()]
+
     def advice(self) -> str:
         """For a precision that is out of reach."""
         if not (percent := int(100 * self.precision.max(initial=0))):
-            return "No precision can be promised."
+            return translatable("No precision can be promised.")
         share = self.reaching(percent / 100)[1]
-        return f"The highest within reach is {percent}% (--precision {percent / 100}), for {share:.0%} of the rows."
+        return translatable(
+            "The highest within reach is {percent}% (--precision {precision}), for {share:.0%} of the rows.",
+            percent=percent,
+            precision=percent / 100,
+            share=share,
+        )
 
 
 def fit_thresholds(

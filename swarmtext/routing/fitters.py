@@ -13,6 +13,7 @@ from scipy import sparse
 from swarmtext.backends import memory_budget
 from swarmtext.backends.cpu.threads import THREADS
 from swarmtext.engine.watch import Watch
+from swarmtext.messages import translatable
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.solvers import SEARCH_TOLERANCE, SOLVERS
 from swarmtext.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT, Space
@@ -144,11 +145,24 @@ class LinearFitter:
         return Fit(LinearSvm(self.columns, by_view, bias), "linear", converged, "the linear solver on the CPU")
 
     def notes(self, stopped: str) -> list[str]:
-        notes = [f"The distances between {len(self.rows):,} rows would take too much memory, so the SVM is linear."]
+        notes = [
+            translatable(
+                "The distances between {count:,} rows would take too much memory, so the SVM is linear.",
+                count=len(self.rows),
+            )
+        ]
         if stopped != "time limit":
-            notes.append("Its C, lift and profile weight were tuned again at full size, so are those of no one trial.")
+            notes.append(
+                translatable(
+                    "Its C, lift and profile weight were tuned again at full size, so are those of no one trial."
+                )
+            )
         if self.least_uses > 2:
-            notes.append(f"For lack of memory, it leaves out n-grams found in under {self.least_uses} rows.")
+            notes.append(
+                translatable(
+                    "For lack of memory, it leaves out n-grams found in under {count} rows.", count=self.least_uses
+                )
+            )
         return notes
 
     def _values(
@@ -199,8 +213,12 @@ class ProfilesOnly:
 
     def notes(self, stopped: str) -> list[str]:
         return [
-            f"An SVM for each of {self.rows.problem_count:,} classes would take about {self.seconds_needed:,.0f} s, "
-            "which the time limit does not allow. The router is the class profiles alone, and the scores are theirs."
+            translatable(
+                "An SVM for each of {count:,} classes would take about {seconds:,.0f} s, which the time limit does "
+                "not allow. The router is the class profiles alone, and the scores are theirs.",
+                count=self.rows.problem_count,
+                seconds=self.seconds_needed,
+            )
         ]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from swarmtext.files.label_scheme import ONE_CLASS, LabelScheme
 from swarmtext.files.names import some
+from swarmtext.messages import translatable
 from swarmtext.routing.targets import Sets
 
 # With fewer rows than folds, a class's score says more about the split than about the model.
@@ -155,8 +156,12 @@ def stray_notes(scores: Scores) -> list[str]:
     if not (strays := scores["stray_classes"]):
         return []
     return [
-        f"Macro-F1 leaves out the stray rows of classes that the router had no other row of: {some(strays)}. "
-        f"With them it is {scores['macro_f1_with_strays']:.1%}."
+        translatable(
+            "Macro-F1 leaves out the stray rows of classes that the router had no other row of: {names}. With "
+            "them it is {score:.1%}.",
+            names=some(strays),
+            score=scores["macro_f1_with_strays"],
+        )
     ]
 
 

@@ -11,6 +11,7 @@ from swarmtext.backends.base import Array, Backend
 from swarmtext.errors import InputError
 from swarmtext.files.label_scheme import ONE_CLASS, LabelScheme
 from swarmtext.files.table import is_blank
+from swarmtext.messages import translatable
 from swarmtext.routing.folds import connected_groups, equal_pairs, near_identical_pairs
 from swarmtext.routing.guessing import Kernel
 from swarmtext.routing.pool import Drawn, Pool
@@ -53,7 +54,7 @@ def document_labels(
     usable = documents.has_text() & (weights > 0)
     rows, unlabelled = np.flatnonzero(usable & labelled), np.flatnonzero(usable & ~labelled)
     if not len(rows):
-        raise InputError("No row has both a text and a label, so there is nothing to train on.")
+        raise InputError(translatable("No row has both a text and a label, so there is nothing to train on."))
     check_one_kind(cells[row] for row in rows)
     labels = np.array([cells[row] for row in rows])
     if labels.dtype.kind not in "Ubiu" and not (labels.dtype.kind == "f" and (labels % 1 == 0).all()):
@@ -66,7 +67,11 @@ def encode_labels(
 ) -> Labels:
     names, classes = np.unique(labels, return_inverse=True)
     if len(names) < 2:
-        raise InputError(f"The labels hold only one class, {names.tolist()[0]!r}. Training needs at least two.")
+        raise InputError(
+            translatable(
+                "The labels hold only one class, {name}. Training needs at least two.", name=repr(names.tolist()[0])
+            )
+        )
     weights = np.ones(len(rows)) if weights is None else np.maximum(weights / weights.mean(), _LEAST_WEIGHT)
     return Labels(rows, classes.astype(np.int32), names, scheme, weights.astype(np.float32))
 

@@ -17,7 +17,7 @@ from swarmtext.routing.preparation import Labels
 from swarmtext.routing.problem import TrainingSet
 from swarmtext.routing.settings import RouterSettings
 from swarmtext.routing.summary import RouterSummary, Suspect, conflicting_rows, summarize, suspect_rows
-from swarmtext.routing.training import plan_training
+from swarmtext.routing.training import HeldOut, plan_training
 from swarmtext.routing.tuning import Tuned
 from swarmtext.routing.unlabelled import prepare_with_pool
 from swarmtext.text.documents import Documents
@@ -32,6 +32,7 @@ class RouterFit:
     model: Router
     summary: RouterSummary
     search: Tuned
+    held_out: HeldOut
     suspects: list[Suspect]  # rows whose label looks wrong, worst first
     conflicts: list[list[int]]  # sets of rows with one text and several labels
     copies: np.ndarray  # equal for copies of one text, and -1 for a row that was left out
@@ -94,7 +95,7 @@ def fit_router(
     all_copies[used] = copies
     conflicts = [used[members].tolist() for members in conflicting_rows(prepared.fingerprints, classes)]
     suspects, passages = suspect_rows(held_out, labels), prepared.cleaning.passages
-    return RouterFit(model, summary, search, suspects, conflicts, all_copies, rows.stands_for, passages)
+    return RouterFit(model, summary, search, held_out, suspects, conflicts, all_copies, rows.stands_for, passages)
 
 
 def fit_svm(

@@ -8,7 +8,8 @@ from typing import Any, TypedDict
 import numpy as np
 
 from swarmtext.files.names import some
-from swarmtext.routing.confidence import CoveragePoint, coverage_curve
+from swarmtext.messages import translatable
+from swarmtext.routing.confidence import CoveragePoint, Promise, coverage_curve
 from swarmtext.routing.fitness import large_classes
 from swarmtext.routing.fitters import Fit
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE, Scores, class_scores, stray_notes
@@ -61,6 +62,7 @@ class RouterSummary:
     notes: list[str]
     scores: Scores
     coverage_curve: list[CoveragePoint]
+    promises: list[Promise]
     precision_target: PrecisionTarget | None
     seconds: float
 
@@ -79,10 +81,14 @@ def summarize(
     rows = training.rows
     unlabelled = prepared.unlabelled_rows if rows.pool else 0
     blank = prepared.blank_rows + prepared.unlabelled_rows - unlabelled
-    notes = [f"Rows left out for a blank text or label: {blank:,}."] if blank else []
+    notes = [translatable("Rows left out for a blank text or label: {count:,}.", count=blank)] if blank else []
     notes += [*kind_notes, *backend.notes, *training.fitter.notes(search.stopped)]
     if left_out := ", ".join(prepared.views_left_out):
-        notes.append(f"For lack of memory, these views were left out, which costs accuracy: {left_out}.")
+        notes.append(
+            translatable(
+                "For lack of memory, these views were left out, which costs accuracy: {views}.", views=left_out
+            )
+        )
     notes += [*_training_notes(training, search, fit, held_out), *score_notes]
     view_weights = dict(zip(router.vectorizer.names, search.parameters.view_weights, strict=True))
     return RouterSummary(
@@ -103,6 +109,7 @@ def summarize(
         notes=notes,
         scores=scores,
         coverage_curve=coverage_curve(held_out.confidence, held_out.right, rows.stands_for),
+        promises=router.thresholds.promises() if router.thresholds else [],
         precision_target=_precision_target(router, training.rows, held_out),
         seconds=round(time.monotonic() - began, 2),
     )
@@ -111,16 +118,29 @@ def summarize(
 def _training_notes(training: Training, search: Tuned, fit: Fit, held_out: HeldOut) -> list[str]:
     notes, rows = [], len(training.rows)
     if search.trials and training.search_rows < rows:
-        notes.append(f"The settings were tuned on a sample of {training.search_rows:,} rows; all rows were trained on.")
+        notes.append(
+            translatable(
+                "The settings were tuned on a sample of {count:,} rows; all rows were trained on.",
+                count=training.search_rows,
+            )
+        )
     if (largest := np.bincount(training.rows.groups).max() / rows) > _DOMINANT_GROUP:
         notes.append(
-            f"One group, or one text's copies, holds {largest:.0%} of the rows. It is scored by an SVM trained without "
-            "it, so the scores describe unrelated groups, and understate how more rows of that group would fare."
+            translatable(
+                "One group, or one text's copies, holds {share:.0%} of the rows. It is scored by an SVM trained "
+                "without it, so the scores describe unrelated groups, and understate how more rows of that group "
+                "would fare.",
+                share=largest,
+            )
         )
     if not held_out.class_rows.any():
-        notes.append("Each class lies in one group, so holding it out leaves nothing to learn from: the scores are 0.")
+        notes.append(
+            translatable(
+                "Each class lies in one group, so holding it out leaves nothing to learn from: the scores are 0."
+            )
+        )
     if not fit.converged:
-        notes.append("The final fit did not converge, so its decision values are approximate.")
+        notes.append(translatable("The final fit did not converge, so its decision values are approximate."))
     return notes
 
 
@@ -128,13 +148,21 @@ def _kind_of_labels(rows: TrainingSet) -> tuple[str, list[str]]:
     scheme, classes = rows.targets.scheme, len(rows.targets.classes)
     if scheme.several:
         return "several labels", [
-            f"The label column holds lists, so the router gives each text a set out of {classes:,} classes. Training "
-            f"rows have {rows.members.nnz / len(rows):.1f} on average. Accuracy and precision count whole sets."
+            translatable(
+                "The label column holds lists, so the router gives each text a set out of {count:,} classes. "
+                "Training rows have {mean:.1f} on average. Accuracy and precision count whole sets.",
+                count=classes,
+                mean=rows.members.nnz / len(rows),
+            )
         ]
     if scheme.levels:
         return "levels", [
-            f"The router gives each text one of the {classes:,} paths through {scheme.join(scheme.levels)} that occur "
-            "in training. Accuracy and precision count whole paths."
+            translatable(
+                "The router gives each text one of the {count:,} paths through {levels} that occur in training. "
+                "Accuracy and precision count whole paths.",
+                count=classes,
+                levels=scheme.join(scheme.levels),
+            )
         ]
     return "one class", []
 
@@ -157,9 +185,14 @@ def _scores(training: Training, held_out: HeldOut, copies: np.ndarray) -> tuple[
     notes = stray_notes(scores)
     if small := [entry["label"] for entry in scores["classes"] if entry["too_small"]]:
         named = _NAMED_PATHS if targets.scheme.levels else _NAMED_CLASSES
+        use = translatable("to judge or to tune for") if large.sum() >= 2 else translatable("to judge")
         notes.append(
-            f"Classes with under {LEAST_ROWS_TO_JUDGE} unrelated rows are trained on, but are too small to judge"
-            f"{' or to tune for' if large.sum() >= 2 else ''}: {some(small, named)}."
+            translatable(
+                "Classes with under {count} unrelated rows are trained on, but are too small {use}: {names}.",
+                count=LEAST_ROWS_TO_JUDGE,
+                use=use,
+                names=some(small, named),
+            )
         )
     return scores, notes
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from swarmtext.messages import translatable
 from swarmtext.routing.fitness import Fitness
 from swarmtext.routing.folds import assign_folds
 from swarmtext.routing.pool import MOST_LABELLED, draw_pool
@@ -15,7 +16,7 @@ from swarmtext.routing.tuning import FOLDS
 from swarmtext.text.documents import Documents
 
 _LEAST_TEXTS, _LEAST_SHARE = 30, 0.2  # the share is of the labelled rows
-_HARM = 0.02  # of accuracy; a smaller loss on so few rows is mostly chance
+_HARM = 0.5  # of accuracy, over the root of the labelled rows: a smaller loss may well be chance
 
 
 def prepare_with_pool(
@@ -28,12 +29,19 @@ def prepare_with_pool(
         drawn = draw_pool(given, labels.rows, labels.unlabelled)
         if len(drawn.rows) >= least:
             prepared, several = prepare(*arguments, drawn), labels.scheme.several
-            if several or _gain(prepared.rows) > -_HARM:
-                use = "weigh the labelled ones in the scores, which so describe the whole input"
-                also = "" if several else "teach the router under guessed classes. No score counts a guess: they only "
-                return prepared, [f"The {len(labels.unlabelled):,} rows with no label {also}{use}."]
+            if several or _gain(prepared.rows) > -_HARM / len(labels.rows) ** 0.5:
+                learnt = translatable(
+                    "The router also learnt from {count:,} rows with no label, under guessed classes.",
+                    count=len(labels.unlabelled),
+                )
+                weighted = translatable(
+                    "The scores count only given labels, weighted to describe the rows with no label too."
+                )
+                return prepared, [weighted] if several else [learnt, weighted]
             notes.append(
-                "The rows with no label made the router worse, as texts on other subjects do, so are not used."
+                translatable(
+                    "The rows with no label made the router worse, as texts on other subjects do, so are not used."
+                )
             )
     return prepare(*arguments), notes
 

@@ -21,8 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from swarmtext.backends.base import Backend
 from swarmtext.errors import InputError
 from swarmtext.jobs.models import Model
-from swarmtext.report.rendering import render
-from swarmtext.report.searchable import excerpt
+from swarmtext.report.rendering import excerpt, render
 from swarmtext.serve.backpressure import Backpressure
 from swarmtext.serve.limits import MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS
 from swarmtext.serve.queue import AnswerQueue, with_id
@@ -40,7 +39,9 @@ def create_app(
     if model.takes_counts:
         raise InputError("This model was made from ARFF term counts, so it cannot be given texts to serve.")
     queue = AnswerQueue(model, backend)
-    page = render("try.html", package="swarmtext.serve", kind=model.kind, needs_token=token is not None)
+    page = render(
+        "try.html", "swarmtext.serve", {"longest": MOST_CHARACTERS}, kind=model.kind, needs_token=token is not None
+    )
     app = FastAPIOffline(  # the documentation page then loads nothing from other hosts
         title="swarmtext",
         version=version("swarmtext"),

@@ -2,9 +2,6 @@
 
 import html
 import re
-from collections.abc import Sequence
-from functools import cache
-from typing import Any
 
 _BLOCKS = """address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure
 footer form h1 h2 h3 h4 h5 h6 head header hr html li main nav ol option p pre section summary table tbody td tfoot th
@@ -51,19 +48,6 @@ def strip_html(text: str) -> str:
     if plain is not text and "<" in plain and _is_html(plain):  # an export may have escaped the HTML itself
         plain = _visible(plain)
     return plain
-
-
-class WithoutHtml(Sequence[str]):
-    """Texts that lose their HTML as they are asked for, since a report shows few of them."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._texts, self._strip = texts, cache(strip_html)
-
-    def __len__(self) -> int:
-        return len(self._texts)
-
-    def __getitem__(self, row: Any) -> Any:
-        return WithoutHtml(self._texts[row]) if isinstance(row, slice) else self._strip(self._texts[row])
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from swarmtext.engine.search import SearchResult
 from swarmtext.engine.watch import Watch
 from swarmtext.errors import InputError
+from swarmtext.messages import translatable
 from swarmtext.text.documents import Documents, TermCounts
 from swarmtext.text.ngrams import KeyedCounts
 from swarmtext.text.settings import TextSettings
@@ -169,9 +170,13 @@ def _changes(earlier: Topics, model: Topics, now: np.ndarray) -> list[Change]:
 
 def _notes(earlier: Topics, new_rows: int, refused: int) -> list[str]:
     notes = {
-        "The earlier run has seen every row, so there is nothing to compare.": not new_rows,
-        f"New subjects that k leaves no room for: {refused}. Leave k out to give each a topic.": refused,
-        "The earlier model is from 0.2.0 or before, and does not know its rows. So all rows count as new, and a new "
-        "subject is harder to find.": earlier.baseline is None,
+        translatable("The earlier run has seen every row, so there is nothing to compare."): not new_rows,
+        translatable(
+            "New subjects that k leaves no room for: {count}. Leave k out to give each a topic.", count=refused
+        ): refused,
+        translatable(
+            "The earlier model is from 0.2.0 or before, and does not know its rows. So all rows count as new, "
+            "and a new subject is harder to find."
+        ): earlier.baseline is None,
     }
     return list(filter(notes.get, notes))

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Backend
+from swarmtext.messages import translatable
 from swarmtext.text.documents import Documents, TermCounts
 from swarmtext.text.weighting import TfIdf
 from swarmtext.text.words import Analyzer
@@ -19,7 +20,7 @@ from swarmtext.topics.linkage import average_linkage, group_sums
 from swarmtext.topics.reporters import Reporters
 from swarmtext.topics.sample import Sample, is_terse
 
-NO_MEMORY = "No incidents were searched for, since memory is short. Use fewer rows, or free some memory."
+NO_MEMORY = translatable("No incidents were searched for, since memory is short. Use fewer rows, or free some memory.")
 LEAST_SIZE = 4
 HIGHEST_CUT = 0.5  # for texts of a word or two
 STRAY = 0.5  # of its group's mean similarity, below which a document is left out

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from swarmtext.messages import translatable
 from swarmtext.text.fitting import CleaningCounts
 from swarmtext.topics.assigning import Assigned
 from swarmtext.topics.choosing_k import K_MEASURE
@@ -75,7 +76,15 @@ def topic_entries(model: Topics, typical: Sequence[np.ndarray], stabilities: Seq
 
 def unfit_notes(model: Topics) -> list[str]:
     unfit = model.documents - model.sizes.sum()
-    return [f"Documents that fit no topic, marked for review and left out of the sizes: {unfit:,}."] if unfit else []
+    return (
+        [
+            translatable(
+                "Documents that fit no topic, marked for review and left out of the sizes: {count:,}.", count=unfit
+            )
+        ]
+        if unfit
+        else []
+    )
 
 
 def summarize(
@@ -93,11 +102,25 @@ def summarize(
     notes, typical = [*backend.notes], typical_documents(sample.weights, counted[sample.rows], k)
     stabilities = stability(layout.consensus, layout.views, labels[sample.rows[sample.fitted]], k)
     if not sample.is_all:
-        notes.append(f"The topics were found in a sample of {len(sample.rows):,} documents; all were given one.")
+        notes.append(
+            translatable(
+                "The topics were found in a sample of {count:,} documents; all were given one.", count=len(sample.rows)
+            )
+        )
         if len(sample.rows) < MOST_SAMPLED:
-            notes.append(f"With more free memory, the sample would hold up to {MOST_SAMPLED:,} documents.")
+            notes.append(
+                translatable(
+                    "With more free memory, the sample would hold up to {count:,} documents.", count=MOST_SAMPLED
+                )
+            )
     if k < layout.k:
-        notes.append(f"The documents are too few or too alike for {layout.k} clusters, and form {k}.")
+        notes.append(
+            translatable(
+                "The documents are too few or too alike for {asked} clusters, and form {found}.",
+                asked=layout.k,
+                found=k,
+            )
+        )
     notes += unfit_notes(model)
     return TopicSummary(
         documents=model.documents,

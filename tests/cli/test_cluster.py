@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import pytest
@@ -16,7 +17,7 @@ def test_every_record_keeps_its_place_and_its_columns(desk, tickets, topics):
     assert (summary["documents"], summary["k"], summary["skipped"]) == (91, 3, {"no text": 1})
     assert 0 < summary["terms_kept"] <= summary["terms_total"] and "scores" not in summary
     assert [mirror["column"] for mirror in summary["mirrors"]] == ["Team"]
-    assert "--ignore-words-from Team" in (topics / "printed.txt").read_text()
+    assert "agree with the column 'Team'" in (topics / "printed.txt").read_text()
 
 
 def test_predict_repeats_the_clusters_and_evaluate_scores_them(desk, tickets, topics):
@@ -88,4 +89,5 @@ def test_a_report_shows_texts_without_their_html(desk, tmp_path, job):
     path = desk.write(tmp_path / "a.csv", ("text", "Team"), rows)
     desk.fit(job[0], path, *job[1:], "--out", tmp_path / "run")
     page = (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
-    assert "MsoNormal" not in page and "a.example" in page
+    shown = re.sub('"typed":.*', "", page)  # a correction needs its text as it was typed
+    assert "MsoNormal" not in shown and "a.example" in shown

@@ -24,7 +24,7 @@ def test_every_result_shows_the_incidents(desk, messages, tmp_path):
     summary, page = ((tmp_path / name).read_text("utf-8") for name in ("summary.json", "report.html"))
     assert json.loads(summary)["incidents"][0]["rows"] == [9, 10, 11, 12, 13]
     assert not any(private in summary for private in (LEAK, LIFT, "Zebulon", "Writer"))
-    assert "9 documents\n from 1 person" in page and "<script>basement" not in page
+    assert "9 documents</a>\n · People: 1" in page and "<script>basement" not in page
 
 
 def test_since_leaves_out_earlier_incidents(desk, messages, tmp_path):

@@ -88,7 +88,7 @@ def test_from_carries_names_and_merges_and_says_what_is_new(desk, run, february,
         del row["incident"]  # which a model does not give
     assert rows == desk.run("predict", out, february).rows and {row["cluster"] for row in rows[45:]} == {"3"}
     page = (out / "report.html").read_text("utf-8")
-    assert "<b>0+2</b> &lt;b&gt;Money" in page and "<b>Money" not in page and "What changed" in page
+    assert '<b>0+2</b> <span data-name="0">&lt;b&gt;Money' in page and "<b>Money" not in page and "What changed" in page
     train = "train", out / "clusters.csv", "--text", "Body", "--label", "cluster", "--label-map", out / "names.csv"
     assert len(desk.fit(*train, "--out", tmp_path / "router", "--json").summary["scores"]["classes"]) == 3
     assert "holds a router" in desk.run("cluster", february, "--from", tmp_path / "router", "--out", out).refusal()

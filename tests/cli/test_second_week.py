@@ -97,6 +97,12 @@ def test_the_label_map_is_not_applied_twice_to_suspects(tmp_path):
     assert merged(tmp_path, year, listing, label_map={"a": "b", "b": "a"}) == [("late", "b"), ("lost", "a")]
 
 
+def test_nor_to_the_answers_in_a_file_of_suggestions(tmp_path):
+    year = [("text", "label"), ("late", "a"), ("lost", "b"), ("jam", "")]
+    answers = [("text", "label", "suggested"), ("jam", "b", "b")]
+    assert merged(tmp_path, year, answers, label_map={"a": "b", "b": "c"})[-1] == ("jam", "b")
+
+
 def test_suspects_given_back_unmended_and_then_mended(desk, tmp_path):
     rows = list(desk.complaints(90))
     wrong = [(text, "billing" if number in (10, 20) else label) for number, (text, label) in enumerate(rows)]

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from swarmtext.engine.search import Generation
+from swarmtext.report.router_page import LabelledRows
+from swarmtext.report.topics_page import ClusteredRows
 
 BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -18,15 +20,30 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """Fails the test on any script error or breach of the page's policy."""
-    page, faults = browser.new_page(), []
+def page(browser, request):
+    """Fails the test on any script error or breach of the page's policy. Its parameter is the browser's language."""
+    page, faults = browser.new_page(locale=getattr(request, "param", "en-GB")), []
     page.set_default_timeout(20_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
     yield page
     page.close()
     assert not faults
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Opens a report from disk, and checks that it asks for nothing else."""
+    path, requests = tmp_path / "report.html", set()
+    page.on("request", lambda request: requests.add(request.url.partition("#")[0]))
+
+    def open_report(html):
+        path.write_text(html, encoding="utf-8")
+        page.goto("about:blank")
+        page.goto(path.as_uri())
+
+    yield open_report
+    assert requests == {path.as_uri()}
 
 
 def common_summary(documents, word):
@@ -67,12 +84,17 @@ def router_result():
                 "confusion": {"labels": labels, "counts": counts.tolist()},
             },
             "coverage_curve": [{"confidence": c, "coverage": 1 - c, "precision": 0.87 + c / 8} for c in (0, 0.5, 0.9)],
+            "promises": [{"precision": p, "threshold": p - 0.2, "coverage": 1.262 - p} for p in (0.8, 0.9, 0.95)],
             "precision_target": {"target": 0.95, "reached": True, "threshold": 0.71, "coverage": 0.312}
             | {"precision": 0.963, "classes": [{"label": labels[0], "routed": 17, "precision": 0.882}]},
-            "latest_period": {"since": "2025-11", "documents": 50, "accuracy": 0.802, "macro_f1": 0.7},
+            "latest_period": {"since": "2025-11", "documents": 50, "accuracy": 0.802, "macro_f1": 0.7}
+            | {"routed": {"coverage": 0.4, "precision": 0.913}},
         }
-        suspect = {"text": f"text of {labels[0]}", "label": labels[0], "suggested": labels[1], "confidence": 0.9}
-        return summary, history(), [suspect | {"row": row + 2} for row in range(suspects)]
+        pairs = [(labels[i], labels[j]) for i, j in np.argwhere(counts).tolist() for _ in range(counts[i, j])]
+        given, predicted = zip(*pairs, strict=True)
+        texts, numbers = [f"text of {label}" for label in given], range(2, len(pairs) + 2)
+        rows = LabelledRows(texts, ["a.csv"] * len(pairs), numbers, None, given, predicted, [0.9] * len(pairs))
+        return summary, history(), rows, [at for at, (label, answer) in enumerate(pairs) if label != answer][:suspects]
 
     return make
 
@@ -101,6 +123,12 @@ def topics_result():
         }
         rows = np.arange(len(texts))[::-1][:dots]
         xy = np.random.default_rng(0).normal(size=(len(rows), 2)) + clusters[rows, None]
-        return summary, history(), texts, clusters, (rows, xy)
+        dates = [f"2025-01-{1 + row % 31:02}" for row in range(len(texts))]
+        return (
+            summary,
+            history(),
+            ClusteredRows(texts, range(2, len(texts) + 2), dates, clusters, clusters >= 0),
+            (rows, xy),
+        )
 
     return make

@@ -1,46 +1,106 @@
-import pytest
+"""Lists, search and users' text, in a real browser."""
 
-from swarmtext.report.page import router_report, topics_report
+import csv
+
+import pytest
+from playwright.sync_api import expect
+
+from swarmtext.report import documents
+from swarmtext.report.router_page import router_report
+from swarmtext.report.topics_page import topics_report
 
 MARKUP = '</script></svg><!--<img src=x onerror="window.ran=1"><script>window.ran=1</script>\'{{7*7}}&amp;'
-TEXTS = ["My PARCEL is late", "话费被重复扣费", "parcel lost (again?)", "ｗｉｆｉ 扣费 twice", "a parcel on the roof"]
+TEXTS = [
+    "My PARCEL is\n late",
+    "電梯被重复扣费",
+    "=parcel lost (again?)",
+    "ｗｉｆｉ 电梯 can’t translate",
+    "late parcel, can't",
+]
 
 
-@pytest.fixture
-def show(page, tmp_path):
-    """Opens a report from disk, and checks that it asks for nothing else."""
-    path, requests = tmp_path / "report.html", []
-    page.on("request", lambda request: requests.append(request.url))
-
-    def open_report(html):
-        path.write_text(html, encoding="utf-8")
-        page.goto(path.as_uri())
-
-    yield open_report
-    assert requests == [path.as_uri()]
+def listed(page, count):
+    expect(page.locator("#results .whole")).to_have_count(count)
+    return page.locator("#results .whole").all_text_contents()
 
 
-def test_search_finds_documents_on_and_off_the_map(page, show, topics_result):
+def test_search_reads_texts_as_the_commands_do(page, show, topics_result):
     show(topics_report(*topics_result(TEXTS, ["parcel", "扣费"], dots=4)))
     assert page.is_hidden("#found")
-    searches = {"Parcel": [0, 2, 4], "扣费": [1, 3], "late parcel": [0], "(again?": [2], "wifi": [3], ".*": []}
+    searches = {
+        "Parcel": [0, 2, 4],
+        "电梯": [1, 3],
+        "電梯 扣费": [1],
+        "late": [0, 4],
+        "is late": [0],
+        "late parcel": [4],
+    }
+    searches |= {"late + parcel": [0, 4], '"parcel is" my': [0], "can't": [3, 4], "(again?": [2], "wifi": [3], ".*": []}
     for query, rows in searches.items():
         page.fill("#query", query)
-        assert sorted(page.locator("#results td").all_inner_texts()) == sorted(TEXTS[row] for row in rows)
+        assert listed(page, len(rows)) == [TEXTS[row] for row in rows]
         assert page.inner_text("#count") == f"{len(rows)} found"
         assert page.locator("#map circle:not(.faded)").count() == len(set(rows) - {0})
-    page.fill("#query", "late parcel")
-    assert page.locator("mark").all_inner_texts() == ["PARCEL", "late"]
+    for query, marks in {"parcel is late": ["PARCEL is\n late"], "电梯 cant": ["电梯", "can’t"]}.items():
+        page.fill("#query", query)
+        assert page.locator("mark").all_text_contents() == marks
 
 
-def test_picking_a_topic_and_pointing_at_a_dot(page, show, topics_result):
+def test_hits_are_shown_by_topic_and_back_and_reload_keep_the_view(page, show, topics_result):
     show(topics_report(*topics_result(TEXTS, ["parcel", "扣费"])))
-    page.locator("#map circle").first.hover()
-    assert page.inner_text("#pointed") == f"Topic 0: {TEXTS[-1]}"
-    page.click("[data-topic='1']")
-    assert page.locator("#results td").all_inner_texts() == [TEXTS[3], TEXTS[1]]
-    page.click("[data-topic='1']")
-    assert page.is_hidden("#found")
+    page.locator("#query").press_sequentially("cant")
+    assert page.locator("#hits a").all_inner_texts() == ["1 扣费 1", "0 parcel 1"]
+    page.click("#hits a:has-text('parcel')")
+    page.reload()
+    assert (listed(page, 1), page.input_value("#query")) == ([TEXTS[4]], "cant")
+    page.go_back()
+    assert listed(page, 2) == TEXTS[3:]
+    page.go_back()
+    expect(page.locator("#found")).to_be_hidden()
+
+
+def test_a_topic_lists_all_its_documents_whole_and_downloads_them(page, show, topics_result):
+    texts = [f"{TEXTS[row % 5]} {'and more ' * 60}{row}" for row in range(2200)]
+    show(topics_report(*topics_result(texts, ["parcel", "扣费"])))
+    page.locator("#map circle").first.hover(force=True)
+    assert page.is_visible("#pointed")
+    page.click("#topics article >> text=1,100 documents")
+    listed(page, 1000)
+    page.click("#results button")
+    assert listed(page, 1100) == texts[::2]
+    assert page.inner_text("#results li:nth-child(2) div") == "Row 4 · 2025-01-03 · 0 parcel"
+    with page.expect_download() as saving:
+        page.click("#download")
+    with saving.value.path().open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["text"] for row in rows] == ["'" * text.startswith("=") + text for text in texts[::2]]
+
+
+def test_past_its_size_the_count_says_what_it_covers(page, show, topics_result, monkeypatch):
+    monkeypatch.setattr(documents, "MOST_DOCUMENTS", 30)
+    show(topics_report(*topics_result(["late parcel"] * 100, ["a", "b"], dots=10)))
+    page.fill("#query", "parcel")
+    assert page.inner_text("#count") == "30 found in this page's sample of 30 documents, out of 100"
+
+
+def test_a_cell_of_the_matrix_opens_its_documents(page, show, router_result):
+    show(router_report(*router_result(["a & b", "物流", "c"])))
+    page.click(".matrix a:has(title:text('物流 → a & b'))")
+    assert listed(page, 9) == ["text of 物流"] * 9
+    page.click(".figures a")
+    assert page.inner_text("#count") == "11 found"
+
+
+@pytest.mark.parametrize("page", ["zh-CN"], indirect=True)
+def test_it_opens_in_the_browsers_language_and_the_switch_keeps_the_view(page, show, topics_result):
+    show(topics_report(*topics_result(TEXTS, ["parcel", "扣费"])))
+    page.fill("#query", "parcel")
+    assert (page.inner_text("h1"), page.inner_text("#count")) == ("这些文档在说什么", "找到 3 篇")
+    assert "迭代次数" in page.text_content("#convergence svg")
+    page.click("text=English")
+    assert (page.inner_text("#count"), page.get_attribute("html", "lang")) == ("3 found", "en")
+    page.reload()
+    assert page.inner_text("h1") == "What the documents are about"
 
 
 def assert_nothing_became_markup(page):
@@ -53,7 +113,17 @@ def test_markup_in_topics_stays_text(page, show, topics_result):
     show(topics_report(*topics_result([MARKUP, "plain"], [MARKUP, "plain"])))
     page.fill("#query", "<img")
     page.locator("#map circle").last.hover()
-    for place in ("#results td", "#results th", "#pointed", "blockquote", "#notes", "#mirrors", "#months", "header"):
+    for place in (
+        "#results .whole",
+        "#hits",
+        "#pointed",
+        "blockquote",
+        "#notes",
+        "#mirrors",
+        "#months",
+        "#names",
+        "header",
+    ):
         assert MARKUP in page.inner_text(place)
     assert_nothing_became_markup(page)
 

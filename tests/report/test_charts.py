@@ -14,7 +14,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def shapes(chart, tag):
-    return fromstring(chart).findall(SVG + tag)
+    return list(fromstring(chart).iter(SVG + tag))
 
 
 def tips(chart, tag):

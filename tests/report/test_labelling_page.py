@@ -156,8 +156,10 @@ def test_only_its_own_page_may_answer_and_no_edit_is_overwritten(tmp_path, page)
         assert client.get("/", headers={"Host": "other.example"}).status_code == 400
         assert client.get("/").headers["X-Frame-Options"] == "DENY" and not (tmp_path / "out.csv").exists()
         text = press(page, "1")
+        page.click("text=简体中文")
+        assert (page.text_content("h1"), ready(page)) == ("标注文本", text)
         (tmp_path / "out.csv").write_text(edited := "text,label\nmine,billing\n")
-        assert press(page, "1") == text and "Another program has changed" in page.text_content("#error")
+        assert press(page, "1") == text and "已被其他程序修改" in page.text_content("#error")
     assert (tmp_path / "out.csv").read_text() == edited
 
 

@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import httpx
+from playwright.sync_api import expect
 
 from swarmtext import SwarmClassifier
+from swarmtext.report.rendering import render
 
 
 def test_the_page_tries_a_text_and_the_log_holds_none_of_it(tmp_path, page):
@@ -22,17 +24,42 @@ def test_the_page_tries_a_text_and_the_log_holds_none_of_it(tmp_path, page):
             httpx.get(f"{address}/predict", params={"text": "private"}, trust_env=False)
             page.goto(address)
             page.fill("#text", "my parcel is late")
-            page.click("button")
-            assert "token is missing" in page.inner_text("#facts tr")
+            page.click("#predict")
+            expect(page.locator("#error")).to_contain_text("token is missing")
             page.fill("#token", "sesame")
-            page.click("button")
+            page.click("#predict")
             assert "<img src=x>" in page.inner_text("#facts tr:has-text('Class')")
             assert page.locator("img").count() == 0
             page.fill("#text", "late " * 20_001)
-            page.click("button")
-            refusal = page.inner_text("#facts tr:has-text('Error') td:last-child")
-            assert refusal == "The text has 100,005 characters, and the limit is 100,000."
+            page.click("#predict")
+            expect(page.locator("#error")).to_have_text("The text is too long. The limit is 100,000 characters.")
         finally:
             process.terminate()
         assert process.stdout.read() == b""
     assert process.returncode == 0 or os.name == "nt"
+
+
+def test_a_slow_answer_never_stands_under_another_text(page):
+    html, held = render("try.html", "swarmtext.serve", {"longest": 9}, kind="router", needs_token=False), []
+    page.route("http://localhost/", lambda route: route.fulfill(body=html, content_type="text/html"))
+    page.route("http://localhost/predict", lambda route: held.append(route))
+    page.goto("http://localhost/")
+
+    def ask(text):
+        page.fill("#text", text)
+        with page.expect_request("**/predict"):
+            page.click("#predict")
+        expect(page.locator("#busy")).to_be_visible()
+
+    ask("first")
+    ask("second")
+    held[1].fulfill(json={"predicted": "for the second", "review": "low confidence in Issue"})
+    held[0].fulfill(json={"predicted": "for the first", "review": ""})
+    expect(page.locator("#review.notice")).to_contain_text("low confidence in Issue")
+    assert "for the second" in page.inner_text("#facts") and page.is_hidden("#busy")
+    page.click("text=简体中文")
+    assert "“Issue”一级的置信度低" in page.inner_text("#review") and page.input_value("#text") == "second"
+    ask("third")
+    assert page.is_hidden("#answer") and page.is_hidden("#review")
+    held[2].fulfill(status=502, body="<html>Bad gateway</html>")
+    expect(page.locator("#error")).to_contain_text("状态码 502")

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from swarmtext import InputError, SwarmClusterer, load, read_corpus
 from swarmtext.sample import SAMPLE
 from swarmtext.text.encoder import Encoder
 from swarmtext.topics.baseline import Baseline
-from swarmtext.topics.trends import trends
+from swarmtext.topics.trends import _fisher, trends
 
 STORED = Path(__file__).parents[1] / "stored" / "0.2.0"
 FILLER = [f"{a}{b}{c}o" for a in "bdfgk" for b in "aeiu" for c in "lmnp"]
@@ -153,3 +154,9 @@ def test_stock_texts_that_come_every_month_are_new_rows_and_no_trend():
         assert (run.summary_["new_documents"], changes(run)) == (1000, {})
     assert continued(run, months[2][::-1]).summary_["new_documents"] == 0
     assert continued(run, [*months[0], *months[1], *months[2], *months[0][:70]]).summary_["new_documents"] == 70
+
+
+@given(st.lists(st.integers(0, 400), min_size=4, max_size=4))
+def test_fishers_test_agrees_with_scipy(table):
+    expected = (stats.fisher_exact([table[:2], table[2:]], side).pvalue for side in ("less", "greater"))
+    assert _fisher(*table) == pytest.approx(min(expected), rel=1e-6, abs=1e-200)

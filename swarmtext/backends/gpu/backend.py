@@ -10,7 +10,6 @@ import cupyx.scipy.sparse as device_sparse
 import numpy as np
 from scipy import sparse as host_sparse
 
-from swarmtext.backends import RECHECK
 from swarmtext.backends.base import Array, Backend, KmeansProblem, SvcFit, SvmSolution, SvmTrial
 from swarmtext.backends.cpu.backend import CpuBackend
 from swarmtext.backends.gpu.masks import fill_deviations, fill_ratios, masked_scores
@@ -18,6 +17,7 @@ from swarmtext.backends.gpu.probe import cuml_problem, has_cuml
 from swarmtext.backends.gpu.products import dense_products, sparse_products
 from swarmtext.backends.gpu.svc import verified_fit
 from swarmtext.backends.gpu.trials import solve_trials
+from swarmtext.messages import translatable
 
 
 class GpuBackend(Backend):
@@ -32,7 +32,14 @@ class GpuBackend(Backend):
             self._set_cuml_aside(cuml_fault)
 
     def _set_cuml_aside(self, fault: str) -> None:
-        self._cuml, self.notes = None, (f"The GPU was used without cuML, since {fault}; {RECHECK}.",)
+        self._cuml, self.notes = (
+            None,
+            (
+                translatable(
+                    "The GPU was used without cuML, since {reason}; `swarmtext doctor` checks again.", reason=fault
+                ),
+            ),
+        )
 
     @cached_property
     def _cuml(self) -> ModuleType | None:

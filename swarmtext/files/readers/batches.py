@@ -7,6 +7,7 @@ from swarmtext.backends.memory_budget import ReadingForecast, bytes_held
 from swarmtext.files import limits
 from swarmtext.files.readers.stray_quotes import check_quotes
 from swarmtext.files.table import Row, Table, is_blank
+from swarmtext.messages import translatable
 
 BATCH_ROWS, BATCH_CHARACTERS = 10_000, 2**22
 
@@ -26,7 +27,7 @@ def batches(table: Table) -> Iterator[tuple[list[Row], Sequence[int]]]:
             limits.check_limit(table.name, blank, limits.MAX_ROWS, "blank rows")
             continue
         if row == header:  # exports get joined end to end
-            table.skipped["repeats the header"] += 1
+            table.skipped[translatable("repeats the header")] += 1
             continue
         if len(batch) >= BATCH_ROWS or size > BATCH_CHARACTERS:
             check_quotes(table, batch, numbers)
@@ -36,7 +37,12 @@ def batches(table: Table) -> Iterator[tuple[list[Row], Sequence[int]]]:
         numbers.append(number)
         size += len(joined) + width  # an empty cell takes memory too
     if blank:
-        table.notes.append(f"{table.name}: {blank:,} blank {'row was' if blank == 1 else 'rows were'} left out.")
+        one = translatable("{file}: 1 blank row was left out.", file=table.name)
+        table.notes.append(
+            one
+            if blank == 1
+            else translatable("{file}: {count:,} blank rows were left out.", file=table.name, count=blank)
+        )
     check_quotes(table, batch, numbers)
     yield batch, numbers
 

@@ -14,6 +14,7 @@ from swarmtext.files.readers.input_file import detect_encoding, undecodable
 from swarmtext.files.readers.mail import is_mail, split_messages
 from swarmtext.files.readers.message import MAIL_COLUMNS, MessageReader
 from swarmtext.files.table import Row, Table
+from swarmtext.messages import translatable
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".jsonl", ".ndjson", ".parquet", ".arff"}
 SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
@@ -78,7 +79,7 @@ def read_members(name: str, members: list[Member], encoding: str | None) -> Tabl
     columns = MAIL_COLUMNS if has_mail else ("text",)
     table = Table(name, ["file", *columns], iter(()), has_header=has_mail)
     if tables := len(members) - len(documents):
-        table.skipped["not a text file"] = tables
+        table.skipped[translatable("not a text file")] = tables
     depth = _class_depth([document.parts[:-1] for document in documents])
     labelled = any(len(document.parts) > depth + 1 for document in documents)
     if labelled:
@@ -98,7 +99,7 @@ def read_members(name: str, members: list[Member], encoding: str | None) -> Tabl
             bytes_read = end
             yield (*[""] * (len(columns) - 1), text)
         else:
-            table.skipped["not a text file"] += 1
+            table.skipped[translatable("not a text file")] += 1
         bytes_read = end
 
     def rows() -> Iterator[Row]:

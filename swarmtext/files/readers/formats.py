@@ -20,6 +20,7 @@ from swarmtext.files.readers.mail import MAIL_SUFFIXES, is_mail, read_mail
 from swarmtext.files.readers.records import read_json_lines, read_plain_text
 from swarmtext.files.readers.workbook_size import XLS_GROWTH, XLS_MAGIC, check_workbook_size
 from swarmtext.files.table import Table, is_blank
+from swarmtext.messages import translatable
 
 ZIP_MAGIC, PARQUET_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), b"PAR1\x15"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -80,7 +81,13 @@ def _read_source(source: InputFile, options: ReadOptions, may_unzip: bool = True
     table = _read_text(source, options)
     table.share_read = lambda rows: source.share_read()
     if options.encoding is None and not source.encoding.startswith(("ascii", "utf")):  # a few words can mislead
-        table.notes.append(f"{source.name} was read as {source.encoding}. If its text looks wrong, give --encoding.")
+        table.notes.append(
+            translatable(
+                "{file} was read as {encoding}. If its text looks wrong, give --encoding.",
+                file=source.name,
+                encoding=source.encoding,
+            )
+        )
     return table
 
 

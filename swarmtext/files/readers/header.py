@@ -9,6 +9,7 @@ from swarmtext.errors import InputError
 from swarmtext.files import limits
 from swarmtext.files.names import name_key, shape, shorten
 from swarmtext.files.table import Row, Table, is_blank
+from swarmtext.messages import translatable
 
 HEAD_ROWS = 60
 TITLE_ROWS = 5
@@ -91,11 +92,22 @@ def table_from_grid(name: str, grid: Callable[[], Iterable[Row]], wanted: Collec
     names = [f"column {position + 1}" if position in unnamed else str(header[position]) for position in kept]
     table = Table(name, distinct_names(names), iter(()), first_row=start + 2)
     if head[0][0] < start:  # a title may name a customer, so the note does not quote it
-        table.notes.append(f"{name}: the header is row {start + 1}. What stands above it was taken for a title.")
+        table.notes.append(
+            translatable(
+                "{file}: the header is row {row}. What stands above it was taken for a title.", file=name, row=start + 1
+            )
+        )
         table.may_lack_header = len(kept) == 1 and not _stands_apart(head, start)
     for typed, given in zip(names, table.columns, strict=True):
         if typed != given:
-            table.notes.append(f"{name} has another column named '{shorten(typed)}', which is now '{shorten(given)}'.")
+            table.notes.append(
+                translatable(
+                    "{file} has another column named '{old}', which is now '{new}'.",
+                    file=name,
+                    old=shorten(typed),
+                    new=shorten(given),
+                )
+            )
     rows = _fitted_rows(table, islice(grid(), start + 1, None), len(header))
     table.rows = (tuple(row[position] for position in kept) for row in rows) if unused else rows
     return table

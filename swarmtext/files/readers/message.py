@@ -18,6 +18,7 @@ from typing import Any, cast
 from swarmtext.files.readers.input_file import detect_encoding
 from swarmtext.files.readers.records import whole_characters
 from swarmtext.files.table import Row, is_blank
+from swarmtext.messages import translatable
 
 MAIL_COLUMNS = ("date", "from", "to", "subject", "message_id", "thread", "attachments", "text")
 
@@ -41,9 +42,9 @@ _ENCODED_WORDS = re.compile(r"(?:=\?[!->@-~]+\?[bBqQ]\?[ ->@-~]*\?=(?:\s+(?==\?)
 _RAW_BYTES = re.compile("[\udc80-\udcff]")
 _MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
 
-_ATTACHED = "with attachments, which are left out and named in the column 'attachments'"
-_DAMAGED = "with damage, read as far as possible"
-_UNDECODABLE = "with bytes that do not fit the charset, shown as \ufffd"
+_ATTACHED = translatable("with attachments, which are left out and named in the column 'attachments'")
+_DAMAGED = translatable("with damage, read as far as possible")
+_UNDECODABLE = translatable("with bytes that do not fit the charset, shown as \ufffd")
 
 
 class _RawHeaders(Compat32):
@@ -105,7 +106,9 @@ class MessageReader:
 
     def notes(self, name: str) -> list[str]:
         return [
-            f"{name} has {count:,} {'message' if count == 1 else 'messages'} {remark}."
+            translatable("{file} has 1 message {remark}.", file=name, remark=remark)
+            if count == 1
+            else translatable("{file} has {count:,} messages {remark}.", file=name, count=count, remark=remark)
             for remark, count in sorted(self._counts.items())
         ]
 

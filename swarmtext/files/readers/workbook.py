@@ -19,6 +19,7 @@ from swarmtext.files.readers.sheet import sheet_links, sheet_rows, with_merged_c
 from swarmtext.files.readers.sheet_markup import MarkupRows, no_markup, xls_markup, xlsx_markup
 from swarmtext.files.readers.workbook_size import XLS_MAGIC
 from swarmtext.files.table import Row, Table
+from swarmtext.messages import translatable
 
 
 class _Candidate(NamedTuple):
@@ -39,7 +40,14 @@ def read_workbook(source: InputFile, options: ReadOptions) -> Table:
     table = table_from_grid(name, lambda: with_merged_cells(sheet, rows(), header_row), options.wanted)
     table.share_read = lambda rows: rows / sheet.height
     if others := ", ".join(f"'{other.name}'" for other in sheets if other is not sheet):
-        table.notes.append(f"Only the sheet '{sheet.name}' of {source.name} was read. --sheet chooses from {others}.")
+        table.notes.append(
+            translatable(
+                "Only the sheet '{sheet}' of {file} was read. --sheet chooses from {others}.",
+                sheet=sheet.name,
+                file=source.name,
+                others=others,
+            )
+        )
     return table
 
 

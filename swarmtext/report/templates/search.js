@@ -1,49 +1,53 @@
-"use strict";
-// Documents reach the page only as text nodes, so nothing in them can become markup.
-const MOST_RESULTS = 50, BEFORE_MATCH = 80, RESULT_LENGTH = 300;
-const byId = (id) => document.getElementById(id);
-const fold = (text) => text.normalize("NFKC").toLowerCase();
-const documents = JSON.parse(byId("documents").textContent).map(([topic, text]) => ({ topic, text, folded: fold(text) }));
-const dots = [...document.querySelectorAll("#map circle")];  // the first documents, in the same order
-const buttons = new Map([...byId("sizes").children].map((button) => [Number(button.dataset.topic), button]));
-let chosenTopic = null;
+// Finds a query in the documents. Both are folded as the commands fold texts.
+const simplified = new Map([...data.traditional, "ßss", "ςσ"].map((pair) => [pair[0], pair.slice(1)]));
+const VARIANT = new RegExp(`[${[...simplified.keys()].join("")}]`, "g");
+const DROPPED = /['\u2018\u2019\0\u00ad\u200b-\u200f\u2060\ufeff]/g;
+const SPACED = /[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\d]/u;  // scripts in which a match must start a word
+let folded;
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
+function fold(text) {
+  const plain = text.normalize("NFKC").toLowerCase().replace(DROPPED, "").replace(/\s{2,}|[^\S ]/g, " ");
+  return plain.replace(VARIANT, (old) => simplified.get(old));
 }
 
-function resultRow({ topic, text, folded }, words) {
-  const start = Math.max(0, Math.min(folded.indexOf(words[0] ?? "") - BEFORE_MATCH, text.length - RESULT_LENGTH));
-  const end = start + RESULT_LENGTH;
-  const shown = (start ? "…" : "") + text.slice(start, end) + (end < text.length ? "…" : "");
-  const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-  const pieces = pattern ? shown.split(new RegExp(`(${pattern})`, "i")) : [shown];
-  const name = buttons.get(topic)?.querySelector(".name").cloneNode(true) ?? String(topic);
-  return element("tr", element("th", name), element("td", ...pieces.map((piece, i) => (i % 2 ? element("mark", piece) : piece))));
+// Words are one phrase. Quotes, a plus, or a space beside a Chinese character part two phrases that must both occur.
+function phrasesOf(query) {
+  const parts = fold(query).split(/["“”]| \+ |(?<=\p{sc=Han}) | (?=\p{sc=Han})/u);
+  return parts.map((part) => part.trim()).filter(Boolean).map((text) => ({ text, isWord: SPACED.test(text[0]) }));
 }
 
-function search() {
-  const words = fold(byId("query").value).split(/\s+/).filter(Boolean);
-  const matches = ({ topic, folded }) => (chosenTopic ?? topic) === topic && words.every((word) => folded.includes(word));
-  const found = documents.filter(matches);
-  dots.forEach((dot, i) => dot.classList.toggle("faded", !matches(documents[i])));
-  buttons.forEach((button, topic) => button.setAttribute("aria-pressed", topic === chosenTopic));
-  byId("found").hidden = !words.length && chosenTopic === null;
-  byId("count").textContent = byId("found").hidden ? "" : `${found.length.toLocaleString("en")} found` + (chosenTopic === null ? "" : ` in topic ${chosenTopic}`)
-    + (found.length > MOST_RESULTS ? `; the first ${MOST_RESULTS} are below` : "");
-  byId("results").replaceChildren(...found.slice(0, MOST_RESULTS).map((match) => resultRow(match, words)));
+function find(text, phrase, from = 0) {
+  let at = text.indexOf(phrase.text, from);
+  while (at > 0 && phrase.isWord && SPACED.test(text[at - 1])) at = text.indexOf(phrase.text, at + 1);
+  return at;
 }
 
-byId("query").addEventListener("input", search);
-buttons.forEach((button, topic) => button.addEventListener("click", () => {
-  chosenTopic = chosenTopic === topic ? null : topic;
-  search();
-}));
-byId("map").addEventListener("pointerover", ({ target }) => {
-  const pointed = documents[dots.indexOf(target)];
-  byId("pointed").hidden = !pointed;
-  if (pointed) byId("pointed").textContent = `Topic ${pointed.topic}: ${pointed.text.slice(0, RESULT_LENGTH)}`;
-});
-byId("map").addEventListener("pointerleave", () => { byId("pointed").hidden = true; });
+function foldedTexts() {
+  return folded ??= data.columns.text.map(fold);
+}
+
+// The text's nodes, with each match in a mark.
+function marked(text, phrases) {
+  if (!phrases.length) return [text];
+  const places = [], pieces = [], known = new Map();
+  let plain = "", last = "", end = 0;
+  for (const { 0: letter, index } of text.matchAll(/\P{M}\p{M}*/gu)) {
+    if (!known.has(letter)) known.set(letter, fold(letter));
+    const own = known.get(letter);
+    if (!own || (own === " " && last === " ")) continue;
+    plain += last = own;
+    while (places.length < plain.length) places.push([index, index + letter.length]);
+  }
+  const spans = phrases.flatMap((phrase) => {
+    const found = [];
+    for (let at = find(plain, phrase); at >= 0 && found.length < 200; at = find(plain, phrase, at + 1)) {
+      found.push([places[at][0], places[at + phrase.text.length - 1][1]]);
+    }
+    return found;
+  });
+  for (const [first, past] of spans.sort(([a], [b]) => a - b)) {
+    if (first < end) continue;
+    pieces.push(text.slice(end, first), element("mark", {}, text.slice(first, end = past)));
+  }
+  return [...pieces, text.slice(end)];
+}

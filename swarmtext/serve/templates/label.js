@@ -1,45 +1,33 @@
-"use strict";
-const field = (id) => document.getElementById(id);
-const percent = (share) => `${Math.round(100 * share)}%`;
+{% include "base.js" %}
+
 const KEYED = 9, POLL_MS = 300, PATIENCE_MS = 30000;
 let state = { serial: 0 }, busy = false, poll;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function say(id, text) {
-  field(id).textContent = text ?? "";
-  field(id).hidden = !text;
-}
 
 async function send(path, body) {
   const response = await fetch(path, {
     method: "POST",
-    headers: { "Content-Type": "application/json", Authorization: `Bearer ${field("desk").dataset.token}` },
+    headers: { "Content-Type": "application/json", Authorization: `Bearer ${data.token}` },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  if (response.status === 401) throw new Error("The command was started again, so reload this page");
   const reply = await response.json();
-  if (!reply.serial) throw new Error(`The command refused it with status ${response.status}`);
+  if (!reply.serial) throw new Error(response.status);
   return reply;
 }
 
 // Keys are dropped while one is under way: they would answer a text that nobody has seen yet.
 async function act(action, label) {
   if (busy) return;
-  field("desk").ariaBusy = busy = true;
+  byId("desk").ariaBusy = busy = true;
   try {
     const reply = await (action ? send("act", { turn: state.turn, action, label }) : send("state"));
     show(reply);
-    say("error", reply.error);
-  } catch (error) {
-    say("error", `No answer came, so that key may not be saved. ${error.message}. Is swarmtext label still running?`);
+    say("error", reply.error[document.documentElement.lang]);
+  } catch ({ message }) {
+    say("error", message === "401" ? _("The command was started again, so reload this page.")
+      : _("No answer came, so that key may not be saved. Is swarmtext label still running?"));
   }
-  field("desk").ariaBusy = busy = false;
+  byId("desk").ariaBusy = busy = false;
 }
 
 function show(reply) {
@@ -57,72 +45,77 @@ async function refresh() {
   const reply = await send("state").catch(() => null);
   if (reply?.turn !== state.turn) return;
   show(reply);
-  if (reply.error) say("error", reply.error);
+  if (reply.error) say("error", reply.error[document.documentElement.lang]);
 }
 
 function showQuestion() {
   const { question, choices } = state;
-  say("text", question ? (question.plain ?? question.text) : "Every different text has been asked about. Stop the command, and train.");
-  say("place", question?.place);
+  say("text", question ? (question.plain ?? question.text) : _("Every different text has been asked about. Stop the command, and train."));
+  say("place", question && `${question.file} · ${_("Row {row}", { row: String(question.row) })}`);
   say("source", question?.plain && question.text);
-  say("doubt", question?.label && `This label looks wrong: ${question.label}. Choose it again to keep it.`);
-  field("original").hidden = !question?.plain;
+  say("doubt", question?.label && _("This label looks wrong: {label}. Choose it again to keep it.", question));
+  byId("original").hidden = !question?.plain;
   const keyed = choices.slice(0, KEYED), present = choices.find(({ label }) => label === question.label);
   if (present && !keyed.includes(present)) keyed[KEYED - 1] = present;
-  field("choices").replaceChildren(...keyed.map(({ label, chance }, at) => element(
+  byId("choices").replaceChildren(...keyed.map(({ label, chance }, at) => element(
     "button",
     { onclick: () => act("answer", label), ariaKeyShortcuts: at + 1 },
     element("kbd", {}, at + 1),
     element("span", { dir: "auto" }, label),
     element("small", { className: "muted" }, chance === null ? "" : percent(chance)),
   )));
-  field("names").replaceChildren(...choices.map(({ label }) => element("option", { value: label })));
-  field("add").disabled = field("skip").disabled = !question;
+  byId("names").replaceChildren(...choices.map(({ label }) => element("option", { value: label })));
+  byId("add").disabled = byId("skip").disabled = !question;
   stopAdding();
-  scrollTo(0, 0);
+  scrollTo(0, byId("text").scrollTop = 0);
 }
 
 function showProgress() {
   const { estimates, suspects, checking } = state, latest = estimates.at(-1);
-  field("undo").disabled = !state.can_undo;
-  field("check").disabled = !suspects && !checking;
-  say("suspects", checking ? `Back to new texts (${suspects} left to check)` : `Check labels that look wrong (${suspects})`);
+  byId("undo").disabled = !state.can_undo;
+  byId("check").disabled = !suspects && !checking;
+  say("suspects", checking ? _("Back to new texts ({suspects} left to check)", state) : _("Check labels that look wrong ({suspects})", state));
   say("labelled", String(state.labelled));
   say("accuracy", latest ? percent(latest.accuracy) : "–");
   say("coverage", latest ? percent(latest.coverage) : "–");
-  say("interval", latest ? `Likely ${latest.accuracy_interval.map(percent).join(" to ")}` : "From 30 labels on");
-  say("promise", latest && `With ${+(100 * latest.precision).toFixed(2)}% of those right`);
-  field("enough").hidden = !latest?.levelled_off;
+  const [low, high] = latest?.accuracy_interval.map((end) => percent(end)) ?? [];
+  say("interval", latest ? _("{low} to {high}", { low, high }) : _("From 30 labels on, with one class a row"));
+  say("promise", latest && _("At a promised precision of {share}", { share: `${+(100 * latest.precision).toFixed(2)}%` }));
+  byId("enough").hidden = !latest?.levelled_off;
   const across = ({ labels }) => 200 * (labels - estimates[0].labels) / (latest.labels - estimates[0].labels || 1);
   for (const name of ["accuracy", "coverage"]) {
-    field(`${name}-line`).setAttribute("points", estimates.map((each) => `${across(each)},${80 * (1 - each[name])}`).join(" "));
+    byId(`${name}-line`).setAttribute("points", estimates.map((each) => `${across(each)},${80 * (1 - each[name])}`).join(" "));
   }
 }
 
 function stopAdding() {
-  field("adding").reset();
-  field("name").blur();
-  field("adding").hidden = true;
+  byId("adding").reset();
+  byId("name").blur();
+  byId("adding").hidden = true;
 }
 
-field("add").onclick = () => {
-  field("adding").hidden = false;
-  field("name").focus();
-};
-field("skip").onclick = () => act("skip");
-field("undo").onclick = () => act("undo");
-field("check").onclick = () => act(state.checking ? "label" : "check");
-field("adding").onsubmit = (event) => {
+on("click", "#add", () => {
+  byId("adding").hidden = false;
+  byId("name").focus();
+});
+on("click", "#skip, #undo", ({ id }) => act(id));
+on("click", "#check", () => act(state.checking ? "label" : "check"));
+on("submit", "#adding", (form, event) => {
   event.preventDefault();
-  act("answer", field("name").value);
-};
+  act("answer", byId("name").value);
+});
 addEventListener("keydown", (event) => {
   if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Escape") stopAdding();
-  if (event.target === field("name") || event.repeat) return;
+  if (event.target === byId("name") || event.repeat) return;
   const button = [...document.querySelectorAll("button")].find((each) => each.ariaKeyShortcuts === event.key.toLowerCase());
   if (!button) return;
   event.preventDefault();
   button.click();
 });
-act();
+start(() => {
+  if (!state.serial) return void act();
+  byId("desk").ariaBusy = busy;
+  showQuestion();
+  showProgress();
+});

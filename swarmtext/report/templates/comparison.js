@@ -1,0 +1,3 @@
+{% include "base.js" %}
+
+start();

@@ -1,0 +1,56 @@
+{% include "documents.js" %}
+
+const STORE = `names ${data.topics.map(({ name, size, keywords }) => [name, size, keywords[0]])}`;
+const names = recall(STORE) ?? data.topics.map(({ name }) => name);
+const nameOf = (topic) => names[topic] || data.topics[topic]?.keywords.slice(0, 3).join(", ");
+const captionOf = (topic) => (topic < 0 ? _("Fit no topic") : `${topic} ${nameOf(topic) ?? ""}`);
+
+const kind = {
+  by: "topic",
+  header: ["row", "date", "topic", "name", "incident", "text"],
+  cells: (at) => [columns.row[at], columns.date?.[at], columns.topic[at] < 0 ? "" : columns.topic[at], names[columns.topic[at]], columns.incident[at] || "", columns.text[at]],
+  facts: (at) => [captionOf(columns.topic[at]), columns.incident[at] && kind.describe("incident", columns.incident[at])],
+  describe: (name, value) => (name === "topic" ? captionOf(value) : name === "incident" ? _("Incident {rank}", { rank: String(value) }) : name === "fits" && _("All topics")),
+  test: (name) => (name === "fits" ? (at) => columns.topic[at] >= 0 : null),
+  highlight(matches) {
+    document.querySelectorAll("#map circle").forEach((dot, at) => dot.classList.toggle("faded", !!matches && !matches.has(data.dots[at])));
+  },
+};
+
+function drawNames() {
+  for (const place of document.querySelectorAll("[data-name]")) place.textContent = nameOf(place.dataset.name);
+  document.querySelectorAll("#names .typed").forEach((field, topic) => {
+    if (field !== document.activeElement) field.value = names[topic];
+    const others = [...names.keys()].filter((other) => other !== topic && names[topic] && names[other] === names[topic]);
+    field.nextSibling.textContent = others.length ? _("Merged with {topics}", { topics: others.join(", ") }) : "";
+  });
+}
+
+function rename(topics, name) {
+  for (const topic of topics) names[topic] = name.trim();
+  remember(STORE, names);
+  drawNames();
+}
+
+on("input", "#names .typed", (field) => rename([field.dataset.topic], field.value));
+on("change", "#names .typed", drawList);
+on("click", "#merge", () => {
+  const boxes = [...document.querySelectorAll("#names :checked")], topics = boxes.map(({ value }) => value);
+  if (topics.length > 1) rename(topics, nameOf(topics.find((topic) => names[topic]) ?? topics[0]));
+  for (const box of boxes) box.checked = topics.length < 2;
+  drawList();
+});
+on("click", "#save-names", () => saveTable("names.csv", [
+  ["cluster", "name", "size", "keywords"],
+  ...data.topics.map(({ size, keywords }, topic) => [topic, names[topic], size, keywords.join(" / ")]),
+]));
+on("pointerover", "#page", (page, { target }) => {
+  const at = target.matches("#map circle") ? data.dots[[...page.querySelectorAll("#map circle")].indexOf(target)] : -1;
+  byId("pointed").hidden = at < 0;
+  if (at >= 0) byId("pointed").textContent = `${captionOf(columns.topic[at])}: ${columns.text[at].slice(0, 300)}`;
+});
+start(() => {
+  drawNames();
+  drawList();
+  document.querySelector("#months .scroll")?.scrollTo(1e6, 0);  // the latest periods matter most
+});
