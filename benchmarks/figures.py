@@ -123,5 +123,5 @@ def _shown(name, measure):
     return [
         f"{name}: {measure.remark}" if measure.remark else name,
         _rounded(measure.seconds),
-        f"{measure.peak / 1e6:,.0f}",
+        f"{measure.peak / 1e6:,.0f}" if measure.peak else "",
     ]

@@ -57,4 +57,4 @@ def a_million():
 
 def _draw(path, label, measures, value):
     lines = {name: (list(line), [value(measure) for measure in line.values()]) for name, line in measures.items()}
-    path.write_text(line_chart(lines, x_label="Rows", y_label=label), "utf-8")
+    path.write_text(line_chart(lines, x_label="Rows", y_label=label, width=640), "utf-8")

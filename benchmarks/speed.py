@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 
 import clustering_speed
+import pages
 import routing_speed
 import scaling
 import stages
@@ -47,6 +48,7 @@ def main():
         "predict": routing_speed.against_predict,
         "cluster": clustering_speed.against_sib,
         "selection": clustering_speed.against_mealpy,
+        "pages": lambda: chain(pages.reports(), pages.labelling()),
         "large": lambda: chain(routing_speed.against_linear_svc(), scaling.a_million()),
         "curves": partial(scaling.curves, options.pictures),
         "gpu": lambda: chain(svm_trials.gpu_trials(), clustering_speed.gpu_iteration()),
