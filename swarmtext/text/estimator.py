@@ -13,17 +13,20 @@ from swarmtext.text.documents import Documents, as_documents
 
 class TextEstimator(BaseEstimator):
     model_: Any
+    summary_: dict[str, Any]
     backend: str
 
     def save(self, path: str | Path) -> None:
         check_is_fitted(self)
-        self.model_.save(path)
+        self.model_.save(path, getattr(self, "summary_", None))
 
     @classmethod
-    def from_model(cls, model: Any) -> Self:
+    def from_model(cls, model: Any, summary: dict[str, Any] | None = None) -> Self:
         words = model.analyzer
         estimator = cls(dictionary=words.dictionary or None, stop_words=words.stop_words or None, **model.settings)
         estimator._adopt(model)
+        if summary:
+            estimator.summary_ = summary
         return estimator
 
     def _adopt(self, model: Any) -> None:

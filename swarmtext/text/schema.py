@@ -5,13 +5,14 @@ from swarmtext.text.encoder import Encoder
 from swarmtext.text.stop_words import STOP_LISTS
 from swarmtext.text.views import NGRAMS, NgramView, Vectorizer
 from swarmtext.text.weighting import TfIdf
-from swarmtext.text.words import SEGMENTERS, Analyzer
+from swarmtext.text.words import SEGMENTERS, STEMMERS, Analyzer
 
 ANALYZER = Struct(
     Analyzer,
     dictionary=ListOf(str),
     stop_words=ListOf(str),
     segmenter=SEGMENTERS,
+    stemmer=STEMMERS,
     stop_list=STOP_LISTS,
     any_script=bool,
     strips_markup=bool,

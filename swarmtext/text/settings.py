@@ -33,7 +33,7 @@ class TextSettings:
 TEXT_PRESETS = {
     "default": TextSettings(),
     "paper": TextSettings(
-        Analyzer(segmenter="jieba", stop_list="stopwordsiso", strips_markup=False),
+        Analyzer(segmenter="jieba", stemmer="porter", stop_list="stopwordsiso", strips_markup=False),
         TfIdf(sublinear=False, smooth=False),
         finds_boilerplate=False,
         words_only=True,

@@ -19,6 +19,7 @@ from swarmtext.text.passages import Boilerplate
 from swarmtext.text.stop_words import HIRAGANA, STOP_LISTS, built_in_stop_words
 
 SEGMENTERS = ("rjieba", "jieba")
+STEMMERS = ("snowball", "porter")
 HAN_RANGES = ((0x3400, 0x9FFF), (0x20000, 0x323AF))
 _HAN_CLASS = "".join(f"{chr(first)}-{chr(last)}" for first, last in HAN_RANGES)
 HAN = re.compile(f"[{_HAN_CLASS}]")
@@ -66,7 +67,11 @@ def _run_in_any_script() -> re.Pattern[str]:
     return re.compile(f"[{_KATAKANA}]+|{letter}+(?:[{marks}]+{letter}*)*")
 
 
-def stem(words: Sequence[str]) -> list[str]:
+def stem(words: Sequence[str], stemmer: str = STEMMERS[0]) -> list[str]:
+    if stemmer == "porter":
+        from nltk.stem.porter import PorterStemmer
+
+        return list(map(PorterStemmer().stem, words))
     return Stemmer.Stemmer("english", 0).stemWords(words)  # a stemmer must not be shared between threads
 
 
@@ -112,7 +117,7 @@ class Tokens:
     @cached_property
     def stems(self) -> list[str]:
         """The stem of each distinct word."""
-        return stem(self.words)
+        return stem(self.words, self.analyzer.stemmer)
 
     @cached_property
     def is_content(self) -> np.ndarray:
@@ -141,6 +146,7 @@ class Analyzer:
     dictionary: list[str] = field(default_factory=list, hash=False)
     stop_words: list[str] = field(default_factory=list, hash=False)
     segmenter: str = SEGMENTERS[0]
+    stemmer: str = STEMMERS[0]
     stop_list: str = STOP_LISTS[0]
     any_script: bool = True  # words keep their combining marks, and are shown as they were written
     strips_markup: bool = True

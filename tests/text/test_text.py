@@ -18,7 +18,7 @@ from swarmtext.errors import InputError
 from swarmtext.text.documents import Texts
 from swarmtext.text.encoder import Encoder
 from swarmtext.text.ngrams import character_ngrams
-from swarmtext.text.settings import TextSettings
+from swarmtext.text.settings import TEXT_PRESETS, TextSettings
 from swarmtext.text.views import NGRAMS, fit_views
 from swarmtext.text.words import HAN, SEGMENTERS, Analyzer, fold
 
@@ -127,3 +127,8 @@ def test_a_missing_encoder_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(InputError, match='extra "encoder"'):
         Encoder("any-name").encode(["text"])
+
+
+def test_the_paper_preset_stems_with_porter():
+    stems = {name: Texts(["generously"]).analyzed(each.analyzer).tokens.stems for name, each in TEXT_PRESETS.items()}
+    assert (stems["default"], stems["paper"]) == (["generous"], ["gener"])
