@@ -14,6 +14,7 @@ _HOMES = {
     "Watch": "swarmtext.engine.watch",
     "connect": "swarmtext.remote.connection",
     "load": "swarmtext.jobs.models",
+    "minimize": "swarmtext.engine.minimizing",
     "read_corpus": "swarmtext.files.corpus",
 }
 __all__ = [*_HOMES, "__version__"]

@@ -287,7 +287,7 @@ def train(
     stop_words_file: shared.StopWords = None,
     clean: shared.Clean = True,
     encoder: shared.Encoder = None,
-    optimizer: Annotated[str, option("--optimizer", "NAME", "ifoa, foa, pso, beetle, random or tpe.")] = "ifoa",
+    optimizer: Annotated[str, option("--optimizer", "NAME", "ifoa, foa, mayfly, pso, beetle, random or tpe.")] = "ifoa",
     population: shared.Population = None,
     iterations: shared.Iterations = None,
     solver: Annotated[

@@ -1,6 +1,6 @@
 """The mayfly's steps on each bit. NumPy runs them as they are, and `Backend.fused` makes each a GPU kernel.
 
-Equation numbers are those of `engine/optimizers/mayfly.py`.
+Equation numbers are those of `engine/optimizers/paper_mayfly.py`.
 """
 
 import numpy as np

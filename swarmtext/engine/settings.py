@@ -46,11 +46,11 @@ def resolve_swarm(options: SwarmOptions, preset: Swarm) -> Swarm:
         optimizer=find_optimizer(options.optimizer, preset.optimizer.binary),
         population=options.population or preset.population,
         iterations=options.iterations or preset.iterations,
-        seed=_seed(options.random_state),
+        seed=seed_of(options.random_state),
     )
 
 
-def _seed(random_state: Any) -> int:
+def seed_of(random_state: Any) -> int:
     """None, or a `RandomState`, gives a fresh one, which the summary reports."""
     if not isinstance(random_state, Integral):
         from sklearn.utils import check_random_state

@@ -143,12 +143,23 @@ def test_topics_are_scored_by_a_kernel(emulated_gpu):
     assert Kernel.launches
 
 
+class HostDraws:
+    """CuPy's generator gives other numbers than NumPy's from one seed."""
+
+    def __init__(self, backend):
+        self.backend, self.rng = backend, np.random.default_rng(0)
+
+    def random(self, shape, dtype):
+        return self.backend.to_device(self.rng.random(shape, np.float32))
+
+
 @pytest.mark.parametrize("paper", [False, True])
 def test_the_mayfly_takes_the_same_steps_as_on_the_cpu(gpu, paper):
     start, worth = np.random.default_rng(0).random((2, 10, 300))
     batches = []
     for backend in (gpu, choose_backend("cpu")):
         swarm = Swarm(Mayfly, 10, 5, paper=paper).launch(300, backend, backend.to_device(start < 0.3))
+        swarm.rng = HostDraws(backend)
         for _ in range(5):
             masks = backend.to_host(swarm.ask())
             swarm.tell(backend.to_device(masks @ worth[0]))

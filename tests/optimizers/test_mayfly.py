@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarmtext.engine.optimizers import mayfly
-from swarmtext.engine.optimizers.mayfly import Mayfly
+from swarmtext.backends import mayfly_steps as mayfly
+from swarmtext.engine.optimizers.mayfly import Mayfly, balanced
 from swarmtext.engine.search import search
 
 SEEN = math.exp(-2)
@@ -42,9 +42,12 @@ def test_a_male_remembers_his_best_and_the_young_start_at_rest():
 
 
 def test_a_bit_takes_its_velocitys_sign_with_probability_tanh():
-    velocities = np.array([[2.0, 2, -2, -2, 2, 0]])  # tanh(1) = 0.7616
-    bars = mayfly.speed_thresholds(np.array([[0.76, 0.77, 0.76, 0.77, 0, 0]]))
-    assert (mayfly.moved(bits("001111"), velocities, bars) == bits("100111")).all()
+    swarm = Mayfly(20_000, 4, 5, paper=True)
+    before = swarm.ask()[1].copy()
+    swarm.tell(np.array([4.0, 3, 2, 1]))
+    swarm.velocities[1], swarm.own_best[1], swarm.best = 2.5, before, before  # the inertia leaves 2, and nothing pulls
+    after = swarm.ask()[1]
+    assert after[before].all() and after[~before].mean() == pytest.approx(math.tanh(1), abs=0.015)
 
 
 def test_the_papers_mutation_example():
@@ -56,10 +59,18 @@ def test_mating_swaps_a_segment():
     assert (mayfly.crossed(parents, parents[::-1], np.arange(5), 1, 2) == bits("10011", "01100")).all()
 
 
-def test_a_held_size_takes_as_many_gains_as_losses_and_favours_none():
-    after = bits(*300 * ["01111"])[:, None]
-    mayfly.hold_size(np, bits("11000"), after, np.arange(300))
-    assert (after.sum(axis=2) == 2).all() and after.sum(axis=0).tolist() == [[0, 300, 100, 100, 100]]
+def test_a_held_size_takes_each_flys_first_gains_and_as_many_losses():
+    kept = balanced(np.array([0, 0, 0, 0, 1, 1]), bits("110111")[0])
+    assert (kept == bits("101000")).all()
+
+
+def test_the_young_inherit_from_every_fly_that_gained():
+    swarm = Mayfly(4000, 40, 5)
+    swarm.tell(swarm.ask().sum(axis=1))
+    dancers = swarm.ask().sum(axis=1)
+    before = swarm.score
+    swarm.tell(dancers)
+    assert swarm.ask().sum(axis=1).max() > before + 0.7 * np.maximum(dancers - before, 0).sum() > dancers.max()
 
 
 def test_the_young_replace_the_worst_and_each_sex_is_ranked():

@@ -2,12 +2,15 @@
 
 A fly is a vector of angles, and its value is their tangent. Flies nearer to the best fly than to the worst search
 close to the best; the others search widely. Eq. 4, for the two radii, is reconstructed from the paper's prose.
+
+Outside the paper preset, eq. 4 governs only an opening. After it, the strong swarm learns where and how far to search.
 """
 
 from math import pi
 from typing import NamedTuple
 
 from swarmtext.engine.optimizers.base import Array, Optimizer
+from swarmtext.engine.optimizers.scent import Scent
 
 _LIMIT = pi / 4
 # Bounds on q, a fly's fitness over its last: it divides in eq. 4.
@@ -23,6 +26,8 @@ class Radii(NamedTuple):
 PAPER_RADII = Radii(2.0, 16.0, 32.0)
 # With the paper's radii the weak swarm samples at random from the start, which a short search cannot afford.
 DEFAULT_RADII = Radii(0.5, 3.0, 0.5)
+OPENING = 12  # generations. A search of `train` is no longer, and is over before a radius could be learnt.
+_WEAK_SHARE = 0.1
 
 
 def search_radii(radii: Radii, elapsed: float, ratio: Array) -> tuple[Array, Array]:
@@ -46,6 +51,8 @@ class ImprovedFruitFly(Optimizer):
         self.best_score = self.xp.asarray(-self.xp.inf)
         self.last_scores: Array | None = None
         self.generation = 0
+        self.scheduled = self.iterations if self.paper else min(self.iterations, OPENING)
+        self.scent: Scent | None = None
 
     def ask(self) -> Array:
         return self.xp.clip((self.xp.tan(self.angles) + 1) / 2, 0, 1)
@@ -55,9 +62,27 @@ class ImprovedFruitFly(Optimizer):
         self.generation += 1
         self.best = xp.where(scores.max() > self.best_score, self.angles[scores.argmax()], self.best)
         self.best_score = xp.maximum(self.best_score, scores.max())
-        worst = self.angles[scores.argmin()]
+        if self.paper or self.generation < OPENING or self.population < Scent.LEAST_FLIES:
+            self._follow_schedule(scores)
+        else:
+            self._follow_scent(scores)
+
+    def _follow_scent(self, scores: Array) -> None:
+        """A weak fly leaves the best place along one dimension, to anywhere in its range."""
+        xp, weak = self.xp, int(_WEAK_SHARE * self.population)
+        strong = self.population - weak
+        if self.scent is None or self.scent.is_cold:
+            self.scent = Scent(self.best, _LIMIT / 2, strong, self.rng, xp)
+        else:
+            self.scent.learn(scores[:strong])
+        draws, strays = self.rng.random((2, weak, 1)), xp.arange(self.dimensions)
+        strays = xp.where(strays == (draws[0] * self.dimensions).astype(int), _LIMIT * (2 * draws[1] - 1), self.best)
+        self.angles = xp.concatenate([reflect(self.scent.flies()), strays])
+
+    def _follow_schedule(self, scores: Array) -> None:
+        xp, worst = self.xp, self.angles[scores.argmin()]
         is_strong = xp.linalg.norm(self.angles - self.best, axis=1) <= xp.linalg.norm(self.angles - worst, axis=1)
-        strong, weak = search_radii(self.radii, self.generation / self.iterations, self._ratio(scores))
+        strong, weak = search_radii(self.radii, self.generation / self.scheduled, self._ratio(scores))
         steps = 2 * self.rng.random(self.angles.shape) - 1
         self.angles = reflect(self.best + xp.where(is_strong, strong, weak)[:, None] * steps)
         self.last_scores = scores

@@ -1,158 +1,125 @@
-"""The binary mayfly algorithm of Gao, Zhou, Wang, Shao and Zhang, with the whole population moved as arrays.
+"""The default binary mayfly. It keeps the paper's dance, random flight, velocity and mating, around the best mask.
 
-Equation numbers are that paper's. Its formulas were lost from our copy: the velocities (eqs. 5 to 8) follow its source,
-Zervoudakis and Tsafarakis (2020), and the positions (eqs. 9 to 11) are reconstructed from its prose.
-
-An iteration is one batch: the flies after their move, then the young that they bred before it. Per-bit state stays on
-the device. Per-fly state stays on the host, where it costs a GPU no launches.
+Every fly starts from the swarm's mask and changes a few bits, so its score says what those bits are worth. The young
+then inherit the changes of all the flies that gained. A fly is kept as a list of changes, on the host.
 """
-
-import math
-from types import ModuleType
 
 import numpy as np
 
-from swarmtext.backends.mayfly_steps import accelerated, crossed, flipped, moved
-from swarmtext.engine.optimizers.base import Array, Optimizer
+from swarmtext.engine.optimizers.base import Array
+from swarmtext.engine.optimizers.paper_mayfly import PaperMayfly
 
-INERTIA = 0.8  # g
-PULL_STEP = 0.5  # the unit of a1, a2 and a3
-VISIBILITY = math.exp(-2.0)  # exp(-beta r^2) with beta 2: two bits that differ are at r = 1, and equal ones don't pull
-DANCE, DANCE_DAMPING = 5.0, 0.8
-FLIGHT, FLIGHT_DAMPING = 1.0, 0.99
-TOP_SPEED = 4.0
-MUTATION_RATE = 0.05  # of young, in the paper's segment mutation
+FIRST_SHARE, WIDEST_SHARE, RESTING_SIZE = 0.01, 0.05, 3  # of a dance: the bits that a fly changes
+SIZE_RATE, RESTING_RATE = 0.3, 0.09
+FORGETTING = 0.3  # of the velocity, each time that every bit has been tried
+BROODS = 4
+RESTLESS = 0.5  # evaluations without a gain for each bit, after which the swarm takes its best move even if it loses
 
-# Outside the paper preset. The paper's dance and flight redraw up to half of a mask, which undoes a good start.
-GENTLE_WANDER = 0.05
-STRONG_PULL = 4.0
-BIT_MUTATION_RATE = 0.01
-
-WINDOWS = 2**14  # the places at which a fly's random numbers may start
+Changes = tuple[np.ndarray, np.ndarray]  # the fly and the bit of each
 
 
-def speed_thresholds(uniform: np.ndarray) -> np.ndarray:
-    """Eqs. 9 to 11: a speed v passes such a threshold with probability |tanh(v / 2)|."""
-    return 2 * np.arctanh(uniform)
+def balanced(flies: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """Marks each fly's first changes of either kind, so that it gains as many bits as it loses."""
+    kinds = 2 * flies + gains
+    counts, order = np.bincount(kinds, minlength=2 * flies.max(initial=0) + 2), np.argsort(kinds, kind="stable")
+    ranks = np.empty(len(kinds), int)
+    ranks[order] = np.arange(len(kinds)) - (counts.cumsum() - counts)[kinds[order]]
+    return ranks < counts[kinds ^ 1]
 
 
-def hold_size(xp: ModuleType, before: Array, after: Array, phases: Array) -> None:
-    """Undoes changes in `after`, shape (batches, *before.shape), until each mask gains as many bits as it loses.
-
-    Of the commoner kind of change, evenly spaced ones are kept, starting at an offset from `phases`.
-    """
-    bits, dimensions = after.reshape(-1), before.shape[1]
-    places = xp.flatnonzero(after != before)
-    is_gain, owners = bits[places], places // dimensions
-    gains_before = xp.concatenate([xp.zeros(1, xp.int64), xp.cumsum(is_gain)])
-    firsts = xp.searchsorted(places, xp.arange(0, len(bits) + 1, dimensions))
-    gains = xp.diff(gains_before[firsts])
-    losses = xp.diff(firsts) - gains
-    turns = xp.where(is_gain, gains_before[:-1], xp.arange(len(places)) - gains_before[:-1])
-    swaps, rivals = xp.minimum(gains, losses)[owners], xp.where(is_gain, gains[owners], losses[owners])
-    bits[places] = is_gain ^ ((turns * swaps + phases[owners]) % rivals >= swaps)
-
-
-class Mayfly(Optimizer):
-    """The first half of the population is male. Outside the paper preset, masks given as a `start` keep their size."""
-
-    binary = True
+class Mayfly(PaperMayfly):
+    """With `paper`, it is the paper's. Otherwise masks given as a `start` keep their size."""
 
     def prepare(self) -> None:
-        xp = self.xp
-        self.couples = (self.population + 1) // 2
-        self.population = 2 * self.couples
-        self.holds_size = self.start is not None and not self.paper
-        self.dance, self.flight = (DANCE, FLIGHT) if self.paper else (GENTLE_WANDER, GENTLE_WANDER)
-        self.pull = VISIBILITY * PULL_STEP * (1.0 if self.paper else STRONG_PULL)
-        if self.holds_size:
-            start = xp.asarray(self.start, dtype=bool)
-            self.masks = start[xp.arange(self.population) % len(start)]
-        else:
-            self.masks = self.first_population()
-        self.batch, self.bits = self.masks, xp.arange(self.dimensions, dtype=xp.int32)
-        self.velocities = xp.zeros(self.masks.shape, dtype=xp.float32)
-        self.own_best, self.own_best_scores = self.masks[: self.couples], np.full(self.couples, -math.inf)
-        self.best, self.best_score = self.masks[0], -math.inf
-        self.scores: Array = None
-
-        self.draws = np.random.default_rng([self.seed, 1])
-        uniform = self.draws.random((3, self.dimensions + WINDOWS), np.float32)
-        self.steps, self.thresholds = self._windows(2 * uniform[0] - 1), self._windows(speed_thresholds(uniform[1]))
-        self.mutations = self._windows(uniform[2] < max(BIT_MUTATION_RATE, 1 / self.dimensions))
+        if self.paper:
+            return super().prepare()
+        xp, self.draws = self.xp, np.random.default_rng([self.seed, 1])
+        self.batch = self.first_population() if self.start is None else xp.asarray(self.start, dtype=bool)
+        self.mask: np.ndarray | None = None
+        self.score, self.idle, self.size = -np.inf, 0, max(1.0, FIRST_SHARE * self.dimensions)
+        self.velocity = np.zeros(self.dimensions)  # above zero where a bit does better set
+        self.untried = np.empty(0, int)
+        self.young: Changes | None = None
+        return None
 
     def ask(self) -> Array:
-        if self.scores is not None:
-            batches = self.xp.stack([self._fly(), self._breed()])
-            if self.holds_size:
-                hold_size(self.xp, self.masks, batches, self._integers(2**40, 2 * self.population))
-            self.batch = batches.reshape(-1, self.dimensions)
+        if self.paper:
+            return super().ask()
+        if self.mask is not None:
+            self.is_dance = self.young is None
+            flies, bits = self._dance(self.mask) if self.young is None else self.young
+            count = self.population if self.is_dance else int(flies.max()) + 1
+            once = np.sort(np.unique(flies * self.dimensions + bits, return_index=True)[1])
+            kept = once if self.start is None else once[balanced(flies[once], ~self.mask[bits[once]])]
+            self.changes = flies, bits = flies[kept], bits[kept]
+            self.batch = self.xp.tile(self.xp.asarray(self.mask), (count, 1))
+            self.batch[self.xp.asarray(flies), self.xp.asarray(bits)] = self.xp.asarray(~self.mask[bits])
         return self.batch
 
     def tell(self, scores: Array) -> None:
-        xp, flies, couples, scores = self.xp, self.population, self.couples, np.array(scores.tolist())
-        if scores.max() > self.best_score:
-            self.best, self.best_score = self.batch[int(scores.argmax())].copy(), scores.max()
-
-        # The young are assigned at random to the sexes, and each sex keeps its best, in order of rank.
-        young = flies + self.draws.permutation(len(scores) - flies)
-        sexes = np.hstack([np.arange(flies).reshape(2, -1), young.reshape(2, -1)])
-        kept = np.take_along_axis(sexes, np.argsort(-scores[sexes], kind="stable")[:, :couples], axis=1).ravel()
-        self.masks, self.scores = self.batch[xp.asarray(kept)], scores[kept]
-
-        # A young fly starts at rest, and its mask is its best.
-        self.grown = kept < flies
-        earlier = np.where(self.grown, kept, 0)
-        self.velocities = self.velocities[xp.asarray(earlier)]
-        males, records = earlier[:couples], self.own_best_scores[earlier[:couples]]
-        remembers = self.grown[:couples] & (records >= self.scores[:couples])
-        bests = xp.asarray(np.where(remembers, males, couples + np.arange(couples)))
-        self.own_best = xp.concatenate([self.own_best, self.masks[:couples]])[bests]
-        self.own_best_scores = np.where(remembers, records, self.scores[:couples])
-
-    def _fly(self) -> Array:
-        """A male's guide is the swarm's best mask. A female's is the male of her rank, and she has no best of her own.
-
-        The best male dances instead, and a female who is no worse than her male flies at random.
-        """
-        xp, couples = self.xp, self.couples
-        wanders = np.concatenate([np.arange(couples) == 0, self.scores[couples:] >= self.scores[:couples]])
-        factors = INERTIA * self.grown, self.pull * ~wanders, wanders * np.repeat([self.dance, self.flight], couples)
-        inertia, pull, reach = xp.asarray(np.array(factors, np.float32)[:, :, None])
-        self.dance *= DANCE_DAMPING
-        self.flight *= FLIGHT_DAMPING
-        males, females = self.masks[:couples], self.masks[couples:]
-        own_best = xp.concatenate([self.own_best, females])
-        guides = xp.concatenate([xp.broadcast_to(self.best, males.shape), males])
-        signed = (masks.view(xp.int8) for masks in (self.masks, own_best, guides))
-        self.velocities = self.fused(accelerated)(
-            self.velocities, inertia, *signed, pull, self._random_rows(self.steps), reach
-        )
-        xp.clip(self.velocities, -TOP_SPEED, TOP_SPEED, out=self.velocities)
-        return self.fused(moved)(self.masks, self.velocities, self._random_rows(self.thresholds))
-
-    def _breed(self) -> Array:
-        """Each couple's two young: first those that take after the male, then the others."""
-        parents = self.masks.reshape(2, self.couples, -1)
-        young = self.fused(crossed)(parents, parents[::-1], self.bits, *self._segments(np.ones(self.couples, bool)))
-        young = young.reshape(self.masks.shape)
         if self.paper:
-            mutants = self.draws.random(self.population) < MUTATION_RATE
-            return self.fused(flipped)(young, self.bits, *self._segments(mutants))
-        return young ^ self._random_rows(self.mutations)  # a long flipped segment wrecks a sparse mask
+            return super().tell(scores)
+        scores = np.array(scores.tolist())
+        leader, self.young = int(scores.argmax()), None
+        if self.mask is None:
+            self.mask, self.score = np.array(self.batch[leader].tolist()), scores[leader]
+            return None
+        gains = np.subtract(scores, self.score, out=np.zeros(len(scores)), where=scores != self.score)
+        if self.is_dance:
+            self._learn(self.mask, gains)
+            self.young = self._mate(gains)
+        is_restless = self.is_dance and self.idle >= RESTLESS * self.dimensions and scores[leader] > -np.inf
+        self.idle += len(scores)
+        if gains[leader] >= 0 or is_restless:
+            flies, bits = self.changes
+            self.mask[bits[flies == leader]] ^= True
+            self.score, self.idle = scores[leader], 0 if gains[leader] else self.idle
+        return None
 
-    def _segments(self, wanted: np.ndarray) -> Array:
-        """The first and the last bit of a random segment for each, or of an empty one."""
-        ends = np.sort(self.draws.integers(self.dimensions, size=(2, len(wanted))), axis=0)
-        return self.xp.asarray(np.where(wanted, ends, -1).astype(np.int32)[:, :, None])
+    def _dance(self, mask: np.ndarray) -> Changes:
+        """A male's bits are likelier where the velocity points away from them. Females try every bit in turn."""
+        draws, held = self.draws, self.start is not None
+        sizes = np.round(self.size * np.exp(draws.uniform(-1, 1, self.population))).clip(1, max(1, len(mask) // 4))
+        self.sizes = sizes.astype(int)
+        flies = np.repeat(np.arange(self.population), self.sizes)
+        wanted = np.where(mask, -self.velocity, self.velocity)
+        odds = np.exp((wanted / (wanted.std() + 1e-9)).clip(-3, 3))
+        if held:  # each bit that goes needs one that comes
+            sides = [self._drawn(odds * side, len(flies)) for side in (mask, ~mask)]
+            return np.tile(flies, 2), np.concatenate(sides)
+        by_males = int(self.sizes[: self.population // 2].sum())
+        while len(self.untried) < len(flies) - by_males:
+            self.untried = np.concatenate([self.untried, draws.permutation(len(mask))])
+        by_females, self.untried = np.split(self.untried, [len(flies) - by_males])
+        return flies, np.concatenate([self._drawn(odds, by_males), by_females])
 
-    def _windows(self, draws: np.ndarray) -> Array:
-        """Overlapping rows of one list of draws. Drawing anew for every bit took longer than the rest of a move."""
-        shape, strides = (WINDOWS, self.dimensions), 2 * draws.strides
-        return self.xp.lib.stride_tricks.as_strided(self.xp.asarray(draws), shape, strides)
+    def _drawn(self, odds: np.ndarray, count: int) -> np.ndarray:
+        """Evenly spaced draws, which repeat a bit as seldom as its odds allow."""
+        running = odds.cumsum()
+        places = (np.arange(count) + self.draws.random()) / count * running[-1]
+        return self.draws.permutation(np.searchsorted(running, places).clip(max=len(odds) - 1))
 
-    def _random_rows(self, windows: Array) -> Array:
-        return windows[self._integers(WINDOWS, self.population)]
+    def _learn(self, mask: np.ndarray, gains: np.ndarray) -> None:
+        """The velocity follows the flies' ranks, and the dance's size those that gained."""
+        (flies, bits), roots = self.changes, np.sqrt(self.sizes)
+        merits = (np.argsort(np.argsort(gains / roots)) / max(len(gains) - 1, 1) - 0.5) / roots
+        self.velocity *= max(1 - FORGETTING * len(bits) / len(mask), 0)
+        self.velocity += np.bincount(bits, merits[flies] * np.where(mask[bits], -1, 1), len(mask))
+        gains, logs = gains.clip(0, 1e300), np.log(self.sizes)
+        if gains.any():
+            self.size *= np.exp(SIZE_RATE * (gains @ logs / gains.sum() - logs.mean()))
+        else:
+            self.size *= (RESTING_SIZE / self.size) ** RESTING_RATE
+        self.size = min(max(self.size, 1), max(RESTING_SIZE, WIDEST_SHARE * len(mask)))
 
-    def _integers(self, end: int, count: int) -> Array:
-        return self.xp.asarray(self.draws.integers(end, size=count))
+    def _mate(self, gains: np.ndarray) -> Changes | None:
+        """The leader's young with all the flies that lost nothing, with the better half of them, and so on.
+
+        Changes that gain alone may lose together, which the smaller broods allow for.
+        """
+        (flies, bits), ranks = self.changes, np.argsort(np.argsort(-gains, kind="stable"))
+        parents = np.unique(np.ceil((gains >= 0).sum() / 2 ** np.arange(BROODS)))
+        order = np.argsort(ranks[flies], kind="stable")
+        order = order[~np.isin(bits[order], bits[ranks[flies] == 0])]  # the swarm's mask is about to take those
+        young, taken = np.nonzero(ranks[flies[order]] < parents[parents > 1, None])
+        return (young, bits[order[taken]]) if len(young) else None

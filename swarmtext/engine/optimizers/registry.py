@@ -13,6 +13,7 @@ MASK_OPTIMIZERS = {
 }
 POINT_OPTIMIZERS = {
     "ifoa": "ifoa:ImprovedFruitFly",
+    "mayfly": "real_mayfly:RealMayfly",
     "foa": "foa:FruitFly",
     "pso": "particle_swarm:ParticleSwarm",
     "beetle": "beetle:BeetleAntennae",
