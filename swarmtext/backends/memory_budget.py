@@ -180,6 +180,12 @@ def check_population(population: int, shape: tuple[int, int], backend: "Backend"
     _require(what, population * needed, backend.free_memory(), "Choose a smaller population.")
 
 
+def check_subsets(population: int, size: int, backend: "Backend") -> None:
+    """Each candidate has a float64 matrix among its columns, and the solver's copy of it."""
+    what = f"A population of {population:,} on {size:,} features"
+    _require(what, 16 * population * size**2, backend.free_memory(), "Choose a smaller population.")
+
+
 def check_dense_kmeans(shape: tuple[int, int], backend: "Backend", remedy: str) -> None:
     documents, terms = shape
     what = f"The paper's K-means++ on {documents:,} documents and {terms:,} terms"

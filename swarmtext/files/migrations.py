@@ -46,7 +46,7 @@ def from_format_1(state: State) -> State:
 def _analyzer(analyzer: State) -> State:
     segmenter, stop_list = ("jieba", "stopwordsiso") if analyzer["paper"] else ("rjieba", "function words")
     added: State = {"any_script": False, "strips_markup": False, "boilerplate": [], "function_words": []}
-    return analyzer | added | {"segmenter": segmenter, "stop_list": stop_list}
+    return analyzer | added | {"segmenter": segmenter, "stemmer": "snowball", "stop_list": stop_list}
 
 
 def _encoder(source: str) -> State:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from swarmtext.backends import prediction_backend
 from swarmtext.errors import InputError
-from swarmtext.files.model_file import model_path, read_model
-from swarmtext.jobs.topic_names import with_listed_names
+from swarmtext.files.model_file import MODEL_NAME, model_path, read_model
+from swarmtext.jobs.topic_names import summary_in, with_listed_names
 from swarmtext.routing.model import Router, load_router
 from swarmtext.text.documents import Documents
 from swarmtext.topics.model import Topics, load_topics
@@ -33,12 +33,13 @@ def load_named(path: str | Path) -> Model:
 
 
 def load(path: str | Path) -> "SwarmClassifier | SwarmClusterer":
-    """A fitted estimator, from a model file or from the folder of a `train` or `cluster` run."""
+    """A fitted estimator, from a model file or from the folder of a run, whose summary.json becomes `summary_`."""
     from swarmtext.routing.estimators import SwarmClassifier
     from swarmtext.topics.estimators import SwarmClusterer
 
-    model = load_named(path)
-    return SwarmClassifier.from_model(model) if isinstance(model, Router) else SwarmClusterer.from_model(model)
+    model, file = load_named(path), model_path(path)
+    summary = read_model(path).get("summary") or (summary_in(file.parent) if file.name == MODEL_NAME else None)
+    return (SwarmClassifier if isinstance(model, Router) else SwarmClusterer).from_model(model, summary)
 
 
 class Predictor:

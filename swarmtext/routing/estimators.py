@@ -13,6 +13,7 @@ from swarmtext.backends import choose_backend
 from swarmtext.engine.settings import given_options
 from swarmtext.engine.watch import Watch
 from swarmtext.files.label_scheme import ONE_CLASS
+from swarmtext.routing.confidence import probabilities
 from swarmtext.routing.given_labels import joined_labels, split_labels
 from swarmtext.routing.model import Router, Routing
 from swarmtext.routing.preparation import check_one_kind, document_labels, encode_labels, group_pairs, row_weights
@@ -109,7 +110,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator, TuningOptions):
         labels = encode_labels(used, y[used], weights=weights[used])
         # Distances are taken in float32, where a large common offset would swamp them.
         self._centre = None if sparse.issparse(X) else X.mean(axis=0)
-        fit, search = fit_svm(self._as_view(X), labels, grouped, settings, watch or Watch())
+        fit, search, self._inverse_temperature = fit_svm(self._as_view(X), labels, grouped, settings, watch or Watch())
         self._svm, self.classes_, self.method_ = fit.svm, labels.names, fit.method
         self.history_, self.trials_, self.best_params_ = search.history, search.trials, search.parameters.scalars()
         return self
@@ -122,6 +123,10 @@ class SwarmSVC(ClassifierMixin, BaseEstimator, TuningOptions):
     def predict(self, X: Any) -> np.ndarray:
         winners = self._values(X).argmax(axis=1)
         return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A softmax of the decision values, calibrated on held-out rows. The likeliest class is the predicted one."""
+        return probabilities(self._values(X), self._inverse_temperature)
 
     def _values(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -160,8 +160,8 @@ class Router:
             explanations.append([spelling[key] for size, key in sorted(pairs, reverse=True)[:_WORDS_SHOWN] if size > 0])
         return explanations
 
-    def save(self, path: str | Path) -> None:
-        write_model(path, schema.dump(SCHEMA, self))
+    def save(self, path: str | Path, summary: dict[str, Any] | None = None) -> None:
+        write_model(path, schema.dump(SCHEMA, self) | {"summary": summary})
 
 
 _BY_CLASS, _BY_PROBLEM = ArrayOf("f", "classes"), ArrayOf("f", "problems")

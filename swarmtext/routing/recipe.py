@@ -100,8 +100,8 @@ def fit_router(
 
 def fit_svm(
     matrix: Array, labels: Labels, grouped: np.ndarray, settings: RouterSettings, watch: Watch
-) -> tuple[Fit, Tuned]:
-    """The tuning and the final fit alone, for a float32 matrix of the caller's. Equal rows stay in one fold."""
+) -> tuple[Fit, Tuned, float]:
+    """The fit, its tuning and an inverse temperature, for a caller's float32 matrix. Equal rows stay in one fold."""
     watch = watch.tied_to(settings, matrix, labels.classes, labels.weights, grouped)
     signatures = matrix @ np.random.default_rng(0).random(matrix.shape[1])
     groups = connected_groups(len(signatures), equal_pairs(signatures), grouped)
@@ -113,4 +113,4 @@ def fit_svm(
     space = replace(space, profiles=False, typical_distance=rows.typical_distance, gamma_range=gamma_range)
     training = plan_training(rows, replace(settings.tuning, space=space), watch)
     search = training.tune()
-    return training.fit(search.parameters), search
+    return training.fit(search.parameters), search, training.inverse_temperature(search.parameters)

@@ -8,6 +8,7 @@ import numpy as np
 
 from swarmtext.backends import memory_budget
 from swarmtext.engine.watch import Watch
+from swarmtext.routing.confidence import fit_inverse_temperature
 from swarmtext.routing.cues import Cues, second_opinion
 from swarmtext.routing.fitness import Fitness, large_classes
 from swarmtext.routing.fitters import Fit, Fitter, KernelFitter, LinearFitter, ProfilesOnly, nearly_linear
@@ -89,10 +90,21 @@ class Training:
         self, parameters: Parameters, near: Nearness, copies: np.ndarray, judge_weights: np.ndarray
     ) -> tuple[Judge, Novelty]:
         """For these settings, from as many folds as hold enough rows."""
-        folds = np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
+        folds = self._calibration_folds()
         evidence, scored = self._evidence(parameters, folds, near), np.isin(self.fold, folds)
         novelty = fit_novelty(evidence.values, evidence.near, copies[scored], self.rows.stands_for[scored])
         return replace(self._judge(evidence), weights=judge_weights), novelty
+
+    def inverse_temperature(self, parameters: Parameters) -> float:
+        """For a softmax of the SVM's values alone. With no rows to hold out, it is one."""
+        folds = self._calibration_folds()
+        if not self.fold.any():
+            return 1.0
+        values = self.fitter.held_out(parameters, self.fold, folds)
+        return fit_inverse_temperature(values, self.rows.classes[np.isin(self.fold, folds)])
+
+    def _calibration_folds(self) -> np.ndarray:
+        return np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
 
     @cached_property
     def _profile_values(self) -> np.ndarray | None:

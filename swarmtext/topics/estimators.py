@@ -1,10 +1,12 @@
 """The scikit-learn estimators for unlabelled rows. They check their input and call the recipe."""
 
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from swarmtext.engine.settings import given_options
@@ -14,6 +16,7 @@ from swarmtext.text.documents import as_documents
 from swarmtext.text.estimator import TextEstimator
 from swarmtext.topics.continuation import continue_topics
 from swarmtext.topics.incidents import incident_ranks
+from swarmtext.topics.labelled_selection import select_for_label
 from swarmtext.topics.model import Assignment, Topics
 from swarmtext.topics.recipe import fit_topics, select_columns
 from swarmtext.topics.reporters import Reporters
@@ -74,10 +77,17 @@ class SwarmClusterer(ClusterMixin, TextEstimator, TopicOptions):
         return self.model_.assign(documents, backend)
 
 
-class MayflySelector(SelectorMixin, BaseEstimator, SelectionOptions):
-    """Selects, without labels, the columns of a document-term matrix that set its topics apart.
+@dataclass(eq=False, repr=False)
+class _SelectorOptions(SelectionOptions):
+    n_features: int | None = field(default=None, kw_only=True)
 
-    `X` holds term weights such as TF-IDF, dense or sparse. By default a quarter of the columns is kept. With
+
+class MayflySelector(SelectorMixin, BaseEstimator, _SelectorOptions):
+    """Selects columns of a dense or sparse matrix: for a label, or those that set a corpus's topics apart.
+
+    With `n_features`, it selects that many columns of any numbers, which together best predict the classes `y`.
+
+    Without it, `X` holds term weights such as TF-IDF, and `y` is ignored. A quarter of the columns is kept. With
     `preset="paper"` the search maximises MAD from random masks, and keeps as many as it ends with.
     `n_clusters` is the number of topics to expect; the other settings are those of `SwarmClusterer`.
 
@@ -85,10 +95,17 @@ class MayflySelector(SelectorMixin, BaseEstimator, SelectionOptions):
     """
 
     def fit(self, X: Any, y: Any = None, watch: Watch | None = None) -> Self:
-        settings = topic_settings(TopicOptions(**given_options(self, SelectionOptions)))
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, ensure_min_samples=2, ensure_min_features=2)
-        check_non_negative(X, type(self).__name__)
-        self.support_, search = select_columns(X, settings, watch or Watch())
+        settings, watch = topic_settings(TopicOptions(**given_options(self, SelectionOptions))), watch or Watch()
+        checks = {"accept_sparse": "csr", "ensure_min_samples": 2}
+        if self.n_features is None:
+            X = validate_data(self, X, dtype=np.float32, ensure_min_features=2, **checks)
+            check_non_negative(X, type(self).__name__)
+            self.support_, search = select_columns(X, settings, watch)
+        else:
+            X, y = validate_data(self, X, y, dtype=np.float64, **checks)
+            check_classification_targets(y)
+            classes = np.unique(y, return_inverse=True)[1]
+            self.support_, search = select_for_label(X, classes, self.n_features, settings, watch)
         self.fitness_, self.history_ = search.score, search.history
         return self
 
@@ -98,6 +115,7 @@ class MayflySelector(SelectorMixin, BaseEstimator, SelectionOptions):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse, tags.input_tags.positive_only = True, True
+        tags.input_tags.sparse, tags.input_tags.positive_only = True, self.n_features is None
+        tags.target_tags.required = self.n_features is not None
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

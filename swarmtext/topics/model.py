@@ -193,8 +193,8 @@ class Topics:
         names, reasons = np.array([*self.names, ""], object), np.array(_REASONS, object)
         return Assignment(clusters, names[clusters].tolist(), reasons[fits].tolist())
 
-    def save(self, path: str | Path) -> None:
-        write_model(path, schema.dump(SCHEMA, self))
+    def save(self, path: str | Path, summary: dict[str, Any] | None = None) -> None:
+        write_model(path, schema.dump(SCHEMA, self) | {"summary": summary})
 
 
 SCHEMA = Struct(

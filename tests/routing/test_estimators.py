@@ -229,3 +229,13 @@ def test_a_dominant_group_is_named_and_accuses_no_label():
 def test_the_paper_preset_tunes_for_precision_unless_told_otherwise(metric, used):
     model = SwarmClassifier(preset="paper", metric=metric, **QUICK).fit(*topical(40))
     assert model.summary_["settings"]["metric"] == used
+
+
+def test_the_svms_probabilities_are_calibrated_and_agree_with_its_answers():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=3000)
+    X = rng.standard_normal((3000, 2)) + 1.2 * np.eye(3)[y, :2]
+    model = SwarmSVC(population=4, iterations=2, backend="cpu").fit(X[:500], y[:500])
+    chances, predicted = model.predict_proba(X[500:]), model.predict(X[500:])
+    assert (chances.argmax(axis=1) == predicted).all()
+    assert chances.max(axis=1).mean() == pytest.approx(np.mean(predicted == y[500:]), abs=0.05)
