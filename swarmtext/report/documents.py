@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -32,6 +33,7 @@ def page_documents(
     shown = [strip_html(texts[row]) if is_cleaned else texts[row] for row in rows]
     has_han = any(not text.isascii() and HAN.search(text) for text in shown)
     return {
+        "id": uuid4().hex,  # for the browser's storage: a later run with equal results must not inherit the edits
         "columns": {name: [own[row] for row in rows] for name, own in columns.items() if own} | {"text": shown},
         "total": sum(map(bool, texts)),
         "traditional": _traditional() if has_han else [],

@@ -143,3 +143,32 @@ def test_a_matrix_of_77_classes_stays_legible(page, show, router_result):
     assert all(below["top"] - above["top"] >= 10 for above, below in zip(rows, rows[1:], strict=False))
     page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_edits_belong_to_one_report(page, show, topics_result, router_result):
+    for _ in range(2):
+        show(topics_report(*topics_result(TEXTS, ["parcel", "扣费"])))
+        assert page.input_value("#names [data-topic='0']") == ""
+        page.fill("#names [data-topic='0']", "Parcels")
+        show(router_report(*router_result(["a", "b"])))
+        assert page.inner_text("#corrected") == "Corrected: 0"
+        page.click("#doubted button")
+
+
+def test_two_tabs_of_a_report_lose_no_edit(browser, topics_result, router_result, tmp_path):
+    with browser.new_context(locale="en") as context:
+        first, second = context.new_page(), context.new_page()
+
+        def open_twice(html):
+            (path := tmp_path / "report.html").write_text(html, encoding="utf-8")
+            first.goto(path.as_uri())
+            second.goto(path.as_uri())
+
+        open_twice(topics_report(*topics_result(TEXTS, ["parcel", "扣费"])))
+        first.fill("#names [data-topic='0']", "Parcels")
+        expect(second.locator("#names [data-topic='0']")).to_have_value("Parcels")
+        open_twice(router_report(*router_result(["a", "b"])))
+        first.click("#doubted li:first-child button")
+        expect(second.locator("#corrected")).to_have_text("Corrected: 1")
+        second.click("#doubted li:last-child button")
+        expect(first.locator("#corrected")).to_have_text("Corrected: 2")

@@ -38,6 +38,10 @@ function remember(key, value) {
   try { localStorage.setItem(`swarmtext ${key}`, JSON.stringify(value)); } catch {}
 }
 
+function onOtherTab(key, handle) {
+  addEventListener("storage", (event) => event.key === `swarmtext ${key}` && event.newValue && handle(JSON.parse(event.newValue)));
+}
+
 function download(name, blob) {
   const link = element("a", { href: URL.createObjectURL(blob), download: name });
   link.click();

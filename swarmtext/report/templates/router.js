@@ -1,7 +1,6 @@
 {% include "documents.js" %}
 
-const STORE = `labels ${data.files} ${data.total} ${data.suspects.slice(0, 50).map((at) => [columns.row[at], columns.confidence[at]])}`;
-const decided = recall(STORE) ?? {};  // a label for each suspect that has been looked at
+let decided = recall(data.id) ?? {};  // a label for each suspect that has been looked at
 const has = (label, name) => (data.several ? label.split("; ").includes(name) : label === name);
 
 const kind = {
@@ -35,7 +34,7 @@ function suspectItem(at) {
   }
   function decide(label) {
     label ? (decided[at] = label) : delete decided[at];
-    remember(STORE, decided);
+    remember(data.id, decided);
     show();
     countCorrections();
   }
@@ -52,14 +51,21 @@ function countCorrections() {
   byId("corrected").textContent = _("Corrected: {count}", { count: corrected().length });
 }
 
+function drawSuspects() {
+  byId("labels").replaceChildren(...[...new Set(columns.label)].sort().map((value) => element("option", { value })));
+  fill(byId("doubted"), data.suspects, suspectItem, 4 * AT_ONCE);
+  countCorrections();
+}
+
 on("click", "#save-corrections", () => saveTable("corrections.csv", [
   ["file", "row", "label", "text", "listed_as"],
   ...corrected().map((at) => [data.files[columns.file[at]], columns.row[at], decided[at], data.typed[at] ?? columns.text[at], columns.label[at]]),
 ]));
+onOtherTab(data.id, (theirs) => {
+  decided = theirs;
+  drawSuspects();
+});
 start(() => {
   drawList();
-  if (!data.suspects.length) return;
-  byId("labels").replaceChildren(...[...new Set(columns.label)].sort().map((value) => element("option", { value })));
-  fill(byId("doubted"), data.suspects, suspectItem, 4 * AT_ONCE);
-  countCorrections();
+  if (data.suspects.length) drawSuspects();
 });

@@ -1,7 +1,6 @@
 {% include "documents.js" %}
 
-const STORE = `names ${data.topics.map(({ name, size, keywords }) => [name, size, keywords[0]])}`;
-const names = recall(STORE) ?? data.topics.map(({ name }) => name);
+let names = recall(data.id) ?? data.topics.map(({ name }) => name);
 const nameOf = (topic) => names[topic] || data.topics[topic]?.keywords.slice(0, 3).join(", ");
 const captionOf = (topic) => (topic < 0 ? _("Fit no topic") : `${topic} ${nameOf(topic) ?? ""}`);
 
@@ -20,7 +19,7 @@ const kind = {
 function drawNames() {
   for (const place of document.querySelectorAll("[data-name]")) place.textContent = nameOf(place.dataset.name);
   document.querySelectorAll("#names .typed").forEach((field, topic) => {
-    if (field !== document.activeElement) field.value = names[topic];
+    if (field.value.trim() !== names[topic]) field.value = names[topic];
     const others = [...names.keys()].filter((other) => other !== topic && names[topic] && names[other] === names[topic]);
     field.nextSibling.textContent = others.length ? _("Merged with {topics}", { topics: others.join(", ") }) : "";
   });
@@ -28,7 +27,7 @@ function drawNames() {
 
 function rename(topics, name) {
   for (const topic of topics) names[topic] = name.trim();
-  remember(STORE, names);
+  remember(data.id, names);
   drawNames();
 }
 
@@ -48,6 +47,10 @@ on("pointerover", "#page", (page, { target }) => {
   const at = target.matches("#map circle") ? data.dots[[...page.querySelectorAll("#map circle")].indexOf(target)] : -1;
   byId("pointed").hidden = at < 0;
   if (at >= 0) byId("pointed").textContent = `${captionOf(columns.topic[at])}: ${columns.text[at].slice(0, 300)}`;
+});
+onOtherTab(data.id, (theirs) => {
+  names = theirs;
+  drawNames();
 });
 start(() => {
   drawNames();
