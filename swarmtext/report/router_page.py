@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import count
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,11 +66,19 @@ def _data(summary: Summary, rows: LabelledRows, suspects: Sequence[int]) -> dict
     listed = {places[row]: rows.texts[row] for row in suspects if row in places}
     return data | {
         "files": files,
+        "corrections": _corrections_name(summary["inputs"]),
         "several": "micro_f1" in summary["scores"],
         "suspects": list(listed),
         # A correction is matched to its row by the text as it was typed.
         "typed": {place: text for place, text in listed.items() if text != data["columns"]["text"][place]},
     }
+
+
+def _corrections_name(inputs: Sequence[str]) -> str:
+    """Not an input's name, or saving this round's corrections would replace the last round's."""
+    taken = {PurePath(path).name.casefold() for path in inputs}
+    names = (f"corrections-{number}.csv" if number > 1 else "corrections.csv" for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 def _confusion(scores: Summary) -> dict[str, Any] | None:

@@ -57,7 +57,7 @@ function drawSuspects() {
   countCorrections();
 }
 
-on("click", "#save-corrections", () => saveTable("corrections.csv", [
+on("click", "#save-corrections", () => saveTable(data.corrections, [
   ["file", "row", "label", "text", "listed_as"],
   ...corrected().map((at) => [data.files[columns.file[at]], columns.row[at], decided[at], data.typed[at] ?? columns.text[at], columns.label[at]]),
 ]));
