@@ -78,6 +78,8 @@ def _data(summary: Summary, rows: ClusteredRows, topics: np.ndarray, dots: np.nd
     first = [row for incident in incidents[:MOST_INCIDENTS] for row in incident["rows"][:_ROWS_AN_INCIDENT]]
     held = held_rows(rows.texts, [*first, *dots.tolist()])
     columns = {"row": rows.rows, "date": rows.dates, "topic": topics.tolist(), "incident": ranks.tolist()}
+    if (topics != rows.clusters)[rows.fits].any():  # merged topics are listed as one, but each keeps its number
+        columns["cluster"] = np.where(rows.fits, rows.clusters, -1).tolist()
     return page_documents(rows.texts, held, columns, bool(summary.get("cleaning"))) | {
         "dots": np.where(np.isin(dots, held), np.searchsorted(held, dots), -1).tolist(),
         "topics": [

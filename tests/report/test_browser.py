@@ -181,3 +181,18 @@ def test_a_second_round_of_corrections_has_another_name(page, show, router_resul
     with page.expect_download() as saving:
         page.click("text=Save corrections-2.csv")
     assert saving.value.suggested_filename == "corrections-2.csv"
+
+
+def test_merged_topics_are_those_of_the_commands_and_keep_their_numbers(page, show, topics_result):
+    summary, *rest = topics_result(TEXTS, ["parcel", "扣费", "lost"])
+    summary["clusters"][0]["name"] = summary["clusters"][2]["name"] = "Late post"
+    show(topics_report(summary, *rest))
+    page.click("#sizes a")
+    with page.expect_download() as saving:
+        page.click("#download")
+    with saving.value.path().open(encoding="utf-8-sig", newline="") as file:
+        assert [row["topic"] for row in csv.DictReader(file)] == ["0", "2", "0"]
+    page.fill("#names [data-topic='1']", "late  Post")
+    assert "Merged with 0, 2" in page.inner_text("#names")
+    page.fill("#names [data-topic='0']", "Parcels")
+    assert "Parcels" in page.inner_text(".figures")

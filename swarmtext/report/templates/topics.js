@@ -3,12 +3,15 @@
 let names = recall(data.id) ?? data.topics.map(({ name }) => name);
 const nameOf = (topic) => names[topic] || data.topics[topic]?.keywords.slice(0, 3).join(", ");
 const captionOf = (topic) => (topic < 0 ? _("Fit no topic") : `${topic} ${nameOf(topic) ?? ""}`);
+const numbers = columns.cluster ?? columns.topic;
+// The commands merge names that differ only by spaces, case or width.
+const keyOf = (topic) => (names[topic] || String(topic)).normalize("NFKC").toLowerCase().replace(/\s/g, "");
 
 const kind = {
   by: "topic",
   header: ["row", "date", "topic", "name", "incident", "text"],
-  cells: (at) => [columns.row[at], columns.date?.[at], columns.topic[at] < 0 ? "" : columns.topic[at], names[columns.topic[at]], columns.incident[at] || "", columns.text[at]],
-  facts: (at) => [captionOf(columns.topic[at]), columns.incident[at] && kind.describe("incident", columns.incident[at])],
+  cells: (at) => [columns.row[at], columns.date?.[at], numbers[at] < 0 ? "" : numbers[at], names[numbers[at]], columns.incident[at] || "", columns.text[at]],
+  facts: (at) => [captionOf(numbers[at]), columns.incident[at] && kind.describe("incident", columns.incident[at])],
   describe: (name, value) => (name === "topic" ? captionOf(value) : name === "incident" ? _("Incident {rank}", { rank: String(value) }) : name === "fits" && _("All topics")),
   test: (name) => (name === "fits" ? (at) => columns.topic[at] >= 0 : null),
   highlight(matches) {
@@ -17,10 +20,11 @@ const kind = {
 };
 
 function drawNames() {
+  const keys = [...names.keys()].map(keyOf);
   for (const place of document.querySelectorAll("[data-name]")) place.textContent = nameOf(place.dataset.name);
   document.querySelectorAll("#names .typed").forEach((field, topic) => {
     if (field.value.trim() !== names[topic]) field.value = names[topic];
-    const others = [...names.keys()].filter((other) => other !== topic && names[topic] && names[other] === names[topic]);
+    const others = [...keys.keys()].filter((other) => other !== topic && keys[other] === keys[topic]);
     field.nextSibling.textContent = others.length ? _("Merged with {topics}", { topics: others.join(", ") }) : "";
   });
 }
