@@ -1,5 +1,6 @@
 """The report of `cluster`."""
 
+from calendar import monthrange
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from functools import partial
@@ -118,6 +119,6 @@ def _latest_periods(by_period: Summary | None, topics: Sequence[Summary]) -> dic
 def _days(period: str, unit: str) -> str:
     """The part of a link that picks the period's documents."""
     if unit == "month":
-        return f"from={period}-01&to={period}-31"
+        return f"from={period}-01&to={period}-{monthrange(int(period[:-3]), int(period[-2:]))[1]}"
     first = date.fromisoformat(period)
     return f"from={period}&to={first + min(timedelta(6 * (unit == 'week')), date.max - first)}"

@@ -36,6 +36,7 @@ def test_search_reads_texts_as_the_commands_do(page, show, topics_result):
         "late parcel": [4],
     }
     searches |= {"late + parcel": [0, 4], '"parcel is" my': [0], "can't": [3, 4], "(again?": [2], "wifi": [3], ".*": []}
+    searches |= {"电梯+扣费": [1], "电梯＋ 扣费": [1], "late+parcel": [0, 4]}
     for query, rows in searches.items():
         page.fill("#query", query)
         assert listed(page, len(rows)) == [TEXTS[row] for row in rows]
@@ -196,3 +197,9 @@ def test_merged_topics_are_those_of_the_commands_and_keep_their_numbers(page, sh
     assert "Merged with 0, 2" in page.inner_text("#names")
     page.fill("#names [data-topic='0']", "Parcels")
     assert "Parcels" in page.inner_text(".figures")
+
+
+def test_a_periods_list_names_both_its_ends(page, show, topics_result):
+    show(topics_report(*topics_result(TEXTS, ["parcel", "扣费"])))
+    page.locator("#months a").last.click()
+    assert "2025-02-01 to 2025-02-28" in page.inner_text("#filters")

@@ -66,7 +66,8 @@ function drawList() {
   byId("count").textContent = !matches ? "" : held === data.total ? _("{count} found", { count })
     : _("{count} found in this page's sample of {held} documents, out of {total}", { count, held, total: data.total });
   const chosen = [...filters].map(([name, value]) => [{ [name]: null }, kind.describe(name, value)]);
-  if (filters.has("from")) chosen.push([{ from: null, to: null }, filters.get("to") > filters.get("from") ? _("From {date}", { date: filters.get("from") }) : filters.get("from")]);
+  const [low, high] = [filters.get("from"), filters.get("to")];
+  if (low) chosen.push([{ from: null, to: null }, high > low ? _("{low} to {high}", { low, high }) : low]);
   byId("filters").replaceChildren(...chosen.filter(([, words]) => words).map(([undo, words]) => linkTo(undo, `${words} ✕`)));
   for (const at of filters.has(kind.by) ? [] : found) hits.set(columns[kind.by][at], (hits.get(columns[kind.by][at]) ?? 0) + 1);
   byId("hits").replaceChildren(...[...hits].sort((a, b) => b[1] - a[1]).map(([value, size]) => (

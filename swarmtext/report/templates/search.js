@@ -12,7 +12,7 @@ function fold(text) {
 
 // Words are one phrase. Quotes, a plus, or a space beside a Chinese character part two phrases that must both occur.
 function phrasesOf(query) {
-  const parts = fold(query).split(/["“”]| \+ |(?<=\p{sc=Han}) | (?=\p{sc=Han})/u);
+  const parts = fold(query).split(/["“”]| \+ |(?<=\p{L}) ?\+ ?(?=\p{L})|(?<=\p{sc=Han}) | (?=\p{sc=Han})/u);
   return parts.map((part) => part.trim()).filter(Boolean).map((text) => ({ text, isWord: SPACED.test(text[0]) }));
 }
 
