@@ -203,3 +203,10 @@ def test_a_periods_list_names_both_its_ends(page, show, topics_result):
     show(topics_report(*topics_result(TEXTS, ["parcel", "扣费"])))
     page.locator("#months a").last.click()
     assert "2025-02-01 to 2025-02-28" in page.inner_text("#filters")
+
+
+def test_a_latest_period_with_nothing_routed_has_no_precision(page, show, router_result):
+    summary, *rest = router_result(["a", "b"])
+    summary["latest_period"]["routed"] = {"coverage": 0.0, "precision": None}
+    show(router_report(summary, *rest))
+    assert "not confident enough" in page.inner_text("#coverage .short")
