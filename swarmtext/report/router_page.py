@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +75,7 @@ def _data(summary: Summary, rows: LabelledRows, suspects: Sequence[int]) -> dict
 
 def _corrections_name(inputs: Sequence[str]) -> str:
     """Not an input's name, or saving this round's corrections would replace the last round's."""
-    taken = {PurePath(path).name.casefold() for path in inputs}
+    taken = set(map(str.casefold, inputs))
     names = (f"corrections-{number}.csv" if number > 1 else "corrections.csv" for number in count(1))
     return next(name for name in names if name not in taken)
 

@@ -177,7 +177,7 @@ def test_two_tabs_of_a_report_lose_no_edit(browser, topics_result, router_result
 
 def test_a_second_round_of_corrections_has_another_name(page, show, router_result):
     summary, *rest = router_result(["a", "b"])
-    show(router_report(summary | {"inputs": ["a.csv", "fixes/corrections.csv"]}, *rest))
+    show(router_report(summary | {"inputs": ["a.csv", "Corrections.csv"]}, *rest))
     page.click("#doubted button")
     with page.expect_download() as saving:
         page.click("text=Save corrections-2.csv")
