@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from swarmtext.report import documents
+from swarmtext.report.charts import bar_chart
+from swarmtext.report.comparison import Figure, html_report
 from swarmtext.report.router_page import router_report
 from swarmtext.report.topics_page import topics_report
 
@@ -210,3 +212,20 @@ def test_a_latest_period_with_nothing_routed_has_no_precision(page, show, router
     summary["latest_period"]["routed"] = {"coverage": 0.0, "precision": None}
     show(router_report(summary, *rest))
     assert "not confident enough" in page.inner_text("#coverage .short")
+
+
+def test_a_comparisons_wide_charts_are_whole_and_its_names_unbroken(page, show):
+    methods = {f"method {number}": [0.5] * 9 for number in range(7)}
+    figures = [Figure("", "", bar_chart(list("abcdefghi"), methods))] * 2
+    entry = {"corpus": "a", "protocol": "nested", "label": "劳动和社会保障", "rows": 9, "precision": 1, "recall": 1}
+    summary = dict.fromkeys(("compared", "preset", "population", "seeds", "backend", "evaluations"), 1)
+    summary |= {"best": [], "means": [], "tests": [], "notes": [], "classes": [entry | {"method": m} for m in methods]}
+    show(html_report(summary, lambda: figures))
+    assert page.locator(".chart .scroll").first.evaluate("part => part.scrollWidth <= part.clientWidth")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.locator("tbody th").bounding_box()["width"] > 7 * 14
+
+
+def test_without_texts_no_number_looks_like_a_link(page, show, topics_result):
+    show(topics_report(*topics_result([""] * 4, ["a", "b"])))
+    assert page.locator(".figures a").first.evaluate("link => getComputedStyle(link).textDecorationLine") == "none"
