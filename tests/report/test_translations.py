@@ -65,7 +65,7 @@ def test_a_message_is_english_until_a_page_asks_and_users_words_stay():
     message = translatable("Rows left out ({reason}): {count:,}.", reason=translatable("no text"), count=1200)
     assert message == "Rows left out (no text): 1,200."
     with speaking("zh-Hans"):
-        assert translated(message) == "未使用的行（没有文本）：1,200。" and translated("no text") == "no text"
+        assert translated(message) == "有 1,200 行未使用（没有文本）。" and translated("no text") == "no text"
 
 
 if __name__ == "__main__":
