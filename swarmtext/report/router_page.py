@@ -65,7 +65,7 @@ def _data(summary: Summary, rows: LabelledRows, suspects: Sequence[int]) -> dict
     listed = {places[row]: rows.texts[row] for row in suspects if row in places}
     return data | {
         "files": files,
-        "corrections": _corrections_name(summary["inputs"]),
+        "corrections": _corrections_name(summary.get("inputs", ())),
         "several": "micro_f1" in summary["scores"],
         "suspects": list(listed),
         # A correction is matched to its row by the text as it was typed.
