@@ -140,7 +140,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder, results = options.keep or Path(scratch), {}
         folder.mkdir(parents=True, exist_ok=True)
-        for name, seed, method in product(options.corpora, SEEDS, options.methods):
+        for seed, name, method in product(SEEDS, options.corpora, options.methods):
             path = folder / f"{method} on {name} {seed}.json"
             if not path.exists() and not options.report and (method, name) != ("SetFit", LONG):
                 path.write_text(json.dumps(run_alone(method, name, seed)))
