@@ -15,8 +15,6 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, KFold, train_test_split
 from sklearn.svm import LinearSVC
 
-from swarmtext.text.encoder import Encoder
-
 HAN = re.compile("[\u4e00-\u9fff]")
 STRENGTHS = [0.1, 0.3, 1, 3, 10]
 
@@ -59,6 +57,8 @@ def linear_svc(train, labels, test, seed, characters=False):
 
 
 def encoder_with_regression(train, labels, test, seed, encode=None):
+    from swarmtext.text.encoder import Encoder  # linear_svc.py is timed, and must not pay for it
+
     encode = encode or Encoder(encoder_for(train)).encode
     return tuned(LogisticRegression(max_iter=300), [1, 10, 100], encode(train), labels, seed).predict(encode(test))
 

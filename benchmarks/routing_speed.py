@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from corpora import load, path_of
-from figures import Figure, command, isolated, seconds, swarmtext
+from figures import Figure, Measure, command, isolated, seconds, swarmtext
 from joblib import cpu_count, parallel_config
 from routing_peers import linear_svc
 from scipy import sparse
@@ -23,6 +23,8 @@ from swarmtext.text.documents import Texts
 CORPORA = ["fudan5", "complaints-zh", "dmoz-health", "banking77-train"]
 PREDICTED, MODEL_ROWS, PREDICTED_ROWS = ["complaints-zh", "banking77-train"], 3000, 2000
 LARGE = "shopping-zh"
+USUAL = dict.fromkeys(["complaints-zh", "dmoz-health", "it-tickets", "banking77-train"]) | {"thucnews-titles": 8000}
+KERNEL_ROWS = 16_000
 
 
 def against_optuna():
@@ -37,6 +39,26 @@ def against_optuna():
             search = float((folder / "search-seconds").read_text())
         peer = peer._replace(seconds=peer.seconds + search * (trials / timed - 1))
         yield Figure(f"`train` {name}, {trials} trials", ours, f"jieba, `SVC`, Optuna; scaled from {timed}", peer, 30)
+
+
+def against_a_script():
+    """Whole processes on one file. The script is timed with and without workers, and the faster counts."""
+    times = []
+    with tempfile.TemporaryDirectory() as scratch:
+        data, script = Path(scratch, "data.csv"), Path(__file__).with_name("linear_svc.py")
+
+        def train(name, rows):
+            write_table(data, ["text", "label"], zip(*map(list, load(name, rows)), strict=True))
+            return swarmtext("train", data, "--out", Path(scratch, name))
+
+        for name, rows in USUAL.items():
+            ours = train(name, rows)
+            peer = min(command(script, data, Path(scratch, "model"), workers) for workers in (1, -1))
+            times.append([ours.seconds, peer.seconds])
+            yield Figure(f"`train` {name}", ours, "Tuned `LinearSVC`, words", peer)
+        ours, peer = (Measure(mean, 0) for mean in np.exp(np.log(times).mean(axis=0)))
+        yield Figure("Geometric mean", ours, "", peer, 1)
+        yield Figure(f"`train` {KERNEL_ROWS:,} rows of {LARGE}", train(LARGE, KERNEL_ROWS), most_gigabytes=2.3)
 
 
 def against_linear_svc():

@@ -45,6 +45,7 @@ def main():
         "stages": stages.by_stage,
         "trials": svm_trials.against_scikit_learn,
         "train": routing_speed.against_optuna,
+        "linear": routing_speed.against_a_script,
         "predict": routing_speed.against_predict,
         "cluster": clustering_speed.against_sib,
         "selection": clustering_speed.against_mealpy,
