@@ -35,7 +35,7 @@ from swarmtext.text.settings import TextOptions, resolve_text
 
 FOUR = ["complaints-zh", "cfpb", "dmoz-health", "thucnews-titles"]
 OTHERS = ["banking77-train", "it-tickets", "shopping-zh"]
-CONFIRMATION = ["fudan5", "wap", "tr41", "oh15"]  # these played no part in any choice
+CONFIRMATION = ["fudan5", "wap", "tr41", "oh15"]  # these played no part in the design of the guesses or the choice
 SIZES, HEADLINE, ROUND, PRECISION = [50, 100, 200, 400, 800], 200, 25, 0.9
 POOL_ROWS, NEW_ROWS, RELEASE = 3000, 1500, "6e81a5d"
 OURS, RELEASED = "suggested", "0.2.0, random"

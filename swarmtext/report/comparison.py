@@ -47,7 +47,13 @@ def measure_title(measure: str) -> str:
 
 
 def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
+    return (
+        "-"
+        if value is None
+        else f"{value:,.0f}"
+        if abs(value) >= 100 or (value > 1 and not value % 1)
+        else f"{value:.3f}"
+    )
 
 
 class Figure(NamedTuple):
@@ -168,9 +174,8 @@ def _verdict(test: Record) -> str:
     if test["p_holm"] is None:
         detail = _("one run")
     else:
-        detail = (
-            _("p {p_holm:.3f}, significant", **test) if test["p_holm"] < SIGNIFICANCE else f"p {test['p_holm']:.3f}"
-        )
+        detail = f"p {test['p_holm']:.3f}" if test["p_holm"] >= 0.001 else "p < 0.001"
+        detail = _("{p}, significant", p=detail) if test["p_holm"] < SIGNIFICANCE else detail
     return f"{test['difference']:+.3f} ({detail})"
 
 

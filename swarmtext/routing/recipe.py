@@ -52,7 +52,10 @@ def fit_router(
         prepared, pool_notes = prepare_with_pool(given, labels, grouped, settings)
         rows, copies = prepared.rows, prepared.copies
         if len(np.unique(rows.groups)) < 2:
-            raise InputError("Every row is in one group, or has the same text, so no row is left to check on.")
+            raise InputError(
+                "Every row is in one group, or has the same text, so no row is left to check on. "
+                "Groups that share a text count as one."
+            )
 
     # Tune the SVM, score each row with one that was neither tuned nor trained on it, and fit the final one.
     tuning = replace(settings.tuning, space=replace(settings.tuning.space, views=len(rows.views)))

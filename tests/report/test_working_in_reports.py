@@ -170,6 +170,8 @@ def test_on_a_phone_in_the_dark(page, runs, name):
 @pytest.mark.parametrize("name", PAGES)
 def test_every_chart_can_be_saved(page, runs, name, tmp_path):
     visit(page, runs, name)
-    assert page.locator(".chart > button").count() == page.locator("svg").count() >= 2
-    picture = saved(page, ".chart > button >> nth=-1", tmp_path / "a.png").read_bytes()
-    assert picture.startswith(b"\x89PNG") and len(picture) > 10_000
+    count = page.locator(".chart > button").count()
+    assert count == page.locator("svg, #sizes, .heat").count() >= 2
+    for place in range(count) if name == "topics" else [-1]:
+        picture = saved(page, f".chart > button >> nth={place}", tmp_path / "a.png").read_bytes()
+        assert picture.startswith(b"\x89PNG") and len(picture) > 10_000

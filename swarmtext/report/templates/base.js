@@ -68,8 +68,21 @@ function start(draw = () => {}) {
   });
 }
 
+// A chart made of HTML goes into an SVG, with the page's plain rules: those for a dark or narrow screen stay out.
+function framed(chart) {
+  const rules = [...document.styleSheets[0].cssRules].filter((rule) => rule instanceof CSSStyleRule);
+  const body = element("body", { lang: document.documentElement.lang, style: "max-width: none; height: 100vh; padding: 0; background: #fff" },
+    element("style", {}, rules.map(({ cssText }) => cssText).join("")), chart.cloneNode(true));
+  const [svg, frame] = ["svg", "foreignObject"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", `0 0 ${chart.scrollWidth} ${chart.scrollHeight + 8}`);
+  for (const side of ["width", "height"]) frame.setAttribute(side, "100%");
+  svg.appendChild(frame).append(body);
+  return svg;
+}
+
 on("click", ".chart > button", async (button) => {
-  const chart = button.parentNode.querySelector("svg"), { width, height } = chart.viewBox.baseVal;
+  const shown = button.parentNode.querySelector(".scroll > *");
+  const chart = shown instanceof SVGElement ? shown : framed(shown), { width, height } = chart.viewBox.baseVal;
   const image = element("img", { src: `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(chart))}` });
   await image.decode();
   const canvas = element("canvas", { width: 3 * width, height: 3 * height });
