@@ -48,7 +48,7 @@ def search_from(
 ) -> SearchResult:
     swarm, backend = settings.swarm, settings.backend
     optimizer = swarm.launch(start.shape[1], backend, backend.to_device(start))
-    evaluations = swarm.population * (2 * swarm.iterations - 1)  # the mayfly's with its young, for every optimiser
+    evaluations = swarm.population * (2 * swarm.iterations - 1)  # the paper's mayfly's, for every optimiser
     return search(optimizer, fitness, evaluations=evaluations, watch=watch, stage=stage)
 
 

@@ -63,7 +63,7 @@ def test_clusters_of_noise_are_called_unstable():
     rng = np.random.default_rng(0)
     texts = [" ".join(f"w{word}" for word in rng.integers(0, 400, 15)) for _ in range(300)]
     runs = [SwarmClusterer(5, random_state=seed).fit(texts).summary_["clusters"] for seed in range(3)]
-    assert np.mean([cluster["stability"] < 0.5 for clusters in runs for cluster in clusters]) >= 0.8
+    assert max(cluster["stability"] for clusters in runs for cluster in clusters) < 0.5
 
 
 def test_a_stored_model_repeats_the_clusters_in_any_batch(fitted, planted, tmp_path):
