@@ -28,7 +28,8 @@ _END, _GAP, _WHOLE = _MARKS = "\n", " ", "|"  # of a text, between two runs, and
 _KATAKANA = "\u30a1-\u30fa\u30fc-\u30fe"
 # The blocks that hold combining marks, but for emoji's variation selectors.
 _MARKED_RANGES = (0x300, 0x1DFF), (0x2CEF, 0x2DFF), (0x3099, 0x309A), (0xA66F, 0xABFF), (0x10A00, 0x11FFF)
-_OTHER_SCRIPT = re.compile(f"[{_KATAKANA}{''.join(f'{chr(first)}-{chr(last)}' for first, last in _MARKED_RANGES)}]")
+_MARKED_CLASS = "".join(f"{chr(first)}-{chr(last)}" for first, last in _MARKED_RANGES)
+_OTHER_SCRIPT = re.compile(f"[{_KATAKANA}{_MARKED_CLASS}]")
 _CHARACTERS_A_BLOCK = 2**18
 _WIDE_MARKS = {mark: unicodedata.normalize("NFKC", mark) for mark in "，：；！？（）～…\u3000\u00a0"}
 # Apostrophes go, so that "can't" and "cant" are one word. So do invisible marks and unpaired surrogates.
@@ -64,7 +65,8 @@ def _run_in_any_script() -> re.Pattern[str]:
     characters = (chr(code) for first, last in _MARKED_RANGES for code in range(first, last + 1))
     marks = "".join(character for character in characters if unicodedata.category(character)[0] == "M")
     letter = rf"[^\W_{_KATAKANA}]"
-    return re.compile(f"[{_KATAKANA}]+|{letter}+(?:[{marks}]+{letter}*)*")
+    # `re` tries the marks past U+FFFF one by one, so the few ranges are looked at first.
+    return re.compile(f"[{_KATAKANA}]+|{letter}+(?:(?=[{_MARKED_CLASS}])[{marks}]+{letter}*)*")
 
 
 def stem(words: Sequence[str], stemmer: str = STEMMERS[0]) -> list[str]:
