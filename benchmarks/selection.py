@@ -73,7 +73,7 @@ def terms(seeds):
         for name, scores in (found | {f"**{title}**": np.mean(list(found.values()), axis=0)}).items():
             leads = (f"{scores[0].mean() - own.mean():+.1f}" for own in scores[1:])
             lines.append([name, *(", ".join(f"{score:.1f}" for score in own) for own in scores), *leads])
-    print_table(["25, 50 and 100 terms", "Mayfly", "Chi-squared", "Elimination", "Lead over each", ""], lines)
+    print_table(["25, 50 and 100 terms", "Mayfly", "Chi-squared", "Elimination", "Lead over chi-squared", "Over elimination"], lines)
 
 
 def by_genetic_opt(matrix, labels, size, seed):
