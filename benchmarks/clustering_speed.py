@@ -3,6 +3,7 @@
 mealpy pins an old NumPy, so install it with `pip install --no-deps mealpy`, and matplotlib and pandas beside it.
 """
 
+import os
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -23,6 +24,7 @@ LARGE = ["dmoz-health", "complaints-zh-9k", "banking77-train", "thucnews-titles"
 FITNESSES = ["cluster contrast", "MAD"]
 POPULATION, ITERATIONS, GPU_POPULATION = 40, 50, 1024
 WARM_UP_ROWS = 2000
+os.environ["TQDM_DISABLE"] = "1"  # mealpy would spend a part of its time on a progress bar
 
 
 def against_sib():

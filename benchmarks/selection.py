@@ -73,7 +73,10 @@ def terms(seeds):
         for name, scores in (found | {f"**{title}**": np.mean(list(found.values()), axis=0)}).items():
             leads = (f"{scores[0].mean() - own.mean():+.1f}" for own in scores[1:])
             lines.append([name, *(", ".join(f"{score:.1f}" for score in own) for own in scores), *leads])
-    print_table(["25, 50 and 100 terms", "Mayfly", "Chi-squared", "Elimination", "Lead over chi-squared", "Over elimination"], lines)
+    print_table(
+        ["25, 50 and 100 terms", "Mayfly", "Chi-squared", "Elimination", "Lead over chi-squared", "Over elimination"],
+        lines,
+    )
 
 
 def by_genetic_opt(matrix, labels, size, seed):
@@ -85,8 +88,7 @@ def by_genetic_opt(matrix, labels, size, seed):
     return np.flatnonzero(search.fit(matrix, labels).support_)
 
 
-def numbers(seeds):
-    lines = []
+def number_lines(seeds):
     for name, loader, size in ("digits", load_digits, 20), ("breast cancer", load_breast_cancer, 10):
         matrix, labels = loader(return_X_y=True)
         runs = np.empty((2, seeds, 2))
@@ -96,8 +98,11 @@ def numbers(seeds):
             runs[method, seed] = time.perf_counter() - began, accuracy(columns, *parts)
         ours, theirs = runs.mean(axis=1)
         cells = (f"{100 * score:.1f} in {spent:.2g} s" for spent, score in (ours, theirs))
-        lines.append([name, size, *cells, f"{theirs[0] / ours[0]:.0f}×"])
-    print_table(["", "Features", "Mayfly", "sklearn-genetic-opt", "Ratio"], lines)
+        yield name, size, *cells, f"{theirs[0] / ours[0]:.0f}×"
+
+
+def numbers(seeds):
+    print_table(["", "Features", "Mayfly", "sklearn-genetic-opt", "Ratio"], number_lines(seeds))
 
 
 def main():
