@@ -193,13 +193,11 @@ def cma_es(problem, seed):
 
     rng, flies = np.random.default_rng(seed), 4 + int(3 * np.log(len(problem.bounds)))
     while True:
-        settings = {"seed": seed + flies, "popsize": flies, "verbose": -9}
+        settings = {"seed": seed + flies, "popsize": flies, "bounds": [-5, 5], "verbose": -9}
         strategy = cma.CMAEvolutionStrategy(rng.uniform(-4, 4, len(problem.bounds)), 2.5, settings)
         while not strategy.stop():
             points = strategy.ask()
-            strategy.tell(
-                points, problem(np.clip(points, -5, 5)) + (np.subtract(points, np.clip(points, -5, 5)) ** 2).sum(axis=1)
-            )
+            strategy.tell(points, problem(np.array(points)).tolist())
         flies *= 2
 
 
