@@ -58,6 +58,8 @@ def test_an_interrupted_run_resumes_to_the_same_result(desk, tickets, tmp_path, 
         return desk.fit(job, tickets, *JOBS[job], "--out", tmp_path / name, "--json", *options)
 
     monkeypatch.setattr(FolderCheckpoints, "__setitem__", counting_store)
+    monkeypatch.setattr("swarmtext.engine.resuming.SECONDS_BETWEEN_CHECKPOINTS", 0)  # or the clock cuts the pieces
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     unbroken = run("unbroken").summary
     all_keys = stored.copy()
     stored.clear()
