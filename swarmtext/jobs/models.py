@@ -1,7 +1,7 @@
 """Opens a stored model of either kind."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from swarmtext.backends import prediction_backend
 from swarmtext.errors import InputError
@@ -19,7 +19,10 @@ Model = Router | Topics
 
 
 def load_model(path: str | Path) -> Model:
-    state = read_model(path)
+    return _model_of(read_model(path), path)
+
+
+def _model_of(state: dict[str, Any], path: str | Path) -> Model:
     try:
         return load_router(state) if state["kind"] == Router.kind else load_topics(state)
     except (LookupError, TypeError, ValueError) as error:
@@ -27,8 +30,11 @@ def load_model(path: str | Path) -> Model:
 
 
 def load_named(path: str | Path) -> Model:
+    return _named(load_model(path), path)
+
+
+def _named(model: Model, path: str | Path) -> Model:
     """Topics take the names in their run's names.csv."""
-    model = load_model(path)
     return with_listed_names(model, path) if isinstance(model, Topics) else model
 
 
@@ -37,8 +43,9 @@ def load(path: str | Path) -> "SwarmClassifier | SwarmClusterer":
     from swarmtext.routing.estimators import SwarmClassifier
     from swarmtext.topics.estimators import SwarmClusterer
 
-    model, file = load_named(path), model_path(path)
-    summary = read_model(path).get("summary") or (summary_in(file.parent) if file.name == MODEL_NAME else None)
+    state, file = read_model(path), model_path(path)
+    model = _named(_model_of(state, path), path)
+    summary = state.get("summary") or (summary_in(file.parent) if file.name == MODEL_NAME else None)
     return (SwarmClassifier if isinstance(model, Router) else SwarmClusterer).from_model(model, summary)
 
 
