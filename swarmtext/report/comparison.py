@@ -47,13 +47,10 @@ def measure_title(measure: str) -> str:
 
 
 def number(value: float | None) -> str:
-    return (
-        "-"
-        if value is None
-        else f"{value:,.0f}"
-        if abs(value) >= 100 or (value > 1 and not value % 1)
-        else f"{value:.3f}"
-    )
+    if value is None:
+        return "-"
+    is_count = value > 1 and not value % 1
+    return f"{value:,.0f}" if is_count or abs(value) >= 100 else f"{value:.3f}"
 
 
 class Figure(NamedTuple):
@@ -131,25 +128,19 @@ def _title(row: Record) -> str:
     return _("{subject}: {remark}", subject=row["corpus"], remark=PROTOCOLS[row["protocol"]])
 
 
+def _test_entry(title: str, test: Record) -> tuple[str, str, str, str]:
+    return title, test["method"], measure_title(test["measure"]), _verdict(test)
+
+
 def _sections(summary: dict[str, Any]) -> Iterator[Section]:
     yield from _pivot(
-        (
-            _("{corpus}: the best, {method}, minus each method", **best),
-            test["method"],
-            measure_title(best["measure"]),
-            _verdict(test),
-        )
+        _test_entry(_("{corpus}: the best, {method}, minus each method", **best), test)
         for best in summary["best"]
         for test in best["tests"]
     )
     yield from _mean_sections(summary["means"])
     yield from _pivot(
-        (
-            _("{corpus}: {reference} minus each method, by paired test", **test),
-            test["method"],
-            measure_title(test["measure"]),
-            _verdict(test),
-        )
+        _test_entry(_("{corpus}: {reference} minus each method, by paired test", **test), test)
         for test in summary["tests"]
     )
     yield from _pivot(
