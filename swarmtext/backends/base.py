@@ -23,6 +23,7 @@ class SvmTrial:
     gammas: np.ndarray  # (views,) float32
     costs: np.ndarray  # (classes, 2) float32: each problem's box for the rest [0] and for its own class [1]
     start: Array | None = None  # (classes, folds, rows) float32 on the device: signed multipliers inside the boxes
+    kernel: Array | None = None  # from `fill_kernel`, if it is made already; then no distances are needed
 
 
 @dataclass
@@ -70,6 +71,27 @@ class Backend(ABC):
     @abstractmethod
     def products(self, left: Array, right: Array) -> Array:
         """`left @ right.T` as a dense float32 array on the device. Both are on the host, both CSR or both dense."""
+
+    def fill_distances(self, views: Sequence[Array], weights: Sequence[float], lengths: np.ndarray, out: Array) -> None:
+        """The squared distances between all rows of some host matrices, summed with a weight for each matrix.
+
+        `lengths` are the rows' squared lengths, summed likewise. `out` is (rows, rows) float32, on the device.
+        """
+        on_device = self.to_device(lengths)
+        out[:] = on_device[:, None] + on_device
+        for view, weight in zip(views, weights, strict=True):
+            products = self.products(view, view)
+            products *= 2 * weight
+            out -= products
+            del products  # before the next is made
+        self.xp.fill_diagonal(self.xp.maximum(out, 0, out=out), 0)
+
+    def fill_kernel(self, distances: Array, gammas: np.ndarray, out: Array) -> None:
+        """The RBF kernel less one, which changes no solution and keeps its precision when gamma is tiny.
+
+        `distances` is (views, rows, rows). With one view, `out` may be that view.
+        """
+        self.xp.expm1(self.xp.tensordot(self.to_device(-gammas), distances, 1), out=out)
 
     @abstractmethod
     def similarities(self, documents: Array, some: Array) -> Array:
@@ -156,6 +178,7 @@ class Backend(ABC):
         `distances` is (views, rows, rows) float32, `own` is (classes, rows) bool and `training` is (folds, rows)
         float32, all on the device. Problem c sets the rows of `own[c]` against the rest. A row's box is its side's cost
         times its weight in `training`, which is 0 outside a fold's training rows. A start sums to zero in each problem.
+        `distances` is None if the trials bring their kernels.
         A problem with rows of only one sign may get any bias: the caller replaces it.
         """
 

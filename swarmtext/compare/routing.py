@@ -76,8 +76,9 @@ def split(dataset: Dataset, settings: StudySettings, seed: int, fold: int) -> Sp
     views = [sparse.vstack(parts, format="csr") for parts in zip(seen, unseen, strict=True)]
     # Class weights and ties must not know the test rows' labels, and no method is timed with the distances.
     sizes, order = np.bincount(rows.classes[train], minlength=len(rows.sizes)), np.concatenate([train, test])
-    everything = TrainingSet(views, rows.classes[order], rows.groups[order], sizes, backend).with_distances()
+    everything = TrainingSet(views, rows.classes[order], rows.groups[order], sizes, backend)
     training = everything.subset(np.arange(len(train)))
+    _ = everything.distances, training.distances
     return Split(everything, training, test, np.unique(dataset.labels), vectorizer.names)
 
 
@@ -117,7 +118,7 @@ def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dic
     space = replace(preset.space, views=len(rows.views))
     tuning = replace(preset, space=space, swarm=replace(preset.swarm, seed=cell.seed))
     is_test = (np.arange(len(rows)) >= seen).astype(int)
-    svm_values = partial(KernelFitter(rows, tuning.solver, tuning.solver).held_out, fold=is_test, folds=np.array([1]))
+    svm_values = partial(KernelFitter(rows, tuning).held_out, fold=is_test, folds=np.array([1]))
     svm_values(space.parameters(space.first_guess()))  # loads the kernels, which the first method must not pay for
     stopwatch, profile_values = Stopwatch(), np.zeros((len(rows), len(rows.sizes)), np.float32)
     if space.profiles:

@@ -92,7 +92,7 @@ def _check(name: str, problem: str | None) -> Finding:
 def _cpu_solver(backend: Backend) -> Finding:
     """Compiles the batched solver and gives it two rows, which must land on opposite margins."""
     name = "Batched solver"
-    distances, own = 1 - np.eye(2, dtype=np.float32)[None], np.eye(2, dtype=bool)
+    distances, own = 1 - np.eye(2, dtype=np.float32)[None], np.array([[True, False]])
     trial = SvmTrial(np.ones(1, np.float32), np.full((1, 2), 10, np.float32))
     try:
         (solution,) = backend.solve_svms(distances, own, np.ones((1, 2), np.float32), [trial], 1e-3, 10)

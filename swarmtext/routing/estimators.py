@@ -18,7 +18,7 @@ from swarmtext.routing.given_labels import joined_labels, split_labels
 from swarmtext.routing.model import Router, Routing
 from swarmtext.routing.preparation import check_one_kind, document_labels, encode_labels, group_pairs, row_weights
 from swarmtext.routing.recipe import fit_router, fit_svm
-from swarmtext.routing.settings import RouterOptions, TuningOptions, router_settings
+from swarmtext.routing.settings import PRESETS, RouterOptions, TuningOptions, router_settings
 from swarmtext.text.documents import as_documents
 from swarmtext.text.estimator import TextEstimator
 
@@ -29,7 +29,7 @@ class SwarmClassifier(ClassifierMixin, TextEstimator, RouterOptions):
     metric: "macro_f1" (the default), "accuracy", "macro_precision" (the paper preset's default) or "macro_recall".
     precision: if given, rows below the confidence that reaches this precision are marked for review.
     optimizer: a name, or a subclass of `Optimizer`.
-    population, iterations: the swarm's size and length. By default the search stops when it has levelled off.
+    population, iterations: the swarm's size and length.
     solver: "auto", "batched" or "library".
     preset: "default", or "paper" for the paper's own pipeline and settings.
     encoder: a sentence encoder's name or folder, as one more view.
@@ -99,7 +99,7 @@ class SwarmSVC(ClassifierMixin, BaseEstimator, TuningOptions):
 
     def fit(self, X: Any, y: Any, groups: Any = None, watch: Watch | None = None, sample_weight: Any = None) -> Self:
         """`X` is (rows, features), dense or sparse. Equal rows, and rows that share a group, stay in one fold."""
-        settings = router_settings(RouterOptions(**given_options(self, TuningOptions)))
+        settings = router_settings(RouterOptions(**given_options(self, TuningOptions)), PRESETS)
         check_one_kind(np.asarray(y, dtype=object).ravel())
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32])
         check_classification_targets(y)

@@ -11,11 +11,13 @@ import numpy as np
 from scipy import sparse
 
 from swarmtext.backends import memory_budget
+from swarmtext.backends.base import Array
 from swarmtext.backends.cpu.threads import THREADS
 from swarmtext.engine.watch import Watch
 from swarmtext.messages import translatable
 from swarmtext.routing.problem import Parameters, TrainingSet
-from swarmtext.routing.solvers import SEARCH_TOLERANCE, SOLVERS
+from swarmtext.routing.settings import Tuning
+from swarmtext.routing.solvers import SOLVERS, Start
 from swarmtext.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT, Space
 from swarmtext.routing.svm import KernelSvm, LinearSvm, Svm
 
@@ -36,23 +38,29 @@ class Fit(NamedTuple):
 
 
 class KernelFitter:
-    def __init__(self, rows: TrainingSet, solver: str, final_solver: str) -> None:
-        self.rows, self.solver, self.final_solver = rows, solver, final_solver
+    def __init__(self, rows: TrainingSet, tuning: Tuning) -> None:
+        self.rows, self.tuning = rows, tuning
         # A held-out score understates a model of all rows, most of all when they are few.
         self.outer_folds = 20 if len(rows) <= _FEW_ROWS else 10
+        self._kernel: Array | None = None
+        self._filled_for: Parameters | None = None
+        self._start: Start | None = None  # for the model; held-out scores start from nothing, so no row leaks
 
     def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
         """Decision values of the rows in the ascending `folds`, each from a fit on all other folds."""
-        solver = SOLVERS[self.solver](self.rows, fold != folds[:, None])
-        (solution,) = solver.solve([parameters], tolerance=SEARCH_TOLERANCE)
+        solver = SOLVERS[self.tuning.solver](self.rows, fold != folds[:, None], kernel=self._kernel_of(parameters))
+        (solution,) = solver.solve([parameters], tolerance=self.tuning.tolerance)
+        self._start = Start(parameters, solution.multipliers[:, :1].copy())
         rows = np.flatnonzero(np.isin(fold, folds))
         values = self.rows.backend.to_host(solution.values)[:, np.searchsorted(folds, fold[rows]), rows].T
         return values + parameters.offsets(self.rows)
 
     def fit(self, parameters: Parameters) -> Fit:
         rows, to_host = self.rows, self.rows.backend.to_host
-        solver = SOLVERS[self.final_solver](rows, np.ones((1, len(rows)), bool))
-        (solution,) = solver.solve([parameters])
+        solver = SOLVERS[self.tuning.final_solver](
+            rows, np.ones((1, len(rows)), bool), kernel=self._kernel_of(parameters)
+        )
+        (solution,) = solver.solve([parameters], [self._start], self.tuning.tolerance / 10)
         multipliers = to_host(solution.multipliers)[:, 0].T
         used = np.flatnonzero(multipliers.any(axis=1))
         support = [view[used].tocsc() if sparse.issparse(view) else view[used] for view in rows.views]
@@ -62,6 +70,16 @@ class KernelFitter:
 
     def notes(self, stopped: str) -> list[str]:
         return []
+
+    def _kernel_of(self, parameters: Parameters) -> Array:
+        """One matrix serves all settings in turn."""
+        xp = self.rows.backend.xp
+        if self._kernel is None:
+            self._kernel = xp.empty((len(self.rows),) * 2, xp.float32)
+        if parameters != self._filled_for:
+            self.rows.fill_kernel(parameters, self._kernel)
+            self._filled_for = parameters
+        return self._kernel
 
 
 def nearly_linear(space: Space) -> Space:

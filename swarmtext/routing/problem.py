@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend, squared_lengths
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE
 from swarmtext.routing.pool import Pool
 from swarmtext.routing.targets import Targets
 
 _TIE = 2e-3
-_ROWS_A_BAND = 2000
 
 
 class Parameters(NamedTuple):
@@ -60,7 +59,6 @@ class TrainingSet:
     backend: Backend
     unit_length: bool = True
     typical_distance: float = 2.0  # squared; it sets the scale of gamma
-    known_distances: Array | None = None
     given_targets: Targets | None = None  # by default, a row has one class
     given_weights: np.ndarray | None = None  # and a weight of one
     pool: Pool | None = None
@@ -103,35 +101,37 @@ class TrainingSet:
     @cached_property
     def distances(self) -> Array:
         """Squared distances on the device, shape (views, rows, rows). Every trial, fold and class shares them."""
-        if self.known_distances is not None:
-            return self.known_distances
-        xp, count = self.backend.xp, len(self)
-        distances = xp.empty((len(self.views), count, count), xp.float32)
-        edges = np.linspace(0, count, 1 + max(1, count // _ROWS_A_BAND)).astype(int).tolist()
+        xp = self.backend.xp
+        distances = xp.empty((len(self.views), len(self), len(self)), xp.float32)
         for view, out in zip(self.views, distances, strict=True):
-            # Each band of rows stops at the diagonal, and is mirrored above it.
-            for first, last in pairwise(edges):
-                band, earlier = view[first:last], view[:last]
-                out[first:last, :last] = squared_distances(band, earlier, self.backend, self.unit_length)
-                out[:first, first:last] = out[first:last, :first].T
-            xp.fill_diagonal(out, 0)
+            self._fill_distances([view], [1.0], out)
         return distances
 
-    def with_distances(self) -> Self:
-        """Measures them now, so that each subset cuts its own from them."""
-        return replace(self, known_distances=self.distances)
+    def fill_kernel(self, parameters: Parameters, out: Array) -> None:
+        """Where the views' distances are too large to keep, their weighted sum is measured anew in its place."""
+        if self._keeps_distances:
+            self.backend.fill_kernel(self.distances, parameters.gammas, out)
+        else:
+            self._fill_distances(self.views, parameters.view_weights, out)
+            self.backend.fill_kernel(out[None], np.array([parameters.gamma], np.float32), out)
+
+    @cached_property
+    def _keeps_distances(self) -> bool:
+        return memory_budget.keeps_distances(len(self), len(self.views), self.backend)
+
+    def _fill_distances(self, views: Sequence[Any], weights: Sequence[float], out: Array) -> None:
+        lengths = np.ones((len(views), len(self))) if self.unit_length else list(map(squared_lengths, views))
+        self.backend.fill_distances(views, weights, np.dot(weights, lengths).astype(np.float32), out)
 
     def subset(self, rows: np.ndarray) -> Self:
         """`rows` ascend."""
         if len(rows) == len(self):
             return self
-        classes, known, chosen = self.classes[rows], self.known_distances, self.backend.to_device(rows)
-        if known is not None:
-            known = self.backend.xp.stack([view[chosen[:, None], chosen] for view in known])
+        classes = self.classes[rows]
         views, sizes = [view[rows] for view in self.views], np.bincount(classes, minlength=len(self.sizes))
         own: dict[str, Any] = {"classes": classes, "groups": self.groups[rows], "given_weights": self.weights[rows]}
         own |= {"given_stands_for": self.stands_for[rows], "pool": self.pool and self.pool.given(rows)}
-        return replace(self, views=views, sizes=sizes, known_distances=known, **own)
+        return replace(self, views=views, sizes=sizes, **own)
 
 
 def squared_distances(left: Any, right: Any, backend: Backend, unit_length: bool) -> Array:

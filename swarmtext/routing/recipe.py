@@ -63,10 +63,10 @@ def fit_router(
     search = training.tune()
     neighbours, near = fit_neighbours(rows, copies)
     held_out = training.nested_cross_validation(near, copies)
+    judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
     fit = training.fit(search.parameters)
 
     # Decide which rows a person should review: unfamiliar ones, and those too doubtful for the precision asked for.
-    judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
     thresholds = fit_thresholds(held_out.confidence, held_out.right, copies, ~held_out.unfamiliar, rows.stands_for)
 
     given_out = dict.fromkeys(rows.targets.classes, 0.0)

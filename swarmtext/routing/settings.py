@@ -10,7 +10,7 @@ from swarmtext.engine.settings import Swarm, SwarmOptions, recorded_options, res
 from swarmtext.errors import check_choice
 from swarmtext.routing.confidence import check_precision
 from swarmtext.routing.fitness import METRICS
-from swarmtext.routing.solvers import SOLVERS
+from swarmtext.routing.solvers import SEARCH_TOLERANCE, SOLVERS
 from swarmtext.routing.space import Space
 from swarmtext.text.settings import TextOptions, TextSettings, resolve_text
 
@@ -29,7 +29,7 @@ class RouterOptions(TextOptions, TuningOptions):
 
 @dataclass(frozen=True)
 class Tuning:
-    """How an SVM is tuned. The defaults are the default preset."""
+    """How an SVM is tuned. The defaults are the default preset, for a matrix that may hold anything."""
 
     space: Space = Space(profiles=True)
     swarm: Swarm = Swarm(ImprovedFruitFly, population=8, iterations=12)
@@ -40,6 +40,7 @@ class Tuning:
     most_rows: int | None = 3000
     metric: str = "macro_f1"
     soft_votes: bool = True
+    tolerance: float = SEARCH_TOLERANCE  # of trials and held-out scores; the model's own is a tenth of it
     solver: str = "batched"
     final_solver: str = "batched"
 
@@ -56,6 +57,8 @@ PRESETS = {
         soft_votes=False,
     ),
 }
+# On texts the guesses are near the best, and a longer or more exact search gains nothing on new rows.
+TEXT_TUNINGS = PRESETS | {"default": Tuning(swarm=Swarm(ImprovedFruitFly, population=6, iterations=4), tolerance=0.1)}
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,9 @@ class RouterSettings:
     options: dict[str, Any]
 
 
-def router_settings(options: RouterOptions) -> RouterSettings:
-    check_choice("preset", options.preset, PRESETS)
-    preset = PRESETS[options.preset]
+def router_settings(options: RouterOptions, presets: dict[str, Tuning] = TEXT_TUNINGS) -> RouterSettings:
+    check_choice("preset", options.preset, presets)
+    preset = presets[options.preset]
     metric = preset.metric if options.metric is None else options.metric
     check_choice("metric", metric, METRICS)
     check_choice("solver", options.solver, ("auto", *SOLVERS))

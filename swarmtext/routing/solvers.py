@@ -24,13 +24,18 @@ class Start(NamedTuple):
 
 
 class Solver(ABC):
-    """Solves each class against the rest, in every fold. `training` is (folds, rows) bool, on the host."""
+    """Solves each class against the rest, in every fold. `training` is (folds, rows) bool, on the host.
+
+    With a `kernel`, every trial has that one, and the rows' distances are not needed.
+    """
 
     name: str
 
-    def __init__(self, rows: TrainingSet, training: np.ndarray, steps_per_row: int = STEPS_PER_ROW) -> None:
+    def __init__(
+        self, rows: TrainingSet, training: np.ndarray, steps_per_row: int = STEPS_PER_ROW, kernel: Array | None = None
+    ) -> None:
         self.rows, self.training, self.steps_per_row = rows, training, steps_per_row
-        self.backend = rows.backend
+        self.backend, self.kernel = rows.backend, kernel
         self.own = rows.members.toarray()
         self.members = np.stack([self.own[:, fold].sum(axis=1) for fold in training], axis=1)  # (classes, folds)
 
@@ -73,12 +78,14 @@ class BatchedSolver(Solver):
         self, trials: Sequence[Parameters], starts: Sequence[Start | None], tolerance: float
     ) -> list[SvmSolution]:
         to_device = self.backend.to_device
-        batch = [
-            SvmTrial(trial.gammas, trial.costs(self.rows), None if start is None else self._adapt(start, trial))
-            for trial, start in zip(trials, starts, strict=True)
-        ]
+
+        def pose(trial: Parameters, start: Start | None) -> SvmTrial:
+            return SvmTrial(trial.gammas, trial.costs(self.rows), start and self._adapt(start, trial), self.kernel)
+
+        batch = self.backend.map(lambda pair: pose(*pair), zip(trials, starts, strict=True))
+        distances = self.rows.distances if self.kernel is None else None
         own, training = to_device(self.own), to_device(self.training * self.rows.weights)
-        return self.backend.solve_svms(self.rows.distances, own, training, batch, tolerance, self.steps_per_row)
+        return self.backend.solve_svms(distances, own, training, batch, tolerance, self.steps_per_row)
 
     def _adapt(self, start: Start, trial: Parameters) -> Array:
         """The start's multipliers, scaled to the trial's kernel, inside its boxes and summing to zero."""
@@ -112,10 +119,10 @@ class LibrarySolver(Solver):
         return [self._solve_trial(trial, tolerance) for trial in trials]
 
     def _solve_trial(self, trial: Parameters, tolerance: float) -> SvmSolution:
-        backend, xp = self.backend, self.backend.xp
-        kernel = xp.tensordot(backend.to_device(-trial.gammas), self.rows.distances, 1)
-        # Less one, which changes no solution and keeps the kernel's precision when gamma is tiny.
-        xp.expm1(kernel, out=kernel)
+        backend, kernel = self.backend, self.kernel
+        if kernel is None:
+            kernel = backend.xp.empty_like(self.rows.distances[0])
+            backend.fill_kernel(self.rows.distances, trial.gammas, kernel)
         multipliers = np.zeros((*self.members.shape, len(self.rows)), np.float32)
         bias, converged = np.zeros(self.members.shape, np.float32), True
         for fold, training in enumerate(self.training):
@@ -143,7 +150,7 @@ class _Search:
     key: str
     solver: str
     chosen: np.ndarray
-    rows: TrainingSet  # the chosen ones, without views, distances or a backend
+    rows: TrainingSet  # the chosen ones, without views or a backend
     training: np.ndarray
 
     def open(self, context: WorkerContext) -> Solver:
@@ -159,7 +166,7 @@ class DistributedSolver(Solver):
 
     def __init__(self, local: Solver, whole: TrainingSet, chosen: np.ndarray, workers: Workers) -> None:
         super().__init__(local.rows, local.training)
-        bare = replace(local.rows, views=[], known_distances=None, pool=None, backend=None)  # type: ignore[arg-type]
+        bare = replace(local.rows, views=[], pool=None, backend=None)  # type: ignore[arg-type]
         self._search = _Search(secrets.token_hex(), local.name, chosen, bare, local.training)
         self._views, self._workers = whole.views, workers
         self._places: dict[str, str] = {}

@@ -12,6 +12,7 @@ MOST_LIFT, MOST_PROFILE_WEIGHT = 0.15, 1.5
 _LEAST_WORD_WEIGHT = 0.02  # explanations are read from the first view, so it always has some weight
 # Points are rounded to this many steps a side, so that all but equal trials are solved once.
 _STEPS = 64
+_LEAD = 6  # a leading view weighs this many times each other one
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,20 @@ class Space:
         return 2 if self.only_kernel else self.views + 3 + self.profiles
 
     def first_guess(self) -> np.ndarray:
-        """C = 8 and gamma = 0.25 on equal views, which is seldom far from the best."""
-        gamma = np.interp(-2, self.gamma_range, (0, 1))
-        shares = 1 / np.arange(self.views, 1, -1)
-        return np.array([np.interp(3, self.c_range, (0, 1)), gamma, *shares, 0.5, 0.25, 0.35][: self.dimensions])
+        """C = 16 and gamma = 1/8 on equal views, which is seldom far from the best."""
+        return self._guess(np.ones(self.views), 0.35)
+
+    def guesses(self) -> np.ndarray:
+        """The first guess, then what corpora differ in most: which view leads, and how much the profiles count."""
+        leads = 1 + (_LEAD - 1) * np.eye(self.views if self.views > 1 else 0)
+        blends = (0.12, 0.7) if self.profiles else ()
+        others = [self._guess(lead, 0.35) for lead in leads] + [self._guess(np.ones(self.views), at) for at in blends]
+        return np.stack([self.first_guess(), *others])
+
+    def _guess(self, view_weights: np.ndarray, profiles: float) -> np.ndarray:
+        kernel = np.interp(4, self.c_range, (0, 1)), np.interp(-3, self.gamma_range, (0, 1))
+        shares = view_weights / view_weights[::-1].cumsum()[::-1]
+        return np.array([*kernel, *shares[:-1], 1 / 3, 1 / 3, profiles][: self.dimensions])
 
     def snap(self, points: np.ndarray) -> np.ndarray:
         return np.round(np.clip(points, 0, 1) * _STEPS) / _STEPS

@@ -155,13 +155,11 @@ class Training:
 
 
 def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
-    """The SVM has an RBF kernel if the distances between all rows fit in memory, and is otherwise linear."""
+    """The SVM has an RBF kernel if that fits in memory, and is otherwise linear."""
     views, classes, backend = len(rows.views), rows.problem_count, rows.backend
     fitter: Fitter
-    if len(rows) <= memory_budget.kernel_rows(views, classes, backend):
-        with watch.stage("Measuring distances"):
-            rows = rows.with_distances()
-        fitter = KernelFitter(rows, tuning.solver, tuning.final_solver)
+    if len(rows) <= memory_budget.kernel_rows(classes, backend):
+        fitter = KernelFitter(rows, tuning)
     else:
         tuning = replace(tuning, space=nearly_linear(tuning.space))
         fitter, watch = _linear_in_time(rows, tuning, watch)

@@ -20,9 +20,8 @@ from swarmtext.routing.space import Space
 
 FOLDS = 5
 _LEAST_GAIN = 5e-4
-_FINALISTS = 3
 # Starts take memory and checkpoint space, so the best of each generation are kept, and the oldest go first.
-_STARTS_A_GENERATION, _START_BYTES = 8, 2**28
+_STARTS_A_GENERATION, _START_BYTES = 3, 2**28
 
 
 class Trial(NamedTuple):
@@ -58,13 +57,14 @@ class CrossValidation:
         fitness: Objective,
         watch: Watch,
         stage: str = "Tuning",
+        tolerance: float = SEARCH_TOLERANCE,
     ) -> None:
         self.space, self.solver, self.fitness, self.watch, self.stage = space, solver, fitness, watch, stage
         self.rows, self.backend, self.fold = solver.rows, solver.backend, solver.backend.to_device(fold)
         self.profile_values = None if profile_values is None else self.backend.to_device(profile_values)
         self.trials: dict[Parameters, Trial] = {}
         self.starts: list[tuple[np.ndarray, Start]] = []
-        self.generation = 0
+        self.generation, self.tolerance = 0, tolerance
 
     def __call__(self, candidates: np.ndarray) -> np.ndarray:
         self.generation += 1
@@ -76,13 +76,8 @@ class CrossValidation:
         return np.array([self.trials[trial].score for trial in proposed])
 
     def best(self) -> tuple[Parameters, float]:
-        """The best of the finalists, once they are refined to the full tolerance."""
-        finalists = sorted(self.trials.values(), key=lambda trial: -trial.score)[:_FINALISTS]
-        if self.watch.out_of_time():
-            return finalists[0].parameters, finalists[0].score
-        settings = [trial.parameters for trial in finalists]
-        scores = self._score(settings, self.solver.solve(settings, [self._nearest(t.point) for t in finalists]))
-        return settings[int(scores.argmax())], float(scores.max())
+        leader = max(self.trials.values(), key=lambda trial: trial.score)
+        return leader.parameters, leader.score
 
     def _record(self, new: dict[Parameters, np.ndarray]) -> None:
         settings = list(new)
@@ -98,7 +93,7 @@ class CrossValidation:
 
     def _solve(self, new: dict[Parameters, np.ndarray]) -> Arrays:
         settings = list(new)
-        solutions = self.solver.solve(settings, [self._nearest(point) for point in new.values()], SEARCH_TOLERANCE)
+        solutions = self.solver.solve(settings, [self._nearest(point) for point in new.values()], self.tolerance)
         scores = self._score(settings, solutions)
         kept = np.argsort(-scores, kind="stable")[:_STARTS_A_GENERATION]
         multipliers = np.stack([self.backend.to_host(solutions[index].multipliers) for index in kept])
@@ -131,7 +126,7 @@ def cross_validation(
         solver = DistributedSolver(solver, rows, chosen, watch.workers)
     fitness = fitness or Fitness(tuning.metric, part, slice(None), tuning.soft_votes)
     profile_values = second_opinion(part).held_out(fold) if tuning.space.profiles else None
-    return CrossValidation(tuning.space, solver, fold, profile_values, fitness, watch, stage)
+    return CrossValidation(tuning.space, solver, fold, profile_values, fitness, watch, stage, tuning.tolerance)
 
 
 def tune(rows: TrainingSet, chosen: np.ndarray, tuning: Tuning, watch: Watch, stage: str = "Tuning") -> Tuned:
@@ -139,7 +134,7 @@ def tune(rows: TrainingSet, chosen: np.ndarray, tuning: Tuning, watch: Watch, st
     space = tuning.space
     if (is_late := watch.out_of_time()) or len(np.unique(rows.groups[chosen])) < 2:
         return Tuned(space.parameters(space.first_guess()), 0.0, [], [], "time limit" if is_late else "budget")
-    start = space.first_guess()[None] if tuning.starts_from_guess else None
+    start = space.guesses() if tuning.starts_from_guess else None
     swarm = tuning.swarm.launch(space.dimensions, choose_backend("cpu"), start)  # the host looks its trials up
     objective = cross_validation(rows, chosen, tuning, watch, stage)
     limits = {"evaluations": tuning.evaluations, "patience": tuning.patience}

@@ -21,7 +21,7 @@ _STRIP = 1024  # columns of those rows that fit in the cache together
 _CENTRE_ROWS = 128  # the kernel is centred on this many rows, which removes its one huge eigenvalue
 _PENALTY = 0.01  # on the multipliers' sum, relative to the centred kernel's diagonal
 # A row moves if its gap is this share of the tolerance, and this share of its problem's widest gap.
-_LEAST_GAP, _RELATIVE_GAP = 0.35, 0.1
+_LEAST_GAP, _RELATIVE_GAP = 0.35, 0.2
 _STEPS_A_ROW = 10  # after which SMO takes a problem over; texts seldom need half as many
 _EPSILON = 2.0**-24
 

@@ -2,41 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-import numba
 import numpy as np
 
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import SvmSolution, SvmTrial
+from swarmtext.backends.cpu.distances import fill_kernel
 from swarmtext.backends.cpu.svm import solve
 from swarmtext.backends.cpu.threads import THREADS, in_threads, row_blocks
 
-_LOG2_E, _LN_2 = np.float32(1 / np.log(2)), np.float32(np.log(2))
-_SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1))
-_LEAST_EXPONENT = np.float32(-80)
 _MANY_CLASSES, _PROBLEMS_A_SHARE = 40, 10
-
-
-@numba.njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"})
-def _fill_kernel(distances: np.ndarray, gammas: np.ndarray, first: int, out: np.ndarray) -> None:
-    """expm1(-gammas . distances) for a block of rows. The maths library's expm1 does not vectorise; this does."""
-    powers = np.empty(out.shape[1], np.int32)
-    scales = powers.view(np.float32)
-    for row in range(out.shape[0]):
-        target = out[row]
-        target[:] = 0
-        for view in range(gammas.size):
-            source, gamma = distances[view, first + row], gammas[view]
-            for t in range(target.size):
-                target[t] -= gamma * source[t]
-        for t in range(target.size):
-            exponent = max(target[t], _LEAST_EXPONENT)
-            whole = np.floor(exponent * _LOG2_E + np.float32(0.5))
-            rest = exponent - whole * _LN_2
-            c7, c6, c5, c4, c3, c2, c1 = _SERIES
-            target[t] = rest * (c1 + rest * (c2 + rest * (c3 + rest * (c4 + rest * (c5 + rest * (c6 + rest * c7))))))
-            powers[t] = (np.int32(whole) + 127) << 23  # the bits of 2 ** whole
-        for t in range(target.size):
-            target[t] = scales[t] * target[t] + (scales[t] - np.float32(1))
 
 
 def _shares(classes: int, folds: int, threads: int) -> list[slice]:
@@ -63,8 +37,11 @@ def solve_trials(
     weights *= weights.any(1, keepdims=True, where=own) & weights.any(1, keepdims=True, where=~own)
 
     def run(trial: SvmTrial, spread: Callable, threads: int) -> SvmSolution:
-        kernel = np.empty((rows, rows), np.float32)
-        list(spread(lambda block: _fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows)))
+        kernel = np.empty((rows, rows), np.float32) if trial.kernel is None else trial.kernel
+        if trial.kernel is None:
+            list(
+                spread(lambda block: fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows))
+            )
         costs = np.repeat(trial.costs, folds, axis=0)
         edges = np.where(own, costs[:, 1:], -costs[:, :1]) * weights
         beta = np.zeros_like(edges) if trial.start is None else trial.start.reshape(edges.shape).copy()

@@ -112,6 +112,9 @@ def precise_products(betas: Array, kernel: Array) -> Array:
 
 def kernel_matrices(distances: Array, trials: Sequence[SvmTrial]) -> Array:
     """Each trial's kernel matrix less one, end to end. The one would swamp a small gamma in float32."""
+    if distances is None:
+        made = [trial.kernel for trial in trials if trial.kernel is not None]
+        return cp.concatenate([*map(cp.ravel, made), cp.zeros(padded_rows(len(made[0])), cp.float32)])
     views, rows, _ = distances.shape
     size = rows * rows
     kernels = cp.empty(len(trials) * size + padded_rows(rows), cp.float32)
