@@ -38,8 +38,10 @@ class Fit(NamedTuple):
 
 
 class KernelFitter:
-    def __init__(self, rows: TrainingSet, tuning: Tuning) -> None:
-        self.rows, self.tuning = rows, tuning
+    """`distances` gives each view's. Where those are too large to keep, each kernel is measured from the rows."""
+
+    def __init__(self, rows: TrainingSet, tuning: Tuning, distances: Callable[[], Array] | None) -> None:
+        self.rows, self.tuning, self._distances = rows, tuning, distances
         # A held-out score understates a model of all rows, most of all when they are few.
         self.outer_folds = 20 if len(rows) <= _FEW_ROWS else 10
         self._kernel: Array | None = None
@@ -73,12 +75,17 @@ class KernelFitter:
 
     def _kernel_of(self, parameters: Parameters) -> Array:
         """One matrix serves all settings in turn."""
-        xp = self.rows.backend.xp
+        rows, xp = self.rows, self.rows.backend.xp
         if self._kernel is None:
-            self._kernel = xp.empty((len(self.rows),) * 2, xp.float32)
-        if parameters != self._filled_for:
-            self.rows.fill_kernel(parameters, self._kernel)
-            self._filled_for = parameters
+            self._kernel = xp.empty((len(rows), len(rows)), xp.float32)
+        if parameters == self._filled_for:
+            return self._kernel
+        if self._distances:
+            rows.backend.fill_kernel(self._distances(), parameters.gammas, self._kernel)
+        else:
+            rows.fill_distances(rows.views, parameters.view_weights, self._kernel)
+            rows.backend.fill_kernel(self._kernel[None], np.array([parameters.gamma], np.float32), self._kernel)
+        self._filled_for = parameters
         return self._kernel
 
 

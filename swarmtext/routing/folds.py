@@ -3,9 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from swarmtext.backends.cpu.threads import in_threads
+
 NEAR_IDENTICAL = 0.9  # cosine
 # MinHash bands: rows that share four fifths of their n-grams meet in at least one with a chance of 99.9%.
 _BANDS, _HASHES_A_BAND = 10, 3
+_LEAST_SHARED = 0.3  # of all hashes; most pairs that meet in a band share a few common n-grams and no more
 _PAIRS_AT_ONCE = 4096
 
 
@@ -14,14 +17,16 @@ def near_identical_pairs(rows: sparse.csr_matrix) -> np.ndarray:
     filled = np.flatnonzero(np.diff(rows.indptr))
     if len(filled) < 2:
         return np.empty((2, 0), np.intp)
-    rng, candidates = np.random.default_rng(0), []
-    for _ in range(_BANDS):
-        ranks = rng.integers(2**32, size=(_HASHES_A_BAND, rows.shape[1]), dtype=np.uint32)
-        signatures = np.stack([np.minimum.reduceat(rank[rows.indices], rows.indptr[filled]) for rank in ranks])
-        order = np.lexsort(signatures)
+    rng, columns, starts = np.random.default_rng(0), rows.indices.astype(np.intp), rows.indptr[filled]
+    ranks = rng.integers(2**32, size=(_BANDS * _HASHES_A_BAND, rows.shape[1]), dtype=np.uint32)
+    hashes, candidates = np.stack(in_threads(lambda rank: np.minimum.reduceat(rank[columns], starts), ranks)), []
+    for band in np.split(hashes, _BANDS):
+        order = np.lexsort(band)
         for apart in (1, 2):
-            same = (signatures[:, order[:-apart]] == signatures[:, order[apart:]]).all(axis=0)
-            candidates.append(filled[np.stack([order[:-apart][same], order[apart:][same]])])
+            same = (band[:, order[:-apart]] == band[:, order[apart:]]).all(axis=0)
+            left, right = order[:-apart][same], order[apart:][same]
+            likely = (hashes[:, left] == hashes[:, right]).mean(axis=0) >= _LEAST_SHARED
+            candidates.append(filled[np.stack([left[likely], right[likely]])])
     pairs = np.unique(np.concatenate(candidates, axis=1), axis=1)
     close = np.zeros(pairs.shape[1], bool)
     for first in range(0, len(close), _PAIRS_AT_ONCE):

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend, squared_lengths
 from swarmtext.routing.metrics import LEAST_ROWS_TO_JUDGE
 from swarmtext.routing.pool import Pool
@@ -100,26 +99,18 @@ class TrainingSet:
 
     @cached_property
     def distances(self) -> Array:
-        """Squared distances on the device, shape (views, rows, rows). Every trial, fold and class shares them."""
+        """Every trial, fold and class shares them."""
+        return self.measure_distances()
+
+    def measure_distances(self) -> Array:
+        """Squared distances on the device, shape (views, rows, rows)."""
         xp = self.backend.xp
         distances = xp.empty((len(self.views), len(self), len(self)), xp.float32)
         for view, out in zip(self.views, distances, strict=True):
-            self._fill_distances([view], [1.0], out)
+            self.fill_distances([view], [1.0], out)
         return distances
 
-    def fill_kernel(self, parameters: Parameters, out: Array) -> None:
-        """Where the views' distances are too large to keep, their weighted sum is measured anew in its place."""
-        if self._keeps_distances:
-            self.backend.fill_kernel(self.distances, parameters.gammas, out)
-        else:
-            self._fill_distances(self.views, parameters.view_weights, out)
-            self.backend.fill_kernel(out[None], np.array([parameters.gamma], np.float32), out)
-
-    @cached_property
-    def _keeps_distances(self) -> bool:
-        return memory_budget.keeps_distances(len(self), len(self.views), self.backend)
-
-    def _fill_distances(self, views: Sequence[Any], weights: Sequence[float], out: Array) -> None:
+    def fill_distances(self, views: Sequence[Any], weights: Sequence[float], out: Array) -> None:
         lengths = np.ones((len(views), len(self))) if self.unit_length else list(map(squared_lengths, views))
         self.backend.fill_distances(views, weights, np.dot(weights, lengths).astype(np.float32), out)
 

@@ -59,12 +59,14 @@ def fit_router(
 
     # Tune the SVM, score each row with one that was neither tuned nor trained on it, and fit the final one.
     tuning = replace(settings.tuning, space=replace(settings.tuning.space, views=len(rows.views)))
-    training = plan_training(rows, tuning, watch)
-    search = training.tune()
-    neighbours, near = fit_neighbours(rows, copies)
-    held_out = training.nested_cross_validation(near, copies)
-    judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
-    fit = training.fit(search.parameters)
+    with settings.backend.single_threaded():
+        training = plan_training(rows, tuning, watch)
+        find_neighbours = settings.backend.beside(lambda: fit_neighbours(rows, copies))
+        search = training.tune()
+        neighbours, near = find_neighbours()
+        held_out = training.nested_cross_validation(near, copies)
+        judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
+        fit = training.fit(search.parameters)
 
     # Decide which rows a person should review: unfamiliar ones, and those too doubtful for the precision asked for.
     thresholds = fit_thresholds(held_out.confidence, held_out.right, copies, ~held_out.unfamiliar, rows.stands_for)
@@ -114,6 +116,7 @@ def fit_svm(
     space = settings.tuning.space
     gamma_range = space.gamma_range[0], _MATRIX_MOST_GAMMA
     space = replace(space, profiles=False, typical_distance=rows.typical_distance, gamma_range=gamma_range)
-    training = plan_training(rows, replace(settings.tuning, space=space), watch)
-    search = training.tune()
-    return training.fit(search.parameters), search, training.inverse_temperature(search.parameters)
+    with settings.backend.single_threaded():
+        training = plan_training(rows, replace(settings.tuning, space=space), watch)
+        search = training.tune()
+        return training.fit(search.parameters), search, training.inverse_temperature(search.parameters)

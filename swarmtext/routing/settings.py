@@ -58,7 +58,9 @@ PRESETS = {
     ),
 }
 # On texts the guesses are near the best, and a longer or more exact search gains nothing on new rows.
-TEXT_TUNINGS = PRESETS | {"default": Tuning(swarm=Swarm(ImprovedFruitFly, population=6, iterations=4), tolerance=0.1)}
+TEXT_TUNINGS = PRESETS | {
+    "default": Tuning(swarm=Swarm(ImprovedFruitFly, population=6, iterations=4), most_rows=2000, tolerance=0.1)
+}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The steps from labelled vectors to a tuned SVM, and to an honest estimate of how it will do on new rows."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,12 +43,17 @@ class HeldOut:
     searches: list[Tuned]
 
 
+class SecondOpinion(NamedTuple):
+    fitter: SecondOpinionFitter
+    held_out: np.ndarray  # each row's values, in the outer cross-validation
+
+
 @dataclass(frozen=True)
 class Training:
     rows: TrainingSet
     fold: np.ndarray  # of the outer cross-validation
     fitter: Fitter
-    profiles: SecondOpinionFitter | None
+    profiles: Callable[[], SecondOpinion] | None
     search_rows: int
     tuning: Tuning
     watch: Watch
@@ -56,10 +63,10 @@ class Training:
 
     def nested_cross_validation(self, near: Nearness, copies: np.ndarray) -> HeldOut:
         """Each half of the folds is scored with the settings that a search of its own found on the other half."""
-        rows, folds, searches, halves = self.rows, np.unique(self.fold), [], []
-        for half in (0, 1):
-            searches.append(self._tune(self.fold % 2 != half, self.search_rows // 2, f"Checking half {half + 1}"))
-            halves.append(self._evidence(searches[-1].parameters, folds[folds % 2 == half], near))
+        rows, folds, most = self.rows, np.unique(self.fold), self.search_rows // 2
+        searches = [self._tune(self.fold % 2 != half, most, f"Checking half {half + 1}") for half in (0, 1)]
+        with self.watch.stage("Scoring"):
+            halves = [self._evidence(searches[half].parameters, folds[folds % 2 == half], near) for half in (0, 1)]
         judges = [self._judge(evidence) for evidence in halves]
         weights = fit_weights(judges, halves)
 
@@ -84,7 +91,7 @@ class Training:
             return self.fitter.fit(parameters)
 
     def fit_profiles(self, parameters: Parameters) -> Profiles | Cues | None:
-        return self.profiles.fit(parameters.profile_weight) if self.profiles else None
+        return self.profiles().fitter.fit(parameters.profile_weight) if self.profiles else None
 
     def calibrate(
         self, parameters: Parameters, near: Nearness, copies: np.ndarray, judge_weights: np.ndarray
@@ -106,14 +113,10 @@ class Training:
     def _calibration_folds(self) -> np.ndarray:
         return np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
 
-    @cached_property
-    def _profile_values(self) -> np.ndarray | None:
-        return self.profiles.held_out(self.fold) if self.profiles else None
-
     def _evidence(self, parameters: Parameters, folds: np.ndarray, near: Nearness) -> Evidence:
         values, scored = self.fitter.held_out(parameters, self.fold, folds), np.isin(self.fold, folds)
-        if self._profile_values is not None:
-            values = values + parameters.profile_weight * self._profile_values[scored]
+        if self.profiles:
+            values = values + parameters.profile_weight * self.profiles().held_out[scored]
         values, truth = self.rows.targets.class_values(values), self.rows.targets.members[self.rows.classes[scored]]
         return Evidence(values, near.take(scored), truth, large_classes(self.rows))
 
@@ -150,25 +153,37 @@ class Training:
             return float(fitness(backend.to_device(values[None]))[0])
 
         # The profiles, like the SVM, must learn nothing from rows outside `among`, which these settings will score.
-        profile_values = self.profiles.values(~among | scored)[scored[~among | scored]] if self.profiles else None
+        held = ~among | scored
+        profile_values = self.profiles().fitter.values(held)[scored[held]] if self.profiles else None
         return fitter.refine(start, among & ~scored, scored, score, profile_values, self.watch)
 
 
 def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
-    """The SVM has an RBF kernel if that fits in memory, and is otherwise linear."""
+    """The SVM has an RBF kernel if that fits in memory, and is otherwise linear.
+
+    What only the fits on all rows need is begun beside the searches, which leave a core idle between their trials.
+    """
     views, classes, backend = len(rows.views), rows.problem_count, rows.backend
-    fitter: Fitter
-    if len(rows) <= memory_budget.kernel_rows(classes, backend):
-        fitter = KernelFitter(rows, tuning)
-    else:
-        tuning = replace(tuning, space=nearly_linear(tuning.space))
-        fitter, watch = _linear_in_time(rows, tuning, watch)
     affordable = memory_budget.search_rows(views, classes, tuning.swarm.population, backend)
     search_rows = min(len(rows), affordable, tuning.most_rows or affordable)
-    fold = assign_folds(
-        rows.classes, rows.groups, fitter.outer_folds, tuning.swarm.seed + 1
-    )  # unlike the search's folds
-    profiles = second_opinion(rows) if tuning.space.profiles else None
+    fitter: Fitter
+    if len(rows) > memory_budget.kernel_rows(classes, backend):
+        tuning = replace(tuning, space=nearly_linear(tuning.space))
+        fitter, watch = _linear_in_time(rows, tuning, watch)
+    elif search_rows == len(rows):
+        fitter = KernelFitter(rows, tuning, lambda: rows.distances)
+    elif memory_budget.keeps_distances(len(rows), views, backend):
+        fitter = KernelFitter(rows, tuning, cache(backend.beside(rows.measure_distances)))
+    else:
+        fitter = KernelFitter(rows, tuning, None)
+    other_seed = tuning.swarm.seed + 1  # so that these folds are unlike the search's
+    fold = assign_folds(rows.classes, rows.groups, fitter.outer_folds, other_seed)
+
+    def fit_profiles() -> SecondOpinion:
+        profiles = second_opinion(rows)
+        return SecondOpinion(profiles, profiles.held_out(fold))
+
+    profiles = cache(backend.beside(fit_profiles)) if tuning.space.profiles else None
     return Training(rows, fold, fitter, profiles, search_rows, tuning, watch)
 
 

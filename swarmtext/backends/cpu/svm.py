@@ -183,7 +183,7 @@ def _sweep_until_solved(
             _apply(gradient, kernel, firsts[at], buffers)
 
 
-def _centre(kernel: np.ndarray) -> _Centring:
+def centre(kernel: np.ndarray) -> _Centring:
     chosen = slice(None, None, -(-len(kernel) // _CENTRE_ROWS))
     means = kernel[chosen].mean(axis=0)
     mean = float(means[chosen].mean())
@@ -199,14 +199,20 @@ def _allocate(problems: int) -> _Buffers:
 
 
 def solve(
-    kernel: np.ndarray, signs: np.ndarray, edges: np.ndarray, beta: np.ndarray, tolerance: float, budget: int
+    kernel: np.ndarray,
+    centring: _Centring,
+    signs: np.ndarray,
+    edges: np.ndarray,
+    beta: np.ndarray,
+    tolerance: float,
+    budget: int,
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """Improves `beta` in place. Returns the decision values, the biases, and whether every problem converged.
 
     `kernel` is the RBF kernel less one, which keeps its precision when gamma is tiny. The other arrays are
     (problems, rows) float32, and a multiplier lies between zero and its edge.
     """
-    centring, buffers, gradient = _centre(kernel), _allocate(len(beta)), np.zeros_like(beta)
+    buffers, gradient = _allocate(len(beta)), np.zeros_like(beta)
     _subtract_product(gradient, kernel, beta, buffers)
     largest = abs(beta).sum(axis=1)
     # A start that overshoots, as after a jump in gamma, is scaled to the best multiple of itself.

@@ -7,7 +7,7 @@ import numpy as np
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import SvmSolution, SvmTrial
 from swarmtext.backends.cpu.distances import fill_kernel
-from swarmtext.backends.cpu.svm import solve
+from swarmtext.backends.cpu.svm import centre, solve
 from swarmtext.backends.cpu.threads import THREADS, in_threads, row_blocks
 
 _MANY_CLASSES, _PROBLEMS_A_SHARE = 40, 10
@@ -42,7 +42,7 @@ def solve_trials(
             list(
                 spread(lambda block: fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows))
             )
-        costs = np.repeat(trial.costs, folds, axis=0)
+        centring, costs = centre(kernel), np.repeat(trial.costs, folds, axis=0)
         edges = np.where(own, costs[:, 1:], -costs[:, :1]) * weights
         beta = np.zeros_like(edges) if trial.start is None else trial.start.reshape(edges.shape).copy()
         values, bias = np.empty_like(edges), np.empty(len(edges), np.float32)
@@ -50,7 +50,7 @@ def solve_trials(
         def run_share(share: slice) -> bool:
             sides, limits, moving = (np.ascontiguousarray(array[share]) for array in (signs, edges, beta))
             values[share], bias[share], converged = solve(
-                kernel, sides, limits, moving, tolerance, steps_per_row * rows
+                kernel, centring, sides, limits, moving, tolerance, steps_per_row * rows
             )
             beta[share] = moving
             return converged
