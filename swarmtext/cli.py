@@ -242,7 +242,7 @@ def label_in_browser(
     \b
     Examples:
       swarmtext label complaints.xlsx --text Description --out labels.csv
-      swarmtext label runs/topics/clusters.csv --label cluster --label-map runs/topics/names.csv --out labels.csv
+      swarmtext label topics/clusters.csv --text Body --label cluster --label-map topics/names.csv --out labels.csv
     """
     from swarmtext.jobs.labelling import Labelling
     from swarmtext.jobs.reading import WordLists
@@ -266,7 +266,7 @@ def train(
     text: shared.Text = None,
     label: shared.Label = None,
     label_map: shared.LabelMap = None,
-    group: Annotated[str | None, option("--group", "COLUMN", "Rows that share a value stay in one fold.")] = None,
+    group: Annotated[str | None, option("--group", "COLUMN", "Rows that share a value never score each other.")] = None,
     date: Annotated[str | None, option("--date", "COLUMN", "Dates, to score on the latest period too.")] = None,
     date_format: shared.DateFormat = None,
     sheet: shared.Sheet = None,
@@ -309,7 +309,7 @@ def train(
       swarmtext train complaints.csv --out runs/desk
       swarmtext train 2025.xlsx corrections.csv --text Body --label Team --precision 0.95 --out runs/desk
       swarmtext train complaints.csv --label Product --label Issue --out runs/desk
-      swarmtext train runs/topics/clusters.csv --label cluster --label-map runs/topics/names.csv --out runs/desk
+      swarmtext train topics/clusters.csv --text Body --label cluster --label-map topics/names.csv --out runs/desk
     """
     with loading():
         from swarmtext.jobs.reading import WordLists

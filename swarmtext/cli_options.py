@@ -30,10 +30,15 @@ DateFormat = Annotated[str | None, option("--date-format", "FORMAT", "How the da
 Dictionary = Annotated[Path | None, option("--dictionary", "FILE", "Chinese words to keep whole, one a line.")]
 StopWords = Annotated[Path | None, option("--stop-words", "FILE", "Words to ignore, one a line.")]
 Clean = Annotated[bool, typer.Option("--clean/--no-clean", help="--no-clean keeps markup and boilerplate.")]
-Encoder = Annotated[str | None, option("--encoder", "NAME", "A sentence encoder's name or folder, as one more view.")]
+Encoder = Annotated[
+    str | None, option("--encoder", "NAME", "A sentence encoder's name or folder, used beside the words.")
+]
 
 K = Annotated[
-    int | None, option("-k", "N", "The number of topics. Chosen from the data if not given. With --from, the most.")
+    int | None,
+    option(
+        "-k", "N", "The number of topics. Chosen from the data if not given. With --from, the largest number allowed."
+    ),
 ]
 Backend = Annotated[str, option("--backend", "auto|cpu|gpu", "auto uses a working GPU, and otherwise the CPU.")]
 Seed = Annotated[int, option("--seed", "N", "Seeds every random choice.", min=0, max=2**32 - 1)]

@@ -150,6 +150,8 @@ def _unclear(table: Table, wanted: str, option: str, taken: Sequence[int | None]
     if free:
         likeliest = shorten(table.columns[max(free, key=likeliness)])
         advice = f"Choose one with {option}, for example: {option} {quote(likeliest)}"
+    if option == "--label":
+        advice += "\nIf no column holds the labels, make them with swarmtext label or swarmtext suggest."
     if len(table.columns) == 1 and option == "--text" and find_name(table.columns, "text") is None:
         advice += "\nIf the file has no header, add a first line that says: text"
     # The notes may hold the real cause: another sheet, a title row or an encoding.

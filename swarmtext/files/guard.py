@@ -46,13 +46,13 @@ class Guard:
         folder, path = (run_folder, result) if run_folder else (target.parent, target)
         if (run_folder or _is_of_a_run(path)) and not self._is_spare(path, folder):
             raise InputError(
-                f"{result.parent} already holds {result.name}, which has been edited, holds names or is from no run "
-                f"there. Even --force does not replace it: move it away, or choose another {self._option}."
+                f"{result} has been edited, holds your topic names, or was not written by a run in that folder. "
+                f"Even --force does not replace it: move it away, or choose another {self._option}."
             )
         if not self.force:
             raise InputError(
-                f"{result.parent} already holds {result.name}. Choose another {self._option}, or add --force to "
-                "replace earlier results."
+                f"{result} already exists. Choose another {self._option}, or add --force to replace it, and lose "
+                "any changes that you have made to it."
             )
 
     def may_delete(self, path: Path, run_folder: Path) -> bool:

@@ -34,7 +34,10 @@ def read_word_list(path: str | Path) -> list[str]:
 def read_label_map(path: str | Path) -> dict[str, str]:
     """A JSON object, or a table that starts with the old label and the new one. A blank new one keeps the old."""
     if not (label_map := _read_renames(path)):
-        raise InputError(f"The label map {path} renames nothing. A row needs the old label, then the new one.")
+        raise InputError(
+            f"The label map {path} renames nothing. A row needs the old label, then the new one. In a run's names.csv, "
+            "fill in the column 'name', or leave out --label-map to keep the topics' numbers."
+        )
     return label_map
 
 

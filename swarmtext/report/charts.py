@@ -72,18 +72,16 @@ def bar_chart(
     series: Mapping[str, Sequence[float]],
     *,
     title: str = "",
-    y_label: str = "",
     intervals: Mapping[str, Sequence[Sequence[float]]] | None = None,
-    percent: bool = False,
 ) -> Markup:
     """A group of bars for each category, one bar for each series. `intervals` holds a (low, high) for each bar."""
     intervals = intervals or {}
     values = [value for bars in series.values() for value in bars]
     ends = [end for spans in intervals.values() for span in spans for end in span]
     width = int(np.clip(100 + _BAR_WIDTH * len(values), PHONE_WIDTH, _WIDEST))
-    canvas = Canvas(width, title or y_label)
+    canvas = Canvas(width, title)
     canvas.heading(title, list(series) if len(series) > 1 else [])
-    left, to_y = canvas.y_axis(round_ticks([0, *values, *ends]), y_label, _PLOT_HEIGHT, percent)
+    left, to_y = canvas.y_axis(round_ticks([0, *values, *ends]), "", _PLOT_HEIGHT, percent=False)
     slot = (width - 20 - left) / max(len(categories), 1)
     bar = min(0.8 * slot / max(len(series), 1), 56.0)
     for index, (name, bars) in enumerate(series.items()):

@@ -97,7 +97,7 @@ def _describe_cluster(summary: Summary) -> Lines:
         yield f"Kept {_counted(summary['k'] - added, 'topic')} and added {added or 'none'}, for {_work(summary)}."
     else:
         yield f"Found {_counted(summary['k'], 'topic')}{chosen} in {_work(summary)}."
-        yield f"Kept {summary['terms_kept']:,} of {summary['terms_total']:,} terms."
+        yield f"The topics rest on {summary['terms_kept']:,} of the texts' {summary['terms_total']:,} terms."
     if "scores" in summary:
         yield _cluster_scores(summary)
     yield from _topic_table(summary)
@@ -305,7 +305,7 @@ def _describe_compare(summary: Summary) -> Lines:
 
 
 def _describe_doctor(summary: Summary) -> Lines:
-    yield f"Backend: {summary['backend']}. {summary['reason']}"
+    yield f"Backend: {summary['backend']} ({summary['reason']})."
     rows = [(finding["name"], finding["status"], finding["detail"]) for finding in summary["findings"]]
     yield from _table(("Part", "Status", "Detail"), rows, "<<<", most=len(rows))
 

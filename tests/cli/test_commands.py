@@ -84,6 +84,7 @@ def test_a_wrong_call_exits_with_status_2(desk, arguments):
 def test_doctor_names_the_backend_and_the_reason(desk):
     summary, printed = desk.run("doctor", "--json").summary, desk.run("doctor").out
     assert f"Backend: {summary['backend']}" in printed and summary["reason"] in printed
+    assert [each["status"] for each in summary["findings"] if each["name"] == "Batched solver"] == ["ok"]
 
 
 def test_the_demo_runs_both_jobs_and_keeps_an_earlier_demo(desk, tmp_path, monkeypatch):

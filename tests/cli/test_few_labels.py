@@ -73,7 +73,7 @@ def test_suggest_replaces_neither_an_input_nor_an_earlier_round(desk, year, tmp_
     assert "would replace the input" in desk.run("suggest", year, *BODY, "--out", year, "--force").refusal()
     summary = desk.run("suggest", year, *BODY, "-n", 999, "--out", tmp_path / "1.csv", "--json").summary
     assert summary["suggested"] <= 300 and "different texts are left" in summary["notes"][-1]
-    assert "already holds" in desk.run("suggest", year, *BODY, "--out", tmp_path / "1.csv").refusal()
+    assert "already exists" in desk.run("suggest", year, *BODY, "--out", tmp_path / "1.csv").refusal()
 
 
 def test_a_file_may_lack_labels_but_not_hide_them(desk, year, tickets, router, tmp_path):

@@ -73,7 +73,7 @@ def test_force_replaces_a_run_until_one_of_its_files_is_edited(desk, tickets, ru
     later = (folder / "summary.json").stat().st_mtime + 1
     os.utime(folder / name, (later, later))
     before = contents(folder)
-    assert f"{name}, which has been edited" in desk.fit(*again).refusal()
+    assert f"{name} has been edited" in desk.fit(*again).refusal()
     assert "edited" in desk.run("predict", folder, tickets, "--out", folder / name, "--force").refusal()
     assert contents(folder) == before
 

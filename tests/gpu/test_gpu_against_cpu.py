@@ -38,8 +38,8 @@ def borrow_cpu_kernels(gpu, monkeypatch):
     cpu = choose_backend("cpu")
 
     def solve_svms(distances, classes, training, trials, *limits):
-        trials = [each if each.start is None else replace(each, start=each.start.get()) for each in trials]
-        solutions = cpu.solve_svms(distances.get(), classes.get(), training.get(), trials, *limits)
+        trials = [replace(each, start=gpu.to_host(each.start), kernel=gpu.to_host(each.kernel)) for each in trials]
+        solutions = cpu.solve_svms(gpu.to_host(distances), classes.get(), training.get(), trials, *limits)
         return [SvmSolution(*map(gpu.to_device, (s.multipliers, s.bias, s.values)), s.converged) for s in solutions]
 
     monkeypatch.setattr(gpu, "solve_svms", solve_svms)

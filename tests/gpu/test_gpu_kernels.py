@@ -81,6 +81,15 @@ def test_a_class_with_no_training_row_and_all_equal_rows_stay_finite(gpu):
     assert not gpu.to_host(solution.multipliers)[2].any()
 
 
+def test_a_trial_that_brings_its_kernel_needs_no_distances(gpu):
+    case, setting = Case(rows=12, views=2), trial([0.7, 0.2], [[2, 2]])
+    expected, setting.kernel = case.reference(setting), gpu.xp.empty((12, 12), np.float32)
+    gpu.fill_kernel(gpu.to_device(case.distances), setting.gammas, setting.kernel)
+    own, training = map(gpu.to_device, (case.classes[None] == 0, case.training * case.weights))
+    (solution,) = gpu.solve_svms(None, own, training, [setting], 1e-3, 100)
+    np.testing.assert_allclose(gpu.to_host(solution.values), expected, atol=3e-3)
+
+
 def test_rows_that_outgrow_shared_memory_and_batches_split_for_memory_change_nothing(gpu, monkeypatch):
     case, trials = Case(rows=12), [trial([1], [[2, 2]]), trial([0.2], [[1, 3]])]
     together = case.solve(gpu, trials)

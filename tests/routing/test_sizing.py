@@ -3,7 +3,10 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.metrics.pairwise import euclidean_distances
 from test_estimators import QUICK, topical
 
 from swarmtext import InputError, SwarmClassifier
@@ -52,7 +55,7 @@ def test_a_limit_on_the_address_space_bounds_the_free_memory():
 
 
 def test_distances_that_do_not_fit_give_a_linear_model(monkeypatch):
-    monkeypatch.setattr(choose_backend("cpu"), "free_memory", lambda: 4 * MIB)
+    monkeypatch.setattr(choose_backend("cpu"), "free_memory", lambda: 3 * MIB)
     model = SwarmClassifier(backend="cpu", **QUICK).fit(*topical(400))
     assert model.summary_["method"] == "linear"
     assert "so the SVM is linear" in " ".join(model.summary_["notes"])
@@ -90,13 +93,32 @@ def test_more_classes_or_flies_shrink_the_search(monkeypatch):
     assert memory_budget.search_rows(1, 500, 8, backend) < 3000
 
 
-@pytest.mark.parametrize("unit_length", [False, True])
-def test_distances_in_bands_equal_those_of_any_subset(monkeypatch, backend, unit_length):
-    view, classes = sparse.random(50, 30, 0.2, "csr", np.float32, random_state=0) / 3, np.zeros(50, int)
-    chosen = np.arange(49, 0, -3)
-    expected = backend.to_host(
-        TrainingSet([view[chosen]], classes[chosen], chosen, [17], backend, unit_length).distances
-    )
-    monkeypatch.setattr("swarmtext.routing.problem._ROWS_A_BAND", 7)
-    whole = backend.to_host(TrainingSet([view], classes, classes, [50], backend, unit_length).distances)
-    assert np.array_equal(whole[:, chosen[:, None], chosen], expected)
+@given(st.integers(1, 70), st.integers(0, 99), st.booleans())
+def test_the_weighted_distances_of_dense_and_sparse_views_are_those_of_scikit_learn(count, seed, in_bands):
+    rng, backend, weights = np.random.default_rng(seed), choose_backend("auto"), [0.5, 0.3, 0.2]
+    terms = sparse.csr_matrix(rng.random((count, 40)) * (rng.random((count, 40)) < np.geomspace(0.01, 0.9, 40)))
+    views = [terms.astype(np.float32), rng.normal(size=(count, 5)).astype(np.float32), sparse.csr_matrix((count, 3))]
+    rows = TrainingSet(views, np.zeros(count, int), np.arange(count), [count], backend, unit_length=False)
+    out = backend.xp.full((count, count), np.nan, np.float32)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("swarmtext.backends.cpu.distances._BAND", 7 if in_bands else 256)
+        rows.fill_distances(views, weights, out)
+    expected = np.tensordot(weights, [euclidean_distances(view.astype(float), squared=True) for view in views], 1)
+    found = backend.to_host(out)
+    assert found == pytest.approx(expected, abs=2e-5)
+    assert np.array_equal(found, found.T) and not found.diagonal().any()
+
+
+def test_a_router_is_the_same_whether_or_not_the_distances_are_kept(monkeypatch):
+    monkeypatch.setattr(memory_budget, "search_rows", lambda *sizes: 200)
+    new_texts, answers = topical(100, seed=1)[0], []
+    for keeps in (True, False):
+        monkeypatch.setattr(memory_budget, "keeps_distances", lambda *sizes, keeps=keeps: keeps)
+        model = SwarmClassifier(**QUICK).fit(*topical(400))
+        answers.append(model.decision_function(new_texts))
+        assert model.summary_["method"] == "rbf"
+    assert answers[0] == pytest.approx(answers[1], abs=0.01)
+
+
+def test_the_distances_of_many_rows_are_not_kept():
+    assert not memory_budget.keeps_distances(memory_budget.MOST_KERNEL_ROWS, 3, choose_backend("cpu"))

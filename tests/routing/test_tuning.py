@@ -15,7 +15,7 @@ from swarmtext.routing.fitness import Fitness
 from swarmtext.routing.folds import assign_folds, connected_groups, near_identical_pairs, stratified_sample
 from swarmtext.routing.metrics import class_scores
 from swarmtext.routing.problem import TrainingSet
-from swarmtext.routing.settings import RouterOptions, router_settings
+from swarmtext.routing.settings import PRESETS, RouterOptions, router_settings
 from swarmtext.routing.space import Space
 from swarmtext.routing.tuning import cross_validation, tune
 from swarmtext.text.documents import Texts
@@ -31,7 +31,7 @@ def rows(backend):
 
 def tuning_for(rows, **options):
     return replace(
-        router_settings(RouterOptions(**options)).tuning, space=Space(typical_distance=rows.typical_distance)
+        router_settings(RouterOptions(**options), PRESETS).tuning, space=Space(typical_distance=rows.typical_distance)
     )
 
 
@@ -68,6 +68,16 @@ def test_the_search_stops_when_it_levels_off_unless_given_a_length(rows):
     rows.views[0][:, :3] += 100 * (rows.classes[:, None] == np.arange(3))
     assert tuned(rows).stopped == "levelled off"
     assert len(tuned(rows, iterations=9).history) == 9
+
+
+@pytest.mark.parametrize("views", [1, 2, 3, 4])
+def test_each_view_leads_in_one_of_the_guesses(views):
+    space = Space(views, profiles=True)
+    first, *others = map(space.parameters, space.guesses())
+    assert first.view_weights == pytest.approx([1 / views] * views)
+    leaders = [np.argmax(each.view_weights) for each in others if each.view_weights != first.view_weights]
+    assert leaders == (list(range(views)) if views > 1 else [])
+    assert others[-2].profile_weight < first.profile_weight < others[-1].profile_weight
 
 
 def test_a_resumed_search_ends_where_an_unbroken_one_does(rows):
