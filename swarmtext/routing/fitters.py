@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from swarmtext.messages import translatable
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.settings import Tuning
 from swarmtext.routing.solvers import SOLVERS, Start
-from swarmtext.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT, Space
+from swarmtext.routing.space import Space
 from swarmtext.routing.svm import KernelSvm, LinearSvm, Svm
 
 _FEW_ROWS = 4000
@@ -118,33 +117,23 @@ class LinearFitter:
         training: np.ndarray,
         scored: np.ndarray,
         score: Callable[[np.ndarray], float],
-        profile_values: np.ndarray | None,
         watch: Watch,
     ) -> Parameters | None:
-        """Retunes what depends on the number of rows, which a search on a sample cannot see. C rises while it gains.
+        """Raises C while that gains, since the best depends on the number of rows, which a sample cannot show.
 
-        `score` takes the decision values of the `scored` rows, and `profile_values` are those rows' too. The result
-        is None if the time runs out first.
+        `score` takes the decision values of the `scored` rows. The result is None if the time runs out first.
         """
-        blends = [(parameters.rare_class_lift, 0.0)]
-        if profile_values is not None:
-            lifts, weights = np.linspace(0, MOST_LIFT, 4), np.linspace(0, MOST_PROFILE_WEIGHT, 7)
-            blends = list(product(lifts.tolist(), weights.tolist()))
-        best, best_score, rows = parameters, -np.inf, self.rows
+        best, best_score = parameters, -np.inf
         for cost in _COSTS:
-            at_cost = parameters._replace(C=cost / 2**_LOG_GAMMA)
+            trial = parameters._replace(C=cost / 2**_LOG_GAMMA)
             if watch.out_of_time():
                 return None
-            values, gained = self._values(at_cost, training, scored, watch.out_of_time) - at_cost.offsets(rows), False
-            for lift, weight in blends:
-                if watch.out_of_time():
-                    return None
-                trial = at_cost._replace(rare_class_lift=lift, profile_weight=weight)
-                profiles = 0 if profile_values is None else weight * profile_values
-                if (trial_score := score(values + trial.offsets(rows) + profiles)) > best_score:
-                    best, best_score, gained = trial, trial_score, True
-            if not gained:
+            values = self._values(trial, training, scored, watch.out_of_time)
+            if watch.out_of_time():
+                return None
+            if (trial_score := score(values)) <= best_score:
                 break
+            best, best_score = trial, trial_score
         return best
 
     def seconds_a_fit(self, parameters: Parameters) -> float:

@@ -35,6 +35,7 @@ class Tuning:
     swarm: Swarm = Swarm(ImprovedFruitFly, population=8, iterations=12)
     patience: int | None = 4  # generations without a gain, after which the search stops
     evaluations: int | None = None  # an exact budget, in place of the iterations
+    full_length_rows: int | None = None  # on more rows than this, a search has fewer generations
     starts_from_guess: bool = True
     # The best settings hardly move past this many rows, while a trial's cost grows with their square.
     most_rows: int | None = 3000
@@ -43,6 +44,11 @@ class Tuning:
     tolerance: float = SEARCH_TOLERANCE  # of trials and held-out scores; the model's own is a tenth of it
     solver: str = "batched"
     final_solver: str = "batched"
+
+    def sized_for(self, rows: int) -> "Tuning":
+        """A trial's cost grows with the square of the rows, while the settings matter less and less."""
+        share = min(1.0, (self.full_length_rows or rows) / rows) ** 2
+        return replace(self, swarm=replace(self.swarm, iterations=round(share * self.swarm.iterations)))
 
 
 PRESETS = {
@@ -57,10 +63,8 @@ PRESETS = {
         soft_votes=False,
     ),
 }
-# On texts the guesses are near the best, and a longer or more exact search gains nothing on new rows.
-TEXT_TUNINGS = PRESETS | {
-    "default": Tuning(swarm=Swarm(ImprovedFruitFly, population=6, iterations=4), most_rows=2000, tolerance=0.1)
-}
+# On many texts the guesses are near the best, and a longer or more exact search gains nothing on new rows.
+TEXT_TUNINGS = PRESETS | {"default": Tuning(full_length_rows=1000, most_rows=2000, tolerance=0.1)}
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,7 @@ def router_settings(options: RouterOptions, presets: dict[str, Tuning] = TEXT_TU
         preset,
         swarm=swarm,
         patience=None if options.iterations else preset.patience,
+        full_length_rows=None if options.iterations else preset.full_length_rows,
         metric=metric,
         solver=solver,
         final_solver="library" if options.solver == "auto" and backend.library == "cuML" else solver,

@@ -35,18 +35,21 @@ class Space:
 
     def first_guess(self) -> np.ndarray:
         """C = 16 and gamma = 1/8 on equal views, which is seldom far from the best."""
-        return self._guess(np.ones(self.views), 0.35)
+        return self._guess()
 
     def guesses(self) -> np.ndarray:
-        """The first guess, then what corpora differ in most: which view leads, and how much the profiles count."""
-        leads = 1 + (_LEAD - 1) * np.eye(self.views if self.views > 1 else 0)
-        blends = (0.12, 0.7) if self.profiles else ()
-        others = [self._guess(lead, 0.35) for lead in leads] + [self._guess(np.ones(self.views), at) for at in blends]
-        return np.stack([self.first_guess(), *others])
+        """The first guess, then what corpora differ in most: the leading view, the profiles and the kernel's width."""
+        guesses = [self._guess()]
+        if self.views > 1:
+            guesses += [self._guess(leader=view) for view in range(self.views)]
+        if self.profiles:
+            guesses += [self._guess(profiles=0.12), self._guess(profiles=0.7)]
+        return np.stack([*guesses, self._guess(log_gamma=-6)])
 
-    def _guess(self, view_weights: np.ndarray, profiles: float) -> np.ndarray:
-        kernel = np.interp(4, self.c_range, (0, 1)), np.interp(-3, self.gamma_range, (0, 1))
-        shares = view_weights / view_weights[::-1].cumsum()[::-1]
+    def _guess(self, leader: int | None = None, profiles: float = 0.35, log_gamma: int = -3) -> np.ndarray:
+        kernel = np.interp(1 - log_gamma, self.c_range, (0, 1)), np.interp(log_gamma, self.gamma_range, (0, 1))
+        weights = np.where(np.arange(self.views) == leader, _LEAD, 1)
+        shares = weights / weights[::-1].cumsum()[::-1]
         return np.array([*kernel, *shares[:-1], 1 / 3, 1 / 3, profiles][: self.dimensions])
 
     def snap(self, points: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 
 from swarmtext.backends import memory_budget
 from swarmtext.engine.watch import Watch
+from swarmtext.routing.blending import HeldOutValues, with_blend_of
 from swarmtext.routing.confidence import fit_inverse_temperature
 from swarmtext.routing.cues import Cues, second_opinion
 from swarmtext.routing.fitness import Fitness, large_classes
@@ -41,6 +42,10 @@ class HeldOut:
     judge_weights: np.ndarray
     level_inverse_temperatures: list[float]
     searches: list[Tuned]
+    blends: list[Parameters]  # the best at full size for each half, if the searches saw only a sample
+
+    def retuned(self, search: Tuned) -> Tuned:
+        return search._replace(parameters=with_blend_of(search.parameters, *self.blends)) if self.blends else search
 
 
 class SecondOpinion(NamedTuple):
@@ -65,15 +70,20 @@ class Training:
         """Each half of the folds is scored with the settings that a search of its own found on the other half."""
         rows, folds, most = self.rows, np.unique(self.fold), self.search_rows // 2
         searches = [self._tune(self.fold % 2 != half, most, f"Checking half {half + 1}") for half in (0, 1)]
+        masks = [self.fold % 2 == half for half in (0, 1)]
         with self.watch.stage("Scoring"):
-            halves = [self._evidence(searches[half].parameters, folds[folds % 2 == half], near) for half in (0, 1)]
+            found = [self._values(searches[half].parameters, folds[folds % 2 == half]) for half in (0, 1)]
+            settings, blends = [search.parameters for search in searches], self._retuned(found, masks)
+        if blends:
+            settings = [with_blend_of(own, other) for own, other in zip(settings, blends[::-1], strict=True)]
+        halves = [self._evidence(found[half].blended(settings[half]), masks[half], near) for half in (0, 1)]
         judges = [self._judge(evidence) for evidence in halves]
         weights = fit_weights(judges, halves)
 
         predicted, unfamiliar = np.empty(len(rows), object), np.empty(len(rows), bool)
         (confidence, label_chance), levels = np.empty((2, len(rows))), []
         for half, (values, own, *_) in enumerate(halves):
-            scored, chances = self.fold % 2 == half, replace(judges[half], weights=weights).chances(values, own)
+            scored, chances = masks[half], replace(judges[half], weights=weights).chances(values, own)
             answers = (ranked[0] for ranked in rows.targets.ranked(chances, 1))
             predicted[scored], confidence[scored] = zip(*answers, strict=True)
             label_chance[scored] = rows.targets.chance_of(chances, rows.classes[scored])
@@ -83,7 +93,7 @@ class Training:
         right = predicted == np.array(rows.targets.labels, object)[rows.classes]
         calibration = weights, np.sqrt(np.prod(levels, axis=0)).tolist()
         return HeldOut(
-            predicted, confidence, right, label_chance, unfamiliar, self._class_rows(), *calibration, searches
+            predicted, confidence, right, label_chance, unfamiliar, self._class_rows(), *calibration, searches, blends
         )
 
     def fit(self, parameters: Parameters) -> Fit:
@@ -98,7 +108,8 @@ class Training:
     ) -> tuple[Judge, Novelty]:
         """For these settings, from as many folds as hold enough rows."""
         folds = self._calibration_folds()
-        evidence, scored = self._evidence(parameters, folds, near), np.isin(self.fold, folds)
+        scored = np.isin(self.fold, folds)
+        evidence = self._evidence(self._values(parameters, folds).blended(parameters), scored, near)
         novelty = fit_novelty(evidence.values, evidence.near, copies[scored], self.rows.stands_for[scored])
         return replace(self._judge(evidence), weights=judge_weights), novelty
 
@@ -113,10 +124,23 @@ class Training:
     def _calibration_folds(self) -> np.ndarray:
         return np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
 
-    def _evidence(self, parameters: Parameters, folds: np.ndarray, near: Nearness) -> Evidence:
-        values, scored = self.fitter.held_out(parameters, self.fold, folds), np.isin(self.fold, folds)
-        if self.profiles:
-            values = values + parameters.profile_weight * self.profiles().held_out[scored]
+    def _values(self, parameters: Parameters, folds: np.ndarray) -> HeldOutValues:
+        svm = self.fitter.held_out(parameters, self.fold, folds)
+        profiles = self.profiles().held_out[np.isin(self.fold, folds)] if self.profiles else None
+        return HeldOutValues(self.rows, parameters, svm, profiles)
+
+    def _retuned(self, found: list[HeldOutValues], masks: list[np.ndarray]) -> list[Parameters]:
+        is_sampled = self.search_rows < len(self.rows) and not isinstance(self.fitter, ProfilesOnly)
+        if not (is_sampled and self.profiles) or self.watch.out_of_time():
+            return []
+        return self.rows.backend.map(
+            lambda half: found[half].best_blend(self._fitness(masks[half]), self.watch), (0, 1)
+        )
+
+    def _fitness(self, scored: np.ndarray) -> Fitness:
+        return Fitness(self.tuning.metric, self.rows, scored, self.tuning.soft_votes)
+
+    def _evidence(self, values: np.ndarray, scored: np.ndarray, near: Nearness) -> Evidence:
         values, truth = self.rows.targets.class_values(values), self.rows.targets.members[self.rows.classes[scored]]
         return Evidence(values, near.take(scored), truth, large_classes(self.rows))
 
@@ -147,15 +171,14 @@ class Training:
     def _refine(
         self, fitter: LinearFitter, start: Parameters, among: np.ndarray, scored: np.ndarray
     ) -> Parameters | None:
-        backend, fitness = self.rows.backend, Fitness(self.tuning.metric, self.rows, scored, self.tuning.soft_votes)
+        # The profiles, like the SVM, must learn nothing from rows outside `among`, which these settings will score.
+        held, fitness = ~among | scored, self._fitness(scored)
+        profiles = start.profile_weight * self.profiles().fitter.values(held)[scored[held]] if self.profiles else 0
 
         def score(values: np.ndarray) -> float:
-            return float(fitness(backend.to_device(values[None]))[0])
+            return float(fitness(self.rows.backend.to_device((values + profiles)[None]))[0])
 
-        # The profiles, like the SVM, must learn nothing from rows outside `among`, which these settings will score.
-        held = ~among | scored
-        profile_values = self.profiles().fitter.values(held)[scored[held]] if self.profiles else None
-        return fitter.refine(start, among & ~scored, scored, score, profile_values, self.watch)
+        return fitter.refine(start, among & ~scored, scored, score, self.watch)
 
 
 def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
@@ -166,6 +189,7 @@ def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
     views, classes, backend = len(rows.views), rows.problem_count, rows.backend
     affordable = memory_budget.search_rows(views, classes, tuning.swarm.population, backend)
     search_rows = min(len(rows), affordable, tuning.most_rows or affordable)
+    tuning = tuning.sized_for(search_rows)
     fitter: Fitter
     if len(rows) > memory_budget.kernel_rows(classes, backend):
         tuning = replace(tuning, space=nearly_linear(tuning.space))

@@ -103,10 +103,10 @@ def test_no_rerun_loses_a_typed_name(desk, tickets, run, february, tmp_path):
         name_topics(desk, run, {"0": name})
         assert cluster(other, "--from", run).status == 0
     name_topics(desk, other, {"3": "Leaks"})
-    assert "holds names" in cluster(other, "--from", run).refusal()
+    assert "holds your topic names" in cluster(other, "--from", run).refusal()
     assert cluster(other, "--from", other).status == 0
-    assert "holds names" in cluster(other, "--from", run).refusal()
-    assert "holds names" in cluster(other).refusal()
+    assert "holds your topic names" in cluster(other, "--from", run).refusal()
+    assert "holds your topic names" in cluster(other).refusal()
     assert desk.fit("train", tickets, "--text", "Body", "--label", "Team", "--out", other, "--force").status == 0
     assert [row["name"] for row in desk.read(other / "names.csv")] == ["Bills", "", "", "Leaks"]
     rows = [row | {"owner": "Ann"} for row in desk.read(run / "names.csv")]

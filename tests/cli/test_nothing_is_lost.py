@@ -31,7 +31,7 @@ def test_an_input_with_a_results_name_survives_force(desk, tickets, tmp_path, mo
     monkeypatch.chdir(tmp_path)
     shutil.copy(tickets, "history.csv")
     assert "replace the input" in desk.fit(job, "history.csv", *JOBS[job], "--out", ".", "--force").refusal()
-    assert "from no run" in desk.fit(job, tickets, *JOBS[job], "--out", ".", "--force").refusal()
+    assert "not written by a run" in desk.fit(job, tickets, *JOBS[job], "--out", ".", "--force").refusal()
     assert contents(tmp_path) == {"history.csv": tickets.read_bytes()}
 
 

@@ -57,7 +57,7 @@ def test_changed_data_needs_force(bench, corpus, out):
 def test_other_files_are_not_replaced(bench, corpus, out):
     out.mkdir()
     mine = bench.corpus(out / "results.csv")
-    assert "results.csv already exists" in bench.refusal("cluster", corpus, "--out", out)
+    assert "results.csv has been edited" in bench.refusal("cluster", corpus, "--out", out)
     assert "replace the input" in bench.refusal("cluster", mine, "--out", out, "--force")
     assert mine.read_bytes() == corpus.read_bytes()
 

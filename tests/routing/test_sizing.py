@@ -115,7 +115,7 @@ def test_a_router_is_the_same_whether_or_not_the_distances_are_kept(monkeypatch)
     for keeps in (True, False):
         monkeypatch.setattr(memory_budget, "keeps_distances", lambda *sizes, keeps=keeps: keeps)
         model = SwarmClassifier(**QUICK).fit(*topical(400))
-        answers.append(model.decision_function(new_texts))
+        answers.append(model.predict_proba(new_texts))
         assert model.summary_["method"] == "rbf"
     assert answers[0] == pytest.approx(answers[1], abs=0.01)
 

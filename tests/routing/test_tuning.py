@@ -73,10 +73,11 @@ def test_the_search_stops_when_it_levels_off_unless_given_a_length(rows):
 @pytest.mark.parametrize("views", [1, 2, 3, 4])
 def test_each_view_leads_in_one_of_the_guesses(views):
     space = Space(views, profiles=True)
-    first, *others = map(space.parameters, space.guesses())
+    first, *others, wide = map(space.parameters, space.guesses())
     assert first.view_weights == pytest.approx([1 / views] * views)
     leaders = [np.argmax(each.view_weights) for each in others if each.view_weights != first.view_weights]
     assert leaders == (list(range(views)) if views > 1 else [])
+    assert wide.gamma < first.gamma and wide.C * wide.gamma == pytest.approx(first.C * first.gamma)
     assert others[-2].profile_weight < first.profile_weight < others[-1].profile_weight
 
 
