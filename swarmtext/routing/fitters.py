@@ -47,10 +47,13 @@ class KernelFitter:
         self._filled_for: Parameters | None = None
         self._start: Start | None = None  # for the model; held-out scores start from nothing, so no row leaks
 
-    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """Decision values of the rows in the ascending `folds`, each from a fit on all other folds."""
+    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray, exact: bool = True) -> np.ndarray:
+        """Decision values of the rows in the ascending `folds`, each from a fit on all other folds.
+
+        A looser tolerance keeps the answers but shifts the values, so the model's thresholds need `exact` ones.
+        """
         solver = SOLVERS[self.tuning.solver](self.rows, fold != folds[:, None], kernel=self._kernel_of(parameters))
-        (solution,) = solver.solve([parameters], tolerance=self.tuning.tolerance)
+        (solution,) = solver.solve([parameters], tolerance=self.tuning.tolerance / (10 if exact else 1))
         self._start = Start(parameters, solution.multipliers[:, :1].copy())
         rows = np.flatnonzero(np.isin(fold, folds))
         values = self.rows.backend.to_host(solution.values)[:, np.searchsorted(folds, fold[rows]), rows].T
@@ -147,7 +150,7 @@ class LinearFitter:
         solve(timed)
         return (time.monotonic() - began) * len(costs) / len(timed)
 
-    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray, exact: bool = True) -> np.ndarray:
         values = np.empty((len(self.rows), self.rows.problem_count))
         for held in folds:
             values[fold == held] = self._values(parameters, fold != held, fold == held)
@@ -214,7 +217,7 @@ class ProfilesOnly:
     def __init__(self, rows: TrainingSet, seconds_needed: float) -> None:
         self.rows, self.seconds_needed = rows, seconds_needed
 
-    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray, exact: bool = True) -> np.ndarray:
         rows = self.rows
         present = np.stack([rows.members @ (fold != held) for held in folds])
         biases = np.where(present, parameters.offsets(rows), -np.inf)

@@ -41,7 +41,7 @@ class Tuning:
     most_rows: int | None = 3000
     metric: str = "macro_f1"
     soft_votes: bool = True
-    tolerance: float = SEARCH_TOLERANCE  # of trials and held-out scores; the model's own is a tenth of it
+    tolerance: float = SEARCH_TOLERANCE  # of trials and reported scores; the model's own is a tenth of it
     solver: str = "batched"
     final_solver: str = "batched"
 

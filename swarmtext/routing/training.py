@@ -72,7 +72,7 @@ class Training:
         searches = [self._tune(self.fold % 2 != half, most, f"Checking half {half + 1}") for half in (0, 1)]
         masks = [self.fold % 2 == half for half in (0, 1)]
         with self.watch.stage("Scoring"):
-            found = [self._values(searches[half].parameters, folds[folds % 2 == half]) for half in (0, 1)]
+            found = [self._values(searches[half].parameters, folds[folds % 2 == half], exact=False) for half in (0, 1)]
             settings, blends = [search.parameters for search in searches], self._retuned(found, masks)
         if blends:
             settings = [with_blend_of(own, other) for own, other in zip(settings, blends[::-1], strict=True)]
@@ -124,8 +124,8 @@ class Training:
     def _calibration_folds(self) -> np.ndarray:
         return np.unique(self.fold)[: 1 + np.searchsorted(np.bincount(self.fold).cumsum(), _CALIBRATION_ROWS)]
 
-    def _values(self, parameters: Parameters, folds: np.ndarray) -> HeldOutValues:
-        svm = self.fitter.held_out(parameters, self.fold, folds)
+    def _values(self, parameters: Parameters, folds: np.ndarray, exact: bool = True) -> HeldOutValues:
+        svm = self.fitter.held_out(parameters, self.fold, folds, exact)
         profiles = self.profiles().held_out[np.isin(self.fold, folds)] if self.profiles else None
         return HeldOutValues(self.rows, parameters, svm, profiles)
 
