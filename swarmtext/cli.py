@@ -60,6 +60,7 @@ def loading() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # Numba, which loads later, makes as many lasting objects again
         gc.enable()
 
 

@@ -71,7 +71,7 @@ _CHARACTER, _ENTRY, _MOST_ENTRIES_A_CHARACTER, _ENCODER_ENTRIES = 16, 64, 10, 40
 _PROBABILITY, _SOLVER_STATE, _SOLUTION, _WARM_STARTS = 48, 400, 80, 1200
 _WEIGHT = 12  # of a linear model, for each column and class
 _LEAST_SEARCH_ROWS, _LEAST_FOR_WEIGHTS, _LEAST_POPULATION = 200, 32 * _MIB, 20
-MOST_KERNEL_ROWS, _MOST_KEPT = 16_000, 1200 * _MIB
+MOST_KERNEL_ROWS = 16_000
 _POOL_CHARACTER, _POOL_PAIR, _MOST_POOL_CHARACTERS = 200, 16, 6_000_000
 
 
@@ -99,11 +99,6 @@ def pool_texts(characters: float, labelled: int) -> int:
 def kernel_rows(classes: int, backend: "Backend") -> int:
     """How many rows an RBF SVM can be fitted to."""
     return min(MOST_KERNEL_ROWS, _most_rows(0, _SOLVER_STATE * classes, backend))
-
-
-def keeps_distances(rows: int, views: int, backend: "Backend") -> bool:
-    """Whether each view's distances are kept for the fits on all rows. That saves measuring them twice more."""
-    return 4 * (views + 1) * rows**2 <= _MOST_KEPT and rows <= _most_rows(views, 0, backend)
 
 
 def search_rows(views: int, classes: int, population: int, backend: "Backend") -> int:

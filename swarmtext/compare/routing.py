@@ -118,7 +118,7 @@ def _tuned(cell: Cell, fold: Split, recorder: Recorder) -> tuple[np.ndarray, dic
     space = replace(preset.space, views=len(rows.views))
     tuning = replace(preset, space=space, swarm=replace(preset.swarm, seed=cell.seed))
     is_test = (np.arange(len(rows)) >= seen).astype(int)
-    fitter = KernelFitter(rows, tuning, lambda: rows.distances)
+    fitter = KernelFitter(rows, tuning, has_distances=True)
     svm_values = partial(fitter.held_out, fold=is_test, folds=np.array([1]))
     svm_values(space.parameters(space.first_guess()))  # loads the kernels, which the first method must not pay for
     stopwatch, profile_values = Stopwatch(), np.zeros((len(rows), len(rows.sizes)), np.float32)

@@ -37,14 +37,14 @@ class Fit(NamedTuple):
 
 
 class KernelFitter:
-    """`distances` gives each view's. Where those are too large to keep, each kernel is measured from the rows."""
+    """Unless a search has measured the distances of all rows, each kernel is made from the rows, in its own place."""
 
-    def __init__(self, rows: TrainingSet, tuning: Tuning, distances: Callable[[], Array] | None) -> None:
-        self.rows, self.tuning, self._distances = rows, tuning, distances
+    def __init__(self, rows: TrainingSet, tuning: Tuning, has_distances: bool) -> None:
+        self.rows, self.tuning, self._has_distances = rows, tuning, has_distances
         # A held-out score understates a model of all rows, most of all when they are few.
         self.outer_folds = 20 if len(rows) <= _FEW_ROWS else 10
         self._kernel: Array | None = None
-        self._filled_for: Parameters | None = None
+        self._gammas = np.empty(0, np.float32)
         self._start: Start | None = None  # for the model; held-out scores start from nothing, so no row leaks
 
     def held_out(self, parameters: Parameters, fold: np.ndarray, folds: np.ndarray, exact: bool = True) -> np.ndarray:
@@ -80,14 +80,14 @@ class KernelFitter:
         rows, xp = self.rows, self.rows.backend.xp
         if self._kernel is None:
             self._kernel = xp.empty((len(rows), len(rows)), xp.float32)
-        if parameters == self._filled_for:
+        if np.array_equal(parameters.gammas, self._gammas):
             return self._kernel
-        if self._distances:
-            rows.backend.fill_kernel(self._distances(), parameters.gammas, self._kernel)
+        if self._has_distances:
+            rows.backend.fill_kernel(rows.distances, parameters.gammas, self._kernel)
         else:
             rows.fill_distances(rows.views, parameters.view_weights, self._kernel)
             rows.backend.fill_kernel(self._kernel[None], np.array([parameters.gamma], np.float32), self._kernel)
-        self._filled_for = parameters
+        self._gammas = parameters.gammas
         return self._kernel
 
 

@@ -142,7 +142,8 @@ def prepare(
     with_pool = with_pool.analyzed(text.analyzer)
     vectorizer, all_views, left_out = fit_views(with_pool, text, backend, most_views)
     views = [view[: len(used)] for view in all_views] if drawn else all_views
-    fingerprints, copies = documents.fingerprints(), copies_among(documents, views[vectorizer.finest])
+    fingerprints = documents.fingerprints()
+    copies = copies_among(documents, fingerprints, views[vectorizer.finest])
     groups = connected_groups(len(given), used[equal_pairs(copies)], grouped)[used]
     rows = TrainingSet(views, labels.classes, groups, np.bincount(labels.classes), backend)
     rows = replace(rows, given_targets=labels.targets, given_weights=labels.weights)
@@ -153,9 +154,9 @@ def prepare(
     return Prepared(vectorizer, rows, fingerprints, copies, left_out, blank_rows, len(labels.unlabelled), cleaning)
 
 
-def copies_among(documents: Documents, finest_view: Array) -> np.ndarray:
+def copies_among(documents: Documents, fingerprints: np.ndarray, finest_view: Array) -> np.ndarray:
     """A number for each document, equal for copies of one text."""
-    alike = equal_pairs(documents.fingerprints()), near_identical_pairs(finest_view), documents.signed_copies()
+    alike = equal_pairs(fingerprints), near_identical_pairs(finest_view), documents.signed_copies()
     return connected_groups(len(documents), *alike)
 
 

@@ -99,11 +99,7 @@ class TrainingSet:
 
     @cached_property
     def distances(self) -> Array:
-        """Every trial, fold and class shares them."""
-        return self.measure_distances()
-
-    def measure_distances(self) -> Array:
-        """Squared distances on the device, shape (views, rows, rows)."""
+        """Squared distances on the device, shape (views, rows, rows). Every trial, fold and class shares them."""
         xp = self.backend.xp
         distances = xp.empty((len(self.views), len(self), len(self)), xp.float32)
         for view, out in zip(self.views, distances, strict=True):

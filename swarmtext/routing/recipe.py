@@ -64,7 +64,7 @@ def fit_router(
         find_neighbours = settings.backend.beside(lambda: fit_neighbours(rows, copies))
         search = training.tune()
         neighbours, near = find_neighbours()
-        held_out = training.nested_cross_validation(near, copies)
+        held_out = training.nested_cross_validation(search, near, copies)
         search = held_out.retuned(search)
         judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
         fit = training.fit(search.parameters)

@@ -75,7 +75,7 @@ class Advisor:
         text = fit_text(documents, text)[0]
         documents = documents.analyzed(text.analyzer)
         vectorizer, views, _ = fit_views(documents, text, backend, affordable_views(documents, text, 1))
-        self.copies = copies_among(documents, views[vectorizer.finest])
+        self.copies = copies_among(documents, documents.fingerprints(), views[vectorizer.finest])
         self._kernel = kernel_of(documents, views, text, backend)
         self._columns: dict[int, Array] = {}
 

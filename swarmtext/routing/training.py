@@ -41,7 +41,7 @@ class HeldOut:
     class_rows: np.ndarray  # how many rows of its class, or of its rarest one, that SVM was trained on
     judge_weights: np.ndarray
     level_inverse_temperatures: list[float]
-    searches: list[Tuned]
+    searches: list[Tuned]  # besides the model's own
     blends: list[Parameters]  # the best at full size for each half, if the searches saw only a sample
 
     def retuned(self, search: Tuned) -> Tuned:
@@ -64,16 +64,23 @@ class Training:
     watch: Watch
 
     def tune(self) -> Tuned:
-        return self._tune(np.ones(len(self.rows), bool), self.search_rows, "Tuning")
+        among = self.fold % 2 == 0 if self._tunes_on_a_half else np.ones(len(self.rows), bool)
+        return self._tune(among, self.search_rows, "Tuning")
 
-    def nested_cross_validation(self, near: Nearness, copies: np.ndarray) -> HeldOut:
-        """Each half of the folds is scored with the settings that a search of its own found on the other half."""
+    @property
+    def _tunes_on_a_half(self) -> bool:
+        """If one half of the folds holds the whole sample, the search's settings can score the other half."""
+        return isinstance(self.fitter, KernelFitter) and (self.fold % 2 == 0).sum() >= self.search_rows
+
+    def nested_cross_validation(self, search: Tuned, near: Nearness, copies: np.ndarray) -> HeldOut:
+        """Each half of the folds is scored with the settings that a search found on the other half."""
         rows, folds, most = self.rows, np.unique(self.fold), self.search_rows // 2
-        searches = [self._tune(self.fold % 2 != half, most, f"Checking half {half + 1}") for half in (0, 1)]
-        masks = [self.fold % 2 == half for half in (0, 1)]
+        masks, checked = [self.fold % 2 == half for half in (0, 1)], (0,) if self._tunes_on_a_half else (0, 1)
+        searches = [self._tune(~masks[half], most, f"Checking half {half + 1}") for half in checked]
+        settings = [each.parameters for each in (*searches, search)[:2]]
         with self.watch.stage("Scoring"):
-            found = [self._values(searches[half].parameters, folds[folds % 2 == half], exact=False) for half in (0, 1)]
-            settings, blends = [search.parameters for search in searches], self._retuned(found, masks)
+            found = [self._values(settings[half], folds[folds % 2 == half], exact=False) for half in (0, 1)]
+            blends = self._retuned(found, masks)
         if blends:
             settings = [with_blend_of(own, other) for own, other in zip(settings, blends[::-1], strict=True)]
         halves = [self._evidence(found[half].blended(settings[half]), masks[half], near) for half in (0, 1)]
@@ -184,7 +191,7 @@ class Training:
 def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
     """The SVM has an RBF kernel if that fits in memory, and is otherwise linear.
 
-    What only the fits on all rows need is begun beside the searches, which leave a core idle between their trials.
+    The profiles of all rows are fitted beside the searches, which leave a core idle between their trials.
     """
     views, classes, backend = len(rows.views), rows.problem_count, rows.backend
     affordable = memory_budget.search_rows(views, classes, tuning.swarm.population, backend)
@@ -194,12 +201,8 @@ def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
     if len(rows) > memory_budget.kernel_rows(classes, backend):
         tuning = replace(tuning, space=nearly_linear(tuning.space))
         fitter, watch = _linear_in_time(rows, tuning, watch)
-    elif search_rows == len(rows):
-        fitter = KernelFitter(rows, tuning, lambda: rows.distances)
-    elif memory_budget.keeps_distances(len(rows), views, backend):
-        fitter = KernelFitter(rows, tuning, cache(backend.beside(rows.measure_distances)))
     else:
-        fitter = KernelFitter(rows, tuning, None)
+        fitter = KernelFitter(rows, tuning, has_distances=search_rows == len(rows))
     other_seed = tuning.swarm.seed + 1  # so that these folds are unlike the search's
     fold = assign_folds(rows.classes, rows.groups, fitter.outer_folds, other_seed)
 

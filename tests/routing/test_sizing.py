@@ -12,8 +12,15 @@ from test_estimators import QUICK, topical
 from swarmtext import InputError, SwarmClassifier
 from swarmtext.backends import choose_backend, memory_budget
 from swarmtext.backends.cpu.memory import free_host_memory
-from swarmtext.routing.fitters import LinearFitter
-from swarmtext.routing.problem import TrainingSet
+from swarmtext.engine.watch import Watch
+from swarmtext.routing import training
+from swarmtext.routing.blending import HeldOutValues
+from swarmtext.routing.fitness import Fitness
+from swarmtext.routing.fitters import KernelFitter, LinearFitter
+from swarmtext.routing.preparation import document_labels, group_pairs, prepare
+from swarmtext.routing.problem import Parameters, TrainingSet
+from swarmtext.routing.settings import RouterOptions, Tuning, router_settings
+from swarmtext.text.documents import Texts
 
 MIB = 2**20
 
@@ -109,16 +116,49 @@ def test_the_weighted_distances_of_dense_and_sparse_views_are_those_of_scikit_le
     assert np.array_equal(found, found.T) and not found.diagonal().any()
 
 
-def test_a_router_is_the_same_whether_or_not_the_distances_are_kept(monkeypatch):
+def test_a_kernel_made_from_the_rows_gives_the_values_of_one_made_from_their_distances():
+    documents, settings = Texts(topical(200)[0]), router_settings(RouterOptions())
+    labels = document_labels(documents, list(topical(200)[1]))
+    rows = prepare(documents, labels, group_pairs(None, 0), settings.text, settings.backend).rows
+    fold, trials = np.arange(200) % 3, [Parameters(8, 0.25, (0.5, 0.1, 0.4)), Parameters(8, 0.25, (0.1, 0.9, 0))]
+    fitters = [KernelFitter(rows, Tuning(), has_distances) for has_distances in (True, False)]
+    kept, made = (np.stack([each.held_out(trial, fold, np.arange(3)) for trial in trials]) for each in fitters)
+    assert made == pytest.approx(kept, abs=3e-3) and abs(made[0] - made[1]).max() > 0.05
+
+
+@pytest.mark.parametrize("count", [300, 500])
+def test_no_row_is_scored_with_settings_that_were_tuned_on_it(monkeypatch, count):
     monkeypatch.setattr(memory_budget, "search_rows", lambda *sizes: 200)
-    new_texts, answers = topical(100, seed=1)[0], []
-    for keeps in (True, False):
-        monkeypatch.setattr(memory_budget, "keeps_distances", lambda *sizes, keeps=keeps: keeps)
-        model = SwarmClassifier(**QUICK).fit(*topical(400))
-        answers.append(model.predict_proba(new_texts))
-        assert model.summary_["method"] == "rbf"
-    assert answers[0] == pytest.approx(answers[1], abs=0.01)
+    tuned_on, scored, tune, held_out = {}, [], training.tune, KernelFitter.held_out
+
+    def marked_tune(rows, chosen, *others):
+        found, mark = tune(rows, chosen, *others), 8.0 + len(tuned_on)
+        tuned_on[mark] = chosen
+        return found._replace(parameters=found.parameters._replace(C=mark))
+
+    def noted_held_out(fitter, parameters, fold, folds, exact):
+        scored.extend([] if exact else [(parameters.C, np.flatnonzero(np.isin(fold, folds)))])
+        return held_out(fitter, parameters, fold, folds, exact)
+
+    monkeypatch.setattr(training, "tune", marked_tune)
+    monkeypatch.setattr(KernelFitter, "held_out", noted_held_out)
+    SwarmClassifier(**QUICK).fit(*topical(count))
+    assert len(tuned_on) == (2 if count > 400 else 3) and len(tuned_on[8.0]) == 200
+    assert sorted(np.concatenate([rows for _, rows in scored])) == list(range(count))
+    assert not any(np.isin(rows, tuned_on[mark]).any() for mark, rows in scored)
 
 
-def test_the_distances_of_many_rows_are_not_kept():
-    assert not memory_budget.keeps_distances(memory_budget.MOST_KERNEL_ROWS, 3, choose_backend("cpu"))
+def test_the_lift_and_the_profile_weight_are_tuned_without_a_new_svm(backend):
+    classes, rng = np.repeat([0, 1], [80, 20]), np.random.default_rng(0)
+    rows = TrainingSet.of_matrix(np.eye(100, dtype=np.float32), classes, np.arange(100), backend)
+    noise, truth = rng.normal(size=(100, 2)).astype(np.float32), np.eye(2, dtype=np.float32)[classes]
+    start, fitness = Parameters(1, 1, profile_weight=0.5), Fitness("macro_f1", rows, slice(None), True)
+    assert HeldOutValues(rows, start, noise, truth).best_blend(fitness, Watch()).profile_weight == 1.5
+    assert HeldOutValues(rows, start, truth, noise).best_blend(fitness, Watch()).profile_weight == 0
+    assert HeldOutValues(rows, start, noise, truth).best_blend(fitness, Watch(deadline=0)) == start
+
+
+def test_a_search_on_more_texts_is_shorter_unless_it_is_given_a_length():
+    usual, given = (router_settings(RouterOptions(iterations=length)).tuning for length in (None, 7))
+    assert [usual.sized_for(rows).swarm.iterations for rows in (300, 1000, 1400, 2000)] == [12, 12, 6, 3]
+    assert given.sized_for(2000).swarm.iterations == 7

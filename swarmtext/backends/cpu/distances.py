@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from swarmtext.backends.base import Array
+from swarmtext.backends.cpu.smo import compiled
 from swarmtext.backends.cpu.threads import in_threads
 
 # BLAS multiplies a term that is in more than one row of this many faster than a walk through its entries does.
@@ -34,7 +34,7 @@ def _split(view: Array, weight: float) -> _Parts:
     return _Parts(view[:, is_common].toarray(), view[:, ~is_common & (uses > 1)])
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled
 def _finish_band(
     starts: np.ndarray,
     terms: np.ndarray,
@@ -82,7 +82,7 @@ def fill_distances(views: Sequence[Array], weights: Sequence[float], lengths: np
     in_threads(fill, reversed(range(0, len(out), _BAND)))  # the widest first, so that the threads end together
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"})
+@compiled
 def fill_kernel(distances: np.ndarray, gammas: np.ndarray, first: int, out: np.ndarray) -> None:
     """expm1(-gammas . distances) for a block of rows, which may be those of a single view's own distances.
 
