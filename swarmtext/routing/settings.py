@@ -35,8 +35,8 @@ class Tuning:
     swarm: Swarm = Swarm(ImprovedFruitFly, population=8, iterations=12)
     patience: int | None = 4  # generations without a gain, after which the search stops
     evaluations: int | None = None  # an exact budget, in place of the iterations
-    full_length_rows: int | None = None  # on more rows than this, a search has fewer generations
-    starts_from_guess: bool = True
+    guesses: int | None = 1  # how many of the space's the swarm starts from; None is all
+    quick_past: int | None = None  # rows
     # The best settings hardly move past this many rows, while a trial's cost grows with their square.
     most_rows: int | None = 3000
     metric: str = "macro_f1"
@@ -46,9 +46,10 @@ class Tuning:
     final_solver: str = "batched"
 
     def sized_for(self, rows: int) -> "Tuning":
-        """A trial's cost grows with the square of the rows, while the settings matter less and less."""
-        share = min(1.0, (self.full_length_rows or rows) / rows) ** 2
-        return replace(self, swarm=replace(self.swarm, iterations=round(share * self.swarm.iterations)))
+        """On many texts one of the guesses is near the best, and a long, exact search gains nothing on new rows."""
+        if self.quick_past is None or rows <= self.quick_past:
+            return self
+        return replace(self, swarm=replace(self.swarm, iterations=3), guesses=None, most_rows=2000, tolerance=0.1)
 
 
 PRESETS = {
@@ -57,14 +58,13 @@ PRESETS = {
         Space(only_kernel=True),
         Swarm(ImprovedFruitFly, population=20, iterations=200, paper=True),
         patience=None,
-        starts_from_guess=False,
+        guesses=0,
         most_rows=None,
         metric="macro_precision",
         soft_votes=False,
     ),
 }
-# On many texts the guesses are near the best, and a longer or more exact search gains nothing on new rows.
-TEXT_TUNINGS = PRESETS | {"default": Tuning(full_length_rows=1000, most_rows=2000, tolerance=0.1)}
+TEXT_TUNINGS = PRESETS | {"default": Tuning(quick_past=1500)}
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def router_settings(options: RouterOptions, presets: dict[str, Tuning] = TEXT_TU
         preset,
         swarm=swarm,
         patience=None if options.iterations else preset.patience,
-        full_length_rows=None if options.iterations else preset.full_length_rows,
+        quick_past=None if options.iterations else preset.quick_past,
         metric=metric,
         solver=solver,
         final_solver="library" if options.solver == "auto" and backend.library == "cuML" else solver,

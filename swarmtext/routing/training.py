@@ -193,10 +193,9 @@ def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
 
     The profiles of all rows are fitted beside the searches, which leave a core idle between their trials.
     """
-    views, classes, backend = len(rows.views), rows.problem_count, rows.backend
+    views, classes, backend, tuning = len(rows.views), rows.problem_count, rows.backend, tuning.sized_for(len(rows))
     affordable = memory_budget.search_rows(views, classes, tuning.swarm.population, backend)
     search_rows = min(len(rows), affordable, tuning.most_rows or affordable)
-    tuning = tuning.sized_for(search_rows)
     fitter: Fitter
     if len(rows) > memory_budget.kernel_rows(classes, backend):
         tuning = replace(tuning, space=nearly_linear(tuning.space))

@@ -134,7 +134,7 @@ def tune(rows: TrainingSet, chosen: np.ndarray, tuning: Tuning, watch: Watch, st
     space = tuning.space
     if (is_late := watch.out_of_time()) or len(np.unique(rows.groups[chosen])) < 2:
         return Tuned(space.parameters(space.first_guess()), 0.0, [], [], "time limit" if is_late else "budget")
-    start = space.guesses() if tuning.starts_from_guess else None
+    start = None if tuning.guesses == 0 else space.guesses()[: tuning.guesses]
     swarm = tuning.swarm.launch(space.dimensions, choose_backend("cpu"), start)  # the host looks its trials up
     objective = cross_validation(rows, chosen, tuning, watch, stage)
     limits = {"evaluations": tuning.evaluations, "patience": tuning.patience}

@@ -158,7 +158,8 @@ def test_the_lift_and_the_profile_weight_are_tuned_without_a_new_svm(backend):
     assert HeldOutValues(rows, start, noise, truth).best_blend(fitness, Watch(deadline=0)) == start
 
 
-def test_a_search_on_more_texts_is_shorter_unless_it_is_given_a_length():
+def test_a_search_on_many_texts_is_quick_unless_it_is_given_a_length():
     usual, given = (router_settings(RouterOptions(iterations=length)).tuning for length in (None, 7))
-    assert [usual.sized_for(rows).swarm.iterations for rows in (300, 1000, 1400, 2000)] == [12, 12, 6, 3]
-    assert given.sized_for(2000).swarm.iterations == 7
+    assert usual.sized_for(1500) == usual and given.sized_for(9000) == given
+    model = SwarmClassifier().fit(*topical(1600))
+    assert len(model.history_) == 3 and model.score(*topical(300, seed=1)) > 0.9
