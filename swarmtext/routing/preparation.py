@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swarmtext.backends.base import Array, Backend
+from swarmtext.backends.cpu.threads import in_background
 from swarmtext.errors import InputError
 from swarmtext.files.label_scheme import ONE_CLASS, LabelScheme
 from swarmtext.files.table import is_blank
@@ -156,8 +157,8 @@ def prepare(
 
 def copies_among(documents: Documents, fingerprints: np.ndarray, finest_view: Array) -> np.ndarray:
     """A number for each document, equal for copies of one text."""
-    alike = equal_pairs(fingerprints), near_identical_pairs(finest_view), documents.signed_copies()
-    return connected_groups(len(documents), *alike)
+    near_identical = in_background(lambda: near_identical_pairs(finest_view))
+    return connected_groups(len(documents), equal_pairs(fingerprints), documents.signed_copies(), near_identical())
 
 
 def kernel_of(documents: Documents, views: list[Array], text: TextSettings, backend: Backend) -> Kernel:

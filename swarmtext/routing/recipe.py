@@ -61,9 +61,8 @@ def fit_router(
     tuning = replace(settings.tuning, space=replace(settings.tuning.space, views=len(rows.views)))
     with settings.backend.single_threaded():
         training = plan_training(rows, tuning, watch)
-        find_neighbours = settings.backend.beside(lambda: fit_neighbours(rows, copies))
         search = training.tune()
-        neighbours, near = find_neighbours()
+        neighbours, near = fit_neighbours(rows, copies)
         held_out = training.nested_cross_validation(search, near, copies)
         search = held_out.retuned(search)
         judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)

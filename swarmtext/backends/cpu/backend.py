@@ -1,5 +1,6 @@
 """NumPy, SciPy, Numba and scikit-learn. The last two load only when they are needed."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -47,7 +48,7 @@ class CpuBackend(Backend):
         work = int(multiplications) + left.shape[0] * right.shape[0]
         is_small = work <= _SMALL_PRODUCT or left.shape[0] == 1
         self._multiplied += 0 if is_small else work
-        if is_small or self._multiplied <= _WORTH_NUMBA:
+        if is_small or (self._multiplied <= _WORTH_NUMBA and "numba" not in sys.modules):
             return (left @ by_term).toarray()
         from swarmtext.backends.cpu.products import sparse_products
 
