@@ -12,22 +12,25 @@ from swarmtext.report.charts import line_chart
 
 # From a usual size to ten times that. The RBF model, and so `train`'s memory, is largest at 16,000 rows.
 SIZES, STUDY_SIZES = (3000, 8000, 16_000, 30_000), (750, 2500, 7500)
-MILLION = 1_000_000
+MILLION, LABELLED = 1_000_000, 200
 
 
 def curves(pictures=None):
-    """Samples of shopping-zh. `predict` and `evaluate` apply the router of 3,000 other rows."""
+    """Samples of shopping-zh. `predict`, `evaluate` and `--from` start from a run on 3,000 other rows."""
     texts, labels = load("shopping-zh")
     records = [[texts[row], labels[row]] for row in np.random.default_rng(0).permutation(len(texts))]
     with tempfile.TemporaryDirectory() as scratch:
         data, router, measures = Path(scratch, "data.csv"), Path(scratch, "router"), {}
         write_table(data, ["text", "label"], records[-SIZES[0] :])
         swarmtext("train", data, "--out", router)
+        swarmtext("cluster", data, "--out", topics := Path(scratch, "topics"))
         out = ["--out", Path(scratch, "run"), "--force"]
         study = [data, "--seeds", 1, "--evaluations", 80, "--optimizer", "random", *out]
         commands = {
             "train": ([data, *out], SIZES),
             "cluster": ([data, *out], SIZES),
+            "cluster --from": ([topics, data, *out], SIZES),
+            "suggest": ([data, "--out", Path(scratch, "next.csv"), "--force"], SIZES),
             "predict": ([router, data], SIZES),
             "evaluate": ([router, data], SIZES),
             "compare train": (study, STUDY_SIZES),
@@ -35,7 +38,8 @@ def curves(pictures=None):
         }
         for name, (arguments, sizes) in commands.items():
             for size in sizes:
-                write_table(data, ["text", "label"], records[:size])
+                labelled = LABELLED if name == "suggest" else size
+                write_table(data, ["text", "label"], records[:labelled] + [[t, ""] for t, _ in records[labelled:size]])
                 measures.setdefault(name, {})[size] = measure = swarmtext(*name.split(), *arguments)
                 yield Figure(f"`{name}`, {size:,} rows", measure)
     if pictures:

@@ -6,10 +6,13 @@ Each side gets all the cores, so run nothing else meanwhile.
 """
 
 import argparse
+import compileall
+import os
 import tempfile
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from unittest import mock
 
 import clustering_speed
 import pages
@@ -29,7 +32,9 @@ def small_commands():
     yield Figure("`--help`", swarmtext("--help"), most_seconds=0.3)
     yield Figure("`doctor`", swarmtext("doctor"))
     with tempfile.TemporaryDirectory() as scratch:
-        yield Figure("`demo`", swarmtext("demo", "--out", Path(scratch, "demo")))
+        with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=scratch):
+            for run in ("first", "second"):
+                yield Figure(f"`demo`, {run} run", swarmtext("demo", "--out", Path(scratch, run)))
         yield Figure(
             "`cluster` wap, k = 20", swarmtext("cluster", path_of("wap"), "-k", 20, "--out", Path(scratch, "wap"))
         )
@@ -62,6 +67,9 @@ def main():
         parser.error(str(error))
     if backend.name != "gpu":
         del studies["gpu"]
+    compileall.compile_dir(
+        Path(__file__).parents[1] / "swarmtext", quiet=1
+    )  # as installing does, and did for the peers
     with tempfile.TemporaryDirectory() as scratch:
         swarmtext("demo", "--out", scratch)  # compiles the solver, if this is the first run
     print(f"Backend {backend.name}, {THREADS} threads.", *backend.notes, end="\n\n")

@@ -1,4 +1,4 @@
-"""Fits an SVM with given settings: with an RBF kernel while the distances fit in memory, and otherwise linear."""
+"""Fits an SVM with given settings: with an RBF kernel while that fits in memory, and otherwise linear."""
 
 import time
 from collections.abc import Callable

@@ -1,6 +1,6 @@
 """Models stored by earlier releases must open and answer as they did. Never regenerate these files.
 
-The folder 0.2.0 holds models that commit 6e81a5d made from the bundled sample, and its answers to new.csv or new.arff.
+A release's folder holds models that it made from the bundled sample, and its answers to 0.2.0's new.csv or new.arff.
 new.csv has markup, a signature and other scripts, so that a change to how texts are prepared shows here.
 """
 
@@ -14,7 +14,7 @@ from swarmtext.cli import main
 
 FOLDER = Path(__file__).parent
 TEXTS = ["Acme bills me twice", "水管又漏水了", "a pipe leaks"]
-RELEASED = sorted(FOLDER.glob("0.2.0/*.npz"))
+RELEASED = sorted(FOLDER.glob("*/*.npz"))
 
 
 def test_a_router_of_0_1_0():
@@ -32,12 +32,12 @@ def records(path):
 
 
 @pytest.mark.parametrize("saved_again", [False, True])
-@pytest.mark.parametrize("stored", RELEASED, ids=lambda path: path.stem)
-def test_a_model_of_0_2_0_gives_its_answers(stored, saved_again, tmp_path):
+@pytest.mark.parametrize("stored", RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_released_model_gives_its_answers(stored, saved_again, tmp_path):
     model, out = stored, tmp_path / "answers.jsonl"
     if saved_again:
         load(stored).save(model := tmp_path / "model.npz")
-    new = stored.with_name("new.arff" if "counts" in stored.stem else "new.csv")
+    new = FOLDER / "0.2.0" / ("new.arff" if "counts" in stored.stem else "new.csv")
     top = "3" if "router" in stored.stem else "1"
     with pytest.raises(SystemExit, match="0"):
         main(["predict", str(model), str(new), "--explain", "--top", top, "--out", str(out)])
