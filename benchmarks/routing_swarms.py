@@ -3,6 +3,8 @@
 python benchmarks/routing_swarms.py
 """
 
+from dataclasses import replace
+
 import numpy as np
 from figures import print_table
 from routing import CORPORA, SEEDS, split
@@ -10,18 +12,15 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from swarmtext.backends import choose_backend
-from swarmtext.engine.optimizers.registry import find_optimizer
-from swarmtext.engine.settings import Swarm
 from swarmtext.engine.watch import Watch
 from swarmtext.routing.preparation import encode_labels, group_pairs, prepare
-from swarmtext.routing.settings import Tuning
-from swarmtext.routing.space import Space
+from swarmtext.routing.settings import RouterOptions, router_settings
 from swarmtext.routing.training import plan_training
 from swarmtext.text.documents import Texts
 from swarmtext.text.settings import TextSettings
 
-CANDIDATES, POPULATION = 64, Tuning().swarm.population
-SEARCHES = {"ifoa": CANDIDATES, "random": CANDIDATES, "tpe": CANDIDATES, "the first guess alone": 1}
+# Each has the generations that `train` would run, or only this many candidates.
+SEARCHES = {"ifoa": None, "random": None, "tpe": None, "the first generation alone": 8, "the first guess alone": 1}
 
 
 def run(name, seed):
@@ -31,9 +30,10 @@ def run(name, seed):
     prepared = prepare(Texts(train), labels, group_pairs(None, 0), TextSettings(), backend)
     rows, unseen = prepared.rows, prepared.vectorizer.transform(Texts(test), backend)
     for search, candidates in SEARCHES.items():
-        optimizer = find_optimizer(search if candidates > 1 else "random", binary=False)
-        swarm = Swarm(optimizer, POPULATION, -(-candidates // POPULATION), seed)
-        tuning = Tuning(Space(len(rows.views), profiles=True), swarm, patience=None, evaluations=candidates)
+        options = RouterOptions(optimizer="ifoa" if candidates else search, random_state=seed)
+        tuning = router_settings(options).tuning
+        space = replace(tuning.space, views=len(rows.views))
+        tuning = replace(tuning, space=space, patience=None, evaluations=candidates)
         training = plan_training(rows, tuning, Watch())
         tuned = training.tune()
         parts = training.fit(tuned.parameters).svm, training.fit_profiles(tuned.parameters)

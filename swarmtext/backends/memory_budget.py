@@ -96,9 +96,9 @@ def pool_texts(characters: float, labelled: int) -> int:
     return int(min(free_on_host() / 2 / each, _MOST_POOL_CHARACTERS / characters))
 
 
-def kernel_rows(classes: int, backend: "Backend") -> int:
-    """How many rows an RBF SVM can be fitted to."""
-    return min(MOST_KERNEL_ROWS, _most_rows(0, _SOLVER_STATE * classes, backend))
+def kernel_rows(classes: int, by_library: bool, backend: "Backend") -> int:
+    """How many rows an RBF SVM can be fitted to. A library's solver makes a float64 copy of the kernel."""
+    return min(MOST_KERNEL_ROWS, _most_rows(2 * by_library, _SOLVER_STATE * classes, backend))
 
 
 def search_rows(views: int, classes: int, population: int, backend: "Backend") -> int:
@@ -106,9 +106,9 @@ def search_rows(views: int, classes: int, population: int, backend: "Backend") -
     return min(MOST_KERNEL_ROWS, max(_LEAST_SEARCH_ROWS, _most_rows(views, row, backend)))
 
 
-def _most_rows(views: int, row: int, backend: "Backend") -> int:
-    """Solves for n in: each view's distances, a kernel and its copy (n by n, float32) + n rows = half the memory."""
-    pair = 4 * (views + 2)
+def _most_rows(matrices: int, row: int, backend: "Backend") -> int:
+    """Solves for n in: a kernel, its copy and these other matrices (n by n, float32) + n rows = half the memory."""
+    pair = 4 * (matrices + 2)
     return int(((row**2 + 2 * pair * backend.free_memory()) ** 0.5 - row) / (2 * pair))
 
 

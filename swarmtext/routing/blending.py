@@ -12,7 +12,10 @@ from swarmtext.engine.watch import Watch
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.space import MOST_LIFT, MOST_PROFILE_WEIGHT
 
-_GRIDS = {"profile_weight": np.linspace(0, MOST_PROFILE_WEIGHT, 7), "rare_class_lift": np.linspace(0, MOST_LIFT, 4)}
+BLEND_GRIDS = {
+    "profile_weight": np.linspace(0, MOST_PROFILE_WEIGHT, 7),
+    "rare_class_lift": np.linspace(0, MOST_LIFT, 4),
+}
 
 
 class HeldOutValues(NamedTuple):
@@ -30,16 +33,11 @@ class HeldOutValues(NamedTuple):
     def best_blend(self, fitness: Objective, watch: Watch) -> Parameters:
         """One setting after the other, for as long as there is time."""
         best, to_device = self.parameters, self.rows.backend.to_device
-        for name, grid in _GRIDS.items():
-            trials = [best._replace(**{name: value}) for value in grid.tolist()]
+        for name, grid in BLEND_GRIDS.items():
+            trials = [best, *(best._replace(**{name: value}) for value in grid.tolist())]  # a tie changes nothing
             scores = [
                 float(fitness(to_device(self.blended(each)[None]))[0]) for each in trials if not watch.out_of_time()
             ]
             if len(scores) == len(trials):
                 best = trials[int(np.argmax(scores))]
         return best
-
-
-def with_blend_of(parameters: Parameters, *others: Parameters) -> Parameters:
-    """`parameters`, with the others' mean lift and profile weight."""
-    return parameters._replace(**{name: float(np.mean([getattr(each, name) for each in others])) for name in _GRIDS})  # type: ignore[arg-type]

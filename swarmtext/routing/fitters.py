@@ -169,11 +169,7 @@ class LinearFitter:
             )
         ]
         if stopped != "time limit":
-            notes.append(
-                translatable(
-                    "Its C, lift and profile weight were tuned again at full size, so are those of no one trial."
-                )
-            )
+            notes.append(translatable("Its C was tuned again at full size, so is that of no one trial."))
         if self.least_uses > 2:
             notes.append(
                 translatable(

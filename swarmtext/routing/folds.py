@@ -18,8 +18,11 @@ def near_identical_pairs(rows: sparse.csr_matrix) -> np.ndarray:
     if len(filled) < 2:
         return np.empty((2, 0), np.intp)
     rng, columns, starts = np.random.default_rng(0), rows.indices.astype(np.intp), rows.indptr[filled]
-    ranks = rng.integers(2**32, size=(_BANDS * _HASHES_A_BAND, rows.shape[1]), dtype=np.uint32)
-    hashes, candidates = np.stack(in_threads(lambda rank: np.minimum.reduceat(rank[columns], starts), ranks)), []
+
+    def least_ranks(own: np.random.Generator) -> np.ndarray:
+        return np.minimum.reduceat(own.integers(2**32, size=rows.shape[1], dtype=np.uint32)[columns], starts)
+
+    hashes, candidates = np.stack(in_threads(least_ranks, rng.spawn(_BANDS * _HASHES_A_BAND))), []
     for band in np.split(hashes, _BANDS):
         order = np.lexsort(band)
         for apart in (1, 2):

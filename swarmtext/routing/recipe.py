@@ -64,7 +64,7 @@ def fit_router(
         search = training.tune()
         neighbours, near = fit_neighbours(rows, copies)
         held_out = training.nested_cross_validation(search, near, copies)
-        search = held_out.retuned(search)
+        search = search._replace(parameters=search.parameters._replace(**held_out.blend))
         judge, novelty = training.calibrate(search.parameters, near, copies, held_out.judge_weights)
         fit = training.fit(search.parameters)
 

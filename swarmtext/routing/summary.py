@@ -124,6 +124,8 @@ def _training_notes(training: Training, search: Tuned, fit: Fit, held_out: HeldO
                 count=training.search_rows,
             )
         )
+    if held_out.blend:
+        notes.append(translatable("The lift of rare classes and the profile weight were tuned again on all rows."))
     if (largest := np.bincount(training.rows.groups).max() / rows) > _DOMINANT_GROUP:
         notes.append(
             translatable(

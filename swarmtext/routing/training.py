@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from swarmtext.backends import memory_budget
 from swarmtext.engine.watch import Watch
-from swarmtext.routing.blending import HeldOutValues, with_blend_of
+from swarmtext.routing.blending import BLEND_GRIDS, HeldOutValues
 from swarmtext.routing.confidence import fit_inverse_temperature
 from swarmtext.routing.cues import Cues, second_opinion
 from swarmtext.routing.fitness import Fitness, large_classes
@@ -22,7 +22,7 @@ from swarmtext.routing.novelty import Novelty, fit_novelty
 from swarmtext.routing.problem import Parameters, TrainingSet
 from swarmtext.routing.profiles import Profiles, SecondOpinionFitter
 from swarmtext.routing.settings import Tuning
-from swarmtext.routing.tuning import Tuned, tune
+from swarmtext.routing.tuning import FOLDS, Tuned, tune
 
 _CALIBRATION_ROWS = 2000
 # Past this many classes, the fits that follow a search must end within so many seconds of a time limit.
@@ -42,10 +42,7 @@ class HeldOut:
     judge_weights: np.ndarray
     level_inverse_temperatures: list[float]
     searches: list[Tuned]  # besides the model's own
-    blends: list[Parameters]  # the best at full size for each half, if the searches saw only a sample
-
-    def retuned(self, search: Tuned) -> Tuned:
-        return search._replace(parameters=with_blend_of(search.parameters, *self.blends)) if self.blends else search
+    blend: dict[str, Any]  # the best lift and profile weight for the model, if its search saw only a sample
 
 
 class SecondOpinion(NamedTuple):
@@ -69,8 +66,10 @@ class Training:
 
     @property
     def _tunes_on_a_half(self) -> bool:
-        """If one half of the folds holds the whole sample, the search's settings can score the other half."""
-        return isinstance(self.fitter, KernelFitter) and (self.fold % 2 == 0).sum() >= self.search_rows
+        """If half of the folds hold a whole sample that no group dominates, its settings can score the other half."""
+        groups = self.rows.groups[self.fold % 2 == 0]
+        is_enough = len(groups) >= self.search_rows and np.bincount(groups).max() * FOLDS <= len(groups)
+        return is_enough and isinstance(self.fitter, KernelFitter)
 
     def nested_cross_validation(self, search: Tuned, near: Nearness, copies: np.ndarray) -> HeldOut:
         """Each half of the folds is scored with the settings that a search found on the other half."""
@@ -80,9 +79,7 @@ class Training:
         settings = [each.parameters for each in (*searches, search)[:2]]
         with self.watch.stage("Scoring"):
             found = [self._values(settings[half], folds[folds % 2 == half], exact=False) for half in (0, 1)]
-            blends = self._retuned(found, masks)
-        if blends:
-            settings = [with_blend_of(own, other) for own, other in zip(settings, blends[::-1], strict=True)]
+            blend = self._best_blend(found, masks)
         halves = [self._evidence(found[half].blended(settings[half]), masks[half], near) for half in (0, 1)]
         judges = [self._judge(evidence) for evidence in halves]
         weights = fit_weights(judges, halves)
@@ -100,7 +97,7 @@ class Training:
         right = predicted == np.array(rows.targets.labels, object)[rows.classes]
         calibration = weights, np.sqrt(np.prod(levels, axis=0)).tolist()
         return HeldOut(
-            predicted, confidence, right, label_chance, unfamiliar, self._class_rows(), *calibration, searches, blends
+            predicted, confidence, right, label_chance, unfamiliar, self._class_rows(), *calibration, searches, blend
         )
 
     def fit(self, parameters: Parameters) -> Fit:
@@ -136,13 +133,14 @@ class Training:
         profiles = self.profiles().held_out[np.isin(self.fold, folds)] if self.profiles else None
         return HeldOutValues(self.rows, parameters, svm, profiles)
 
-    def _retuned(self, found: list[HeldOutValues], masks: list[np.ndarray]) -> list[Parameters]:
+    def _best_blend(self, found: list[HeldOutValues], masks: list[np.ndarray]) -> dict[str, Any]:
+        """The mean of the halves' best. No reported score uses it, since it is tuned on them."""
         is_sampled = self.search_rows < len(self.rows) and not isinstance(self.fitter, ProfilesOnly)
         if not (is_sampled and self.profiles) or self.watch.out_of_time():
-            return []
-        return self.rows.backend.map(
-            lambda half: found[half].best_blend(self._fitness(masks[half]), self.watch), (0, 1)
-        )
+            return {}
+        best = self.rows.backend.map(lambda at: found[at].best_blend(self._fitness(masks[at]), self.watch), (0, 1))
+        sizes = np.sum(masks, axis=1)
+        return {name: float(np.average([getattr(each, name) for each in best], weights=sizes)) for name in BLEND_GRIDS}
 
     def _fitness(self, scored: np.ndarray) -> Fitness:
         return Fitness(self.tuning.metric, self.rows, scored, self.tuning.soft_votes)
@@ -197,7 +195,7 @@ def plan_training(rows: TrainingSet, tuning: Tuning, watch: Watch) -> Training:
     affordable = memory_budget.search_rows(views, classes, tuning.swarm.population, backend)
     search_rows = min(len(rows), affordable, tuning.most_rows or affordable)
     fitter: Fitter
-    if len(rows) > memory_budget.kernel_rows(classes, backend):
+    if len(rows) > memory_budget.kernel_rows(classes, "library" in (tuning.solver, tuning.final_solver), backend):
         tuning = replace(tuning, space=nearly_linear(tuning.space))
         fitter, watch = _linear_in_time(rows, tuning, watch)
     else:

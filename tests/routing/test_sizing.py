@@ -148,6 +148,18 @@ def test_no_row_is_scored_with_settings_that_were_tuned_on_it(monkeypatch, count
     assert not any(np.isin(rows, tuned_on[mark]).any() for mark, rows in scored)
 
 
+def test_one_large_group_does_not_take_the_place_of_the_sample(monkeypatch):
+    monkeypatch.setattr(memory_budget, "search_rows", lambda *sizes: 200)
+    model = SwarmClassifier(**QUICK).fit(*topical(300), groups=np.arange(300) < 240)
+    assert model.summary_["trials"] > 1
+
+
+def test_a_library_solver_leaves_room_for_its_copies(monkeypatch):
+    backend = choose_backend("cpu")
+    monkeypatch.setattr(backend, "free_memory", lambda: 2**30)
+    assert 17 * memory_budget.kernel_rows(2, True, backend) ** 2 < 0.6 * 2**30
+
+
 def test_the_lift_and_the_profile_weight_are_tuned_without_a_new_svm(backend):
     classes, rng = np.repeat([0, 1], [80, 20]), np.random.default_rng(0)
     rows = TrainingSet.of_matrix(np.eye(100, dtype=np.float32), classes, np.arange(100), backend)

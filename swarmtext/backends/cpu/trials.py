@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from swarmtext.backends import memory_budget
-from swarmtext.backends.base import SvmSolution, SvmTrial
+from swarmtext.backends.base import Array, SvmSolution, SvmTrial
 from swarmtext.backends.cpu.distances import fill_kernel
 from swarmtext.backends.cpu.svm import centre, solve
 from swarmtext.backends.cpu.threads import THREADS, in_threads, row_blocks
@@ -37,8 +37,9 @@ def solve_trials(
     weights *= weights.any(1, keepdims=True, where=own) & weights.any(1, keepdims=True, where=~own)
 
     def run(trial: SvmTrial, spread: Callable, threads: int) -> SvmSolution:
-        kernel = np.empty((rows, rows), np.float32) if trial.kernel is None else trial.kernel
-        if trial.kernel is None:
+        kernel: Array = trial.kernel
+        if kernel is None:
+            kernel = np.empty((rows, rows), np.float32)
             list(
                 spread(lambda block: fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows))
             )
