@@ -145,7 +145,7 @@ class Spent(Exception):
 
 
 class Problem:
-    """A shifted and rotated function on [-5, 5], which remembers its best value and ends a rival at the budget."""
+    """A shifted and rotated function on [-5, 5]. It keeps its best value, and ends a run when spent or solved."""
 
     def __init__(self, name, size, seed):
         self.function, self.bounds, self.budget = FUNCTIONS[name], [(-5, 5)] * size, EVALUATIONS_A_DIMENSION * size
@@ -158,7 +158,7 @@ class Problem:
     def __call__(self, points):
         values = self.function((points - self.shift) @ self.turn)
         self.best, self.left = min(self.best, values[: self.left].min()), self.left - len(values)
-        if self.left <= 0:
+        if self.left <= 0 or self.best <= SOLVED:
             raise Spent
         return values
 
