@@ -14,6 +14,7 @@ from figures import Figure, command, isolated, seconds, swarmtext
 
 from swarmtext.backends import choose_backend
 from swarmtext.engine.optimizers.mayfly import Mayfly
+from swarmtext.engine.optimizers.paper_mayfly import PaperMayfly
 from swarmtext.engine.search import search
 from swarmtext.engine.settings import Swarm
 from swarmtext.topics.fitness import ClusterContrast, MeanAbsoluteDifference
@@ -93,7 +94,7 @@ def _selecting(side, name):
 
 
 def _mayfly(fitness, terms, iterations):
-    search(Mayfly(terms, POPULATION, iterations, paper=True), fitness)
+    search(PaperMayfly(terms, POPULATION, iterations), fitness)
 
 
 def _mealpy(fitness, terms, iterations):

@@ -7,7 +7,7 @@ from typing import Any
 
 from swarmtext.backends.base import Array, Backend
 from swarmtext.engine.optimizers.base import Optimizer
-from swarmtext.engine.optimizers.registry import find_optimizer, optimizer_name
+from swarmtext.engine.optimizers.registry import find_optimizer, optimizer_name, paper_version
 from swarmtext.errors import InputError, check_count
 
 
@@ -29,11 +29,12 @@ class Swarm:
     population: int
     iterations: int
     seed: int = 0
-    paper: bool = False  # whether the optimiser uses its paper's constants
+    paper: bool = False  # whether the optimiser follows its paper
 
     def launch(self, dimensions: int, backend: Backend, start: Array | None = None) -> Optimizer:
         sizes = dimensions, self.population, self.iterations
-        optimizer = self.optimizer(*sizes, seed=self.seed, xp=backend.xp, start=start, paper=self.paper)
+        kind = paper_version(self.optimizer) if self.paper else self.optimizer
+        optimizer = kind(*sizes, seed=self.seed, xp=backend.xp, start=start, paper=self.paper)
         optimizer.fused = backend.fused  # not an argument, since users' optimisers may have their own `__init__`
         return optimizer
 

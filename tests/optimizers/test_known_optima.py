@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from swarmtext.engine.optimizers.registry import MASK_OPTIMIZERS, POINT_OPTIMIZERS, find_optimizer
 from swarmtext.engine.search import search
+from swarmtext.engine.settings import Swarm
 from swarmtext.errors import InputError
 
 EVERY = [(name, True) for name in MASK_OPTIMIZERS] + [(name, False) for name in POINT_OPTIMIZERS]
@@ -49,14 +50,14 @@ def test_finds_the_highest_of_many_peaks(name, backend):
 def test_finds_a_hidden_mask(name, paper, backend):
     bits = 8 if name == "random" else 40
     hidden = backend.xp.arange(bits) % 2 == 0
-    optimizer = find_optimizer(name, True)(bits, 40, 200, xp=backend.xp, paper=paper)
+    optimizer = Swarm(find_optimizer(name, True), 40, 200, paper=paper).launch(bits, backend)
     assert search(optimizer, lambda masks: total(masks == hidden)).score == bits
 
 
 @every_optimizer
 @pytest.mark.parametrize("paper", [False, True])
 def test_spends_the_exact_budget_in_bounds_past_its_iterations(name, binary, paper, backend):
-    seen = proposals(find_optimizer(name, binary)(5, 6, 2, xp=backend.xp, paper=paper), total, 101)
+    seen = proposals(Swarm(find_optimizer(name, binary), 6, 2, paper=paper).launch(5, backend), total, 101)
     assert seen.shape == (101, 5)
     assert (seen.dtype == bool) == binary
     assert ((seen >= 0) & (seen <= 1)).all()

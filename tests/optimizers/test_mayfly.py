@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from swarmtext.backends import mayfly_steps as mayfly
 from swarmtext.engine.optimizers.mayfly import Mayfly, balanced
+from swarmtext.engine.optimizers.paper_mayfly import PaperMayfly
 from swarmtext.engine.search import search
+from swarmtext.engine.settings import Swarm, SwarmOptions, resolve_swarm
 
 SEEN = math.exp(-2)
 
@@ -17,7 +19,7 @@ def bits(*rows):
 
 
 def test_a_male_is_drawn_to_two_bests_a_female_to_her_male_and_the_best_male_dances():
-    swarm = Mayfly(2000, 4, 5, paper=True)
+    swarm = PaperMayfly(2000, 4, 5)
     _, male, *females = masks = swarm.ask().astype(float)
     swarm.tell(np.array([4.0, 3, 2, 1]))
     swarm.velocities[1:] = 1
@@ -30,7 +32,7 @@ def test_a_male_is_drawn_to_two_bests_a_female_to_her_male_and_the_best_male_dan
 
 
 def test_a_male_remembers_his_best_and_the_young_start_at_rest():
-    swarm = Mayfly(200, 2, 5, paper=True)
+    swarm = PaperMayfly(200, 2, 5)
     first = swarm.ask()
     swarm.tell(np.array([5.0, 1]))
     swarm.ask()
@@ -42,7 +44,7 @@ def test_a_male_remembers_his_best_and_the_young_start_at_rest():
 
 
 def test_a_bit_takes_its_velocitys_sign_with_probability_tanh():
-    swarm = Mayfly(20_000, 4, 5, paper=True)
+    swarm = PaperMayfly(20_000, 4, 5)
     before = swarm.ask()[1].copy()
     swarm.tell(np.array([4.0, 3, 2, 1]))
     swarm.velocities[1], swarm.own_best[1], swarm.best = 2.5, before, before  # the inertia leaves 2, and nothing pulls
@@ -74,7 +76,7 @@ def test_the_young_inherit_from_every_fly_that_gained():
 
 
 def test_the_young_replace_the_worst_and_each_sex_is_ranked():
-    swarm = Mayfly(12, 4, 5, paper=True)
+    swarm = PaperMayfly(12, 4, 5)
     swarm.ask()
     swarm.tell(np.array([1.0, 2, 4, 3]))
     assert swarm.scores.tolist() == [2, 1, 4, 3]
@@ -99,5 +101,17 @@ def test_masks_from_a_start_keep_their_size(dimensions, population, seed):
 @pytest.mark.parametrize("paper", [False, True])
 def test_it_finds_a_hidden_mask(backend, paper):
     hidden = backend.to_device(np.random.default_rng(1).random(40) < 0.3)
-    swarm = Mayfly(40, 40, 80, xp=backend.xp, paper=paper)
+    swarm = Swarm(Mayfly, 40, 80, paper=paper).launch(40, backend)
     assert search(swarm, lambda masks: (masks == hidden).sum(axis=1)).score == 40
+
+
+def test_the_paper_preset_runs_the_papers_mayfly_but_keeps_a_users_class(backend):
+    own = type("Mayfly", (Mayfly,), {"__module__": "mayfly"})
+    for given, paper, expected in (
+        ("mayfly", True, PaperMayfly),
+        (Mayfly, True, PaperMayfly),
+        ("mayfly", False, Mayfly),
+        (own, True, own),
+    ):
+        swarm = resolve_swarm(SwarmOptions(optimizer=given), Swarm(Mayfly, 4, 2, paper=paper))
+        assert type(swarm.launch(8, backend)) is expected

@@ -6,8 +6,7 @@ then inherit the changes of all the flies that gained. A fly is kept as a list o
 
 import numpy as np
 
-from swarmtext.engine.optimizers.base import Array
-from swarmtext.engine.optimizers.paper_mayfly import PaperMayfly
+from swarmtext.engine.optimizers.base import Array, Optimizer
 
 FIRST_SHARE, WIDEST_SHARE, RESTING_SIZE = 0.01, 0.05, 3  # of a dance: the bits that a fly changes
 SIZE_RATE, RESTING_RATE = 0.3, 0.09
@@ -27,12 +26,12 @@ def balanced(flies: np.ndarray, gains: np.ndarray) -> np.ndarray:
     return ranks < counts[kinds ^ 1]
 
 
-class Mayfly(PaperMayfly):
-    """With `paper`, it is the paper's. Otherwise masks given as a `start` keep their size."""
+class Mayfly(Optimizer):
+    """Masks given as a `start` keep their size. The paper preset runs `PaperMayfly` instead."""
+
+    binary = True
 
     def prepare(self) -> None:
-        if self.paper:
-            return super().prepare()
         xp, self.draws = self.xp, np.random.default_rng([self.seed, 1])
         self.batch = self.first_population() if self.start is None else xp.asarray(self.start, dtype=bool)
         self.mask: np.ndarray | None = None
@@ -40,11 +39,8 @@ class Mayfly(PaperMayfly):
         self.velocity = np.zeros(self.dimensions)  # above zero where a bit does better set
         self.untried = np.empty(0, int)
         self.young: Changes | None = None
-        return None
 
     def ask(self) -> Array:
-        if self.paper:
-            return super().ask()
         if self.mask is not None:
             self.is_dance = self.young is None
             flies, bits = self._dance(self.mask) if self.young is None else self.young
@@ -57,13 +53,11 @@ class Mayfly(PaperMayfly):
         return self.batch
 
     def tell(self, scores: Array) -> None:
-        if self.paper:
-            return super().tell(scores)
         scores = np.array(scores.tolist())
         leader, self.young = int(scores.argmax()), None
         if self.mask is None:
             self.mask, self.score = np.array(self.batch[leader].tolist()), scores[leader]
-            return None
+            return
         gains = np.subtract(scores, self.score, out=np.zeros(len(scores)), where=scores != self.score)
         if self.is_dance:
             self._learn(self.mask, gains)
@@ -74,7 +68,6 @@ class Mayfly(PaperMayfly):
             flies, bits = self.changes
             self.mask[bits[flies == leader]] ^= True
             self.score, self.idle = scores[leader], 0 if gains[leader] else self.idle
-        return None
 
     def _dance(self, mask: np.ndarray) -> Changes:
         """A male's bits are likelier where the velocity points away from them. Females try every bit in turn."""

@@ -20,6 +20,8 @@ POINT_OPTIMIZERS = {
     "random": "random_search:RandomPoints",
     "tpe": "tpe:TreeParzen",
 }
+# The others differ from their papers only in their settings.
+_PAPER_VERSIONS = {"mayfly:Mayfly": "paper_mayfly:PaperMayfly"}
 
 
 def find_optimizer(name_or_class: str | type[Optimizer], binary: bool) -> type[Optimizer]:
@@ -35,15 +37,27 @@ def find_optimizer(name_or_class: str | type[Optimizer], binary: bool) -> type[O
             f"The optimizer {name_or_class} is not swarmtext's own. Pass its class, which no model stores."
         )
     check_choice("optimizer", name_or_class, known)
-    module, name = known[str(name_or_class)].split(":")
-    return getattr(import_module(f"{__package__}.{module}"), name)
+    return _imported(known[str(name_or_class)])
+
+
+def paper_version(optimizer: type[Optimizer]) -> type[Optimizer]:
+    """The class that the paper preset runs. A user's own class is never replaced."""
+    return next((_imported(paper) for ours, paper in _PAPER_VERSIONS.items() if _is_at(optimizer, ours)), optimizer)
 
 
 def optimizer_name(name_or_class: str | type[Optimizer]) -> str:
     """The name that `find_optimizer` takes or, for a user's own class, where it is defined."""
     if isinstance(name_or_class, str):
         return name_or_class
-    module, name = name_or_class.__module__, name_or_class.__qualname__
     known = MASK_OPTIMIZERS if name_or_class.binary else POINT_OPTIMIZERS
-    ours = (key for key, place in known.items() if f"{__package__}.{place}" == f"{module}:{name}")
-    return next(ours, f"{module}.{name}")
+    ours = (key for key, place in known.items() if _is_at(name_or_class, place))
+    return next(ours, f"{name_or_class.__module__}.{name_or_class.__qualname__}")
+
+
+def _is_at(optimizer: type[Optimizer], place: str) -> bool:
+    return f"{optimizer.__module__}:{optimizer.__qualname__}" == f"{__package__}.{place}"
+
+
+def _imported(place: str) -> type[Optimizer]:
+    module, name = place.split(":")
+    return getattr(import_module(f"{__package__}.{module}"), name)
