@@ -14,6 +14,7 @@ from swarmtext.topics.settings import TopicSettings
 
 MOST_FEATURES = 1000  # a candidate takes time by their cube
 _LEAST_POOL, _POOL_A_FEATURE = 600, 4
+_FAR_SHARE = 0.99  # of a column's squares. If its mean makes up more, it lies far from zero.
 _PENALTY_ROWS = 8  # a column's ridge, as so many of its filled rows. It holds back terms of a few documents.
 
 
@@ -37,13 +38,26 @@ class ExplainedVariance:
         return (xp.linalg.solve(self._gram[kept[:, :, None], kept[:, None]], crossed) * crossed).sum(axis=(1, 2))
 
 
+def _near_zero(matrix: Array) -> Array:
+    """The columns as rows. Single precision would lose the spread of one that lies far from zero, such as a year.
+
+    Of a sparse matrix only those are centred. They are nearly full, so it stays sparse.
+    """
+    if not sparse.issparse(matrix):
+        return (matrix - matrix.mean(axis=0)).T
+    columns, count = sparse.csr_matrix(matrix.T, dtype=float), matrix.shape[0]
+    means = np.ravel(columns.mean(axis=1))
+    means[count * means**2 < _FAR_SHARE * squared_lengths(columns)] = 0
+    return columns - sparse.csr_matrix(means[:, None]) @ sparse.csr_matrix(np.ones(count))
+
+
 def _scaled(matrix: Array, classes: np.ndarray) -> tuple[Array, np.ndarray, np.ndarray]:
     """The columns as rows, their products with the classes, and what each explains alone.
 
     A column is scaled until its squares about its mean sum to the number of its filled rows.
     """
     filled, count = np.ravel((matrix != 0).sum(axis=0)), len(classes)
-    columns = sparse.csr_matrix(matrix.T, dtype=float) if sparse.issparse(matrix) else (matrix - matrix.mean(axis=0)).T
+    columns = _near_zero(matrix)
     spreads = squared_lengths(columns) - np.ravel(columns.sum(axis=1)) ** 2 / count
     scales = np.sqrt(filled / np.where(spreads > 1e-12 * squared_lengths(columns), spreads, np.inf))
     columns = (sparse.diags(scales) @ columns).astype(np.float32)

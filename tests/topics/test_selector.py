@@ -63,6 +63,15 @@ def test_its_fitness_is_that_of_a_ridge_regression_whether_sparse_or_dense():
     assert dense.fitness_ == pytest.approx((fitted * centred).sum() / (centred**2).sum(), rel=1e-4)
 
 
+@pytest.mark.parametrize("offset", [2000, 1e9])
+def test_a_sparse_column_may_lie_far_from_zero(offset, backend):
+    X, y = planted()
+    X = np.hstack([X[:, :30] + offset, X[:, 30:60] > 1])
+    dense, thin = (MayflySelector(n_features=4, backend=backend.name).fit(each, y) for each in (X, sparse.csr_array(X)))
+    assert thin.get_support(indices=True).tolist() == [0, 1, 2, 3]
+    assert thin.fitness_ == pytest.approx(dense.fitness_, rel=1e-4)
+
+
 def test_a_label_is_needed_and_enough_columns():
     X, y = planted()
     for selector, labels, reason in (3, None, "requires y"), (900, y, "800"), (3, y[:1].repeat(600), "one class"):
