@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -48,23 +49,30 @@ def minimize(
     """
     if (bounds is None) == (bits is None):
         raise InputError("Give either bounds, as [(low, high), ...], or bits.")
-    for name, count, least in ("bits", bits, 1), ("evaluations", evaluations, 1), ("population", population, 2):
+    for name, count, least in ("bits", bits, 1), ("evaluations", evaluations or 0, 1), ("population", population, 2):
         check_count(name, count, least)
-    if time_limit is not None and not time_limit > 0:
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of the evaluations so far and in all; got {progress!r}.")
+    if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
         raise InputError(f"time_limit must be a number of seconds above zero; got {time_limit!r}.")
     deadline, device = time_limit and time.monotonic() + time_limit, choose_backend(backend)
     low, high = map(device.to_device, np.empty((2, 0)) if bounds is None else _checked(bounds))
+    spent = 0
 
     def decoded(candidates: Array) -> Array:
         return candidates.copy() if bits else device.xp.minimum(low + (high - low) * candidates, high)
 
     def scores(candidates: Array) -> Array:
-        return -device.xp.asarray(objective(decoded(candidates)), dtype=float)
+        nonlocal spent
+        values, spent = device.xp.asarray(objective(decoded(candidates)), dtype=float), spent + len(candidates)
+        if progress is not None:  # a watch would be told that a stopped search has spent its whole budget
+            progress(spent, evaluations)
+        return -values
 
     usual = min(max(evaluations // _GENERATIONS, _FEWEST_FLIES), _FLIES_ON_BITS if bits else _MOST_FLIES)
     flies = population or usual
     swarm = Swarm(find_optimizer(optimizer, bool(bits)), flies, math.ceil(evaluations / flies), seed_of(seed))
-    watch = Watch(progress and (lambda _, done, total: progress(done, total)), deadline)
+    watch = Watch(deadline=deadline)
     found = search(swarm.launch(bits or len(low), device), scores, evaluations=evaluations, watch=watch)
     if found.score == -math.inf:
         raise InputError("The objective gave NaN or infinity for every candidate.")
@@ -78,6 +86,6 @@ def _checked(bounds: Any) -> np.ndarray:
         pairs = np.array(bounds, float)
     except (TypeError, ValueError):
         pairs = np.empty(0)
-    if pairs.shape[1:] != (2,) or not len(pairs) or not np.isfinite(pairs).all() or (np.diff(pairs) < 0).any():
+    if pairs.shape[1:] != (2,) or not len(pairs) or not all(0 <= high - low < math.inf for low, high in pairs.tolist()):
         raise InputError("bounds must be a list of finite (low, high) pairs, one for each dimension, with low <= high.")
     return pairs.T.copy()

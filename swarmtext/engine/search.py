@@ -54,7 +54,10 @@ def search(
             candidates = candidates[: evaluations - spent]
         scores = xp.asarray(objective(candidates), dtype=xp.float64)
         if scores.shape != (len(candidates),):
-            raise InputError(f"The objective gave scores of shape {scores.shape} for {len(candidates)} candidates.")
+            raise InputError(
+                f"The objective gave scores of shape {scores.shape} for {len(candidates)} candidates. "
+                "It is given one candidate a row, and must return one number for each."
+            )
         failed = xp.isnan(scores) | (scores == -xp.inf)
         scores = xp.where(failed, -xp.inf, scores)
         spent += len(candidates)

@@ -54,6 +54,28 @@ def test_progress_and_a_time_limit():
 
     found = minimize(slow, [(0, 1)], evaluations=10**9, time_limit=0.05, progress=lambda *steps: seen.append(steps))
     assert found.stopped == "time limit" and seen[0] == (found.history[0].evaluations, 10**9)
+    assert seen == [(row.evaluations, 10**9) for row in found.history]
+
+
+@pytest.mark.parametrize("optimizer", ["mayfly", "ifoa"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_region_is_found_when_all_else_fails(optimizer, seed, backend):
+    def bowl(points):
+        return backend.xp.where(abs(points - 3).max(axis=1) < 0.4, ((points - 3) ** 2).sum(axis=1), np.nan)
+
+    found = minimize(bowl, [(-5, 5)] * 2, optimizer=optimizer, evaluations=3000, seed=seed, backend=backend.name)
+    assert found.x == pytest.approx([3, 3], abs=1e-3)
+
+
+@pytest.mark.parametrize("option", [{"evaluations": None}, {"time_limit": "3"}, {"progress": True}])
+def test_an_option_of_the_wrong_kind_is_named(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        minimize(lambda points: points[:, 0], [(0, 1)], **option)
+
+
+def test_an_objective_of_one_candidate_is_told_what_is_expected():
+    with pytest.raises(InputError, match="one candidate a row"):
+        minimize(lambda point: (point**2).sum(), [(0, 1)] * 3)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +87,7 @@ def test_progress_and_a_time_limit():
         {"bounds": (0, 1)},
         {"bounds": [(1, 0)]},
         {"bounds": [(0, None)]},
+        {"bounds": [(-1e308, 1e308)]},
     ],
 )
 def test_a_misshapen_problem_is_refused(problem):

@@ -64,6 +64,8 @@ class ImprovedFruitFly(Optimizer):
         self.best_score = xp.maximum(self.best_score, scores.max())
         if self.paper or self.generation < OPENING or self.population < Scent.LEAST_FLIES:
             self._follow_schedule(scores)
+        elif self.scent is None and self.best_score == -xp.inf:  # all have failed, so there is no scent to follow
+            self.angles = _LIMIT * (2 * self.rng.random(self.angles.shape) - 1)
         else:
             self._follow_scent(scores)
 

@@ -39,7 +39,10 @@ class RealMayfly(Optimizer):
     def tell(self, scores: Array) -> None:
         xp = self.xp
         if self.scores is None:
-            self.scores = scores
+            if scores.max() > -math.inf:
+                self.scores = scores
+            else:  # with no place to lead them, the males would shrink to one that fails
+                self.young = self.males = self.females = self.rng.random(self.young.shape)
             return
         stays = (scores < self.scores)[:, None]
         self.females, self.males = xp.where(stays, self.females, self.males), xp.where(stays, self.males, self.young)

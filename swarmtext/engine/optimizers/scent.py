@@ -49,5 +49,7 @@ class Scent:
         # Moves that keep their direction make a long path, and widen the radius.
         length, moved, top = xp.stack([self._path @ self._path, move @ move, scores[better[0]]]).tolist()
         self._radius *= math.exp(min(rate / 2 * (length / size - 1), 1))
+        if top == -math.inf:  # all failed, so their order says nothing. The place that worked is nearer.
+            self._centre, self._radius = self._centre - move, self._radius / 2
         self._best, self._idle = (top, 0) if top > self._best else (self._best, self._idle + 1)
         self.is_cold = not _SMALLEST_STEP**2 < moved < 100 * size or self._idle > _PATIENCE + 2 * size
