@@ -107,11 +107,11 @@ def test_it_finds_a_hidden_mask(backend, paper):
 
 def test_the_paper_preset_runs_the_papers_mayfly_but_keeps_a_users_class(backend):
     own = type("Mayfly", (Mayfly,), {"__module__": "mayfly"})
-    for given, paper, expected in (
+    for chosen, paper, expected in (
         ("mayfly", True, PaperMayfly),
         (Mayfly, True, PaperMayfly),
         ("mayfly", False, Mayfly),
         (own, True, own),
     ):
-        swarm = resolve_swarm(SwarmOptions(optimizer=given), Swarm(Mayfly, 4, 2, paper=paper))
+        swarm = resolve_swarm(SwarmOptions(optimizer=chosen), Swarm(Mayfly, 4, 2, paper=paper))
         assert type(swarm.launch(8, backend)) is expected
