@@ -7,13 +7,14 @@ The reals need `pip install matplotlib pandas && pip install --no-deps mealpy`.
 
 import argparse
 import os
+import time
 from collections import Counter
 from contextlib import suppress
 from functools import cache
 
 import numpy as np
 from corpora import load
-from figures import print_table, seconds
+from figures import print_table
 from scipy.optimize import differential_evolution
 from scipy.stats import ortho_group
 
@@ -243,15 +244,19 @@ def reals(seeds, sizes):
     print_table(["Wins, ties and losses", *rivals], records)
 
 
+def cpu_seconds(method, seed):
+    began = time.process_time()
+    solved(method, "Rastrigin", 30, seed)
+    return time.process_time() - began
+
+
 def rate():
-    spent = {
-        method: min(seconds(solved, method, "Rastrigin", 30, seed) for seed in range(3)) for method in list(METHODS)[:3]
-    }
+    spent = {method: min(cpu_seconds(method, seed) for seed in range(3)) for method in list(METHODS)[:3]}
     lines = (
         [method, f"{30 * EVALUATIONS_A_DIMENSION / own:,.0f}", f"{max(spent.values()) / own:.1f}×"]
         for method, own in spent.items()
     )
-    print_table(["Rastrigin, 30 dimensions", "Evaluations a second", "Ratio"], lines)
+    print_table(["Rastrigin, 30 dimensions", "Evaluations a CPU second", "Ratio"], lines)
 
 
 def main():
