@@ -93,16 +93,15 @@ def number_lines(seeds):
         matrix, labels = loader(return_X_y=True)
         runs = np.empty((2, seeds, 2))
         for method, seed in np.ndindex(2, seeds):
-            parts, began = split(StandardScaler().fit_transform(matrix), labels, seed), time.perf_counter()
+            parts, began = split(StandardScaler().fit_transform(matrix), labels, seed), time.process_time()
             columns = (by_mayfly, by_genetic_opt)[method](*parts[:2], size, seed)
-            runs[method, seed] = time.perf_counter() - began, accuracy(columns, *parts)
+            runs[method, seed] = time.process_time() - began, accuracy(columns, *parts)
         ours, theirs = runs.mean(axis=1)
-        cells = (f"{100 * score:.1f} in {spent:.2g} s" for spent, score in (ours, theirs))
-        yield name, size, *cells, f"{theirs[0] / ours[0]:.0f}×"
+        yield name, size, f"{100 * ours[1]:.1f}", f"{100 * theirs[1]:.1f}", f"{theirs[0] / ours[0]:,.0f}×"
 
 
 def numbers(seeds):
-    print_table(["", "Features", "Mayfly", "sklearn-genetic-opt", "Ratio"], number_lines(seeds))
+    print_table(["", "Features", "Mayfly", "sklearn-genetic-opt", "Ratio of CPU time"], number_lines(seeds))
 
 
 def main():
