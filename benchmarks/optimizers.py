@@ -7,13 +7,14 @@ The reals need `pip install matplotlib pandas && pip install --no-deps mealpy`.
 
 import argparse
 import os
+import time
 from collections import Counter
 from contextlib import suppress
 from functools import cache
 
 import numpy as np
 from corpora import load
-from figures import print_table, seconds
+from figures import print_table
 from scipy.optimize import differential_evolution
 from scipy.stats import ortho_group
 
@@ -145,7 +146,7 @@ class Spent(Exception):
 
 
 class Problem:
-    """A shifted and rotated function on [-5, 5], which remembers its best value and ends a rival at the budget."""
+    """A shifted and rotated function on [-5, 5]. It keeps its best value, and ends a run when spent or solved."""
 
     def __init__(self, name, size, seed):
         self.function, self.bounds, self.budget = FUNCTIONS[name], [(-5, 5)] * size, EVALUATIONS_A_DIMENSION * size
@@ -158,7 +159,7 @@ class Problem:
     def __call__(self, points):
         values = self.function((points - self.shift) @ self.turn)
         self.best, self.left = min(self.best, values[: self.left].min()), self.left - len(values)
-        if self.left <= 0:
+        if self.left <= 0 or self.best <= SOLVED:
             raise Spent
         return values
 
@@ -243,15 +244,19 @@ def reals(seeds, sizes):
     print_table(["Wins, ties and losses", *rivals], records)
 
 
+def cpu_seconds(method, seed):
+    began = time.process_time()
+    solved(method, "Rastrigin", 30, seed)
+    return time.process_time() - began
+
+
 def rate():
-    spent = {
-        method: min(seconds(solved, method, "Rastrigin", 30, seed) for seed in range(3)) for method in list(METHODS)[:3]
-    }
+    spent = {method: min(cpu_seconds(method, seed) for seed in range(3)) for method in list(METHODS)[:3]}
     lines = (
         [method, f"{30 * EVALUATIONS_A_DIMENSION / own:,.0f}", f"{max(spent.values()) / own:.1f}×"]
         for method, own in spent.items()
     )
-    print_table(["Rastrigin, 30 dimensions", "Evaluations a second", "Ratio"], lines)
+    print_table(["Rastrigin, 30 dimensions", "Evaluations a CPU second", "Ratio"], lines)
 
 
 def main():
