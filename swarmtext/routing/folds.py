@@ -18,11 +18,9 @@ def near_identical_pairs(rows: sparse.csr_matrix) -> np.ndarray:
     if len(filled) < 2:
         return np.empty((2, 0), np.intp)
     rng, columns, starts = np.random.default_rng(0), rows.indices.astype(np.intp), rows.indptr[filled]
-
-    def least_ranks(own: np.random.Generator) -> np.ndarray:
-        return np.minimum.reduceat(own.integers(2**32, size=rows.shape[1], dtype=np.uint32)[columns], starts)
-
-    hashes, candidates = np.stack(in_threads(least_ranks, rng.spawn(_BANDS * _HASHES_A_BAND))), []
+    draws = (rng.integers(2**32, size=(2 * _HASHES_A_BAND, rows.shape[1]), dtype=np.uint32) for _ in range(_BANDS // 2))
+    least = [in_threads(lambda rank: np.minimum.reduceat(rank[columns], starts), ranks) for ranks in draws]
+    hashes, candidates = np.concatenate(least), []
     for band in np.split(hashes, _BANDS):
         order = np.lexsort(band)
         for apart in (1, 2):
