@@ -20,7 +20,7 @@ def near_identical_pairs(rows: sparse.csr_matrix) -> np.ndarray:
     rng, columns, starts = np.random.default_rng(0), rows.indices.astype(np.intp), rows.indptr[filled]
     draws = (rng.integers(2**32, size=(2 * _HASHES_A_BAND, rows.shape[1]), dtype=np.uint32) for _ in range(_BANDS // 2))
     least = [in_threads(lambda rank: np.minimum.reduceat(rank[columns], starts), ranks) for ranks in draws]
-    hashes, candidates = np.concatenate(least), []
+    hashes, candidates = np.vstack([row for some in least for row in some]), []
     for band in np.split(hashes, _BANDS):
         order = np.lexsort(band)
         for apart in (1, 2):
