@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -173,10 +175,13 @@ def test_numba_takes_over_the_products_once_it_would_have_paid(weights, monkeypa
     monkeypatch.setattr("swarmtext.backends.cpu.backend._SMALL_PRODUCT", 0)
     monkeypatch.setattr("swarmtext.backends.cpu.backend._WORTH_NUMBA", 6000)
     monkeypatch.setattr(cpu_products, "sparse_products", lambda *given: compiled.append(1) or real(*given))
+    monkeypatch.setattr("swarmtext.backends.cpu.backend.sys", SimpleNamespace(modules=(loaded := {})))
     assert all((backend.products(rows, rows) == expected).all() for _ in range(6))
     assert 0 < len(compiled) < 6
     before = len(compiled)
     assert (backend.products(rows[:1], rows) == expected[:1]).all() and len(compiled) == before
+    loaded["numba"] = True  # then there is nothing to wait for
+    assert (CpuBackend().products(rows, rows) == expected).all() and len(compiled) == before + 1
 
 
 @given(st.integers(1, 12), st.integers(0, 60), st.integers(1, 4))
