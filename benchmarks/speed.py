@@ -67,9 +67,8 @@ def main():
         parser.error(str(error))
     if backend.name != "gpu":
         del studies["gpu"]
-    compileall.compile_dir(
-        Path(__file__).parents[1] / "swarmtext", quiet=1
-    )  # as installing does, and did for the peers
+    # As installing does, and did for the peers.
+    compileall.compile_dir(Path(__file__).parents[1] / "swarmtext", quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         swarmtext("demo", "--out", scratch)  # compiles the solver, if this is the first run
     print(f"Backend {backend.name}, {THREADS} threads.", *backend.notes, end="\n\n")

@@ -18,9 +18,11 @@ def near_identical_pairs(rows: sparse.csr_matrix) -> np.ndarray:
     if len(filled) < 2:
         return np.empty((2, 0), np.intp)
     rng, columns, starts = np.random.default_rng(0), rows.indices.astype(np.intp), rows.indptr[filled]
-    draws = (rng.integers(2**32, size=(2 * _HASHES_A_BAND, rows.shape[1]), dtype=np.uint32) for _ in range(_BANDS // 2))
-    least = [in_threads(lambda rank: np.minimum.reduceat(rank[columns], starts), ranks) for ranks in draws]
-    hashes, candidates = np.vstack([row for some in least for row in some]), []
+    least: list[np.ndarray] = []
+    for _ in range(_BANDS // 2):  # two bands at a time, since the ranks of all would take much memory
+        ranks = rng.integers(2**32, size=(2 * _HASHES_A_BAND, rows.shape[1]), dtype=np.uint32)
+        least += in_threads(lambda rank: np.minimum.reduceat(rank[columns], starts), ranks)
+    hashes, candidates = np.stack(least), []
     for band in np.split(hashes, _BANDS):
         order = np.lexsort(band)
         for apart in (1, 2):

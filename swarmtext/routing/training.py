@@ -76,7 +76,7 @@ class Training:
         rows, folds, most = self.rows, np.unique(self.fold), self.search_rows // 2
         masks, checked = [self.fold % 2 == half for half in (0, 1)], (0,) if self._tunes_on_a_half else (0, 1)
         searches = [self._tune(~masks[half], most, f"Checking half {half + 1}") for half in checked]
-        settings = [each.parameters for each in (*searches, search)[:2]]
+        settings = searches[0].parameters, (searches[1] if 1 in checked else search).parameters
         with self.watch.stage("Scoring"):
             found = [self._values(settings[half], folds[folds % 2 == half], exact=False) for half in (0, 1)]
             blend = self._best_blend(found, masks)

@@ -11,7 +11,7 @@ from scipy import sparse
 from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, Backend, KmeansProblem, Result, SvmSolution, SvmTrial, Task
 from swarmtext.backends.cpu.kmeans import sampled_kmeans
-from swarmtext.backends.cpu.threads import in_background, in_threads, row_blocks
+from swarmtext.backends.cpu.threads import in_background, in_threads
 
 # In multiplications. SciPy does this many in the time that Numba takes to load, and small jobs as fast as Numba.
 _WORTH_NUMBA, _SMALL_PRODUCT = 100_000_000, 2_000_000
@@ -63,7 +63,7 @@ class CpuBackend(Backend):
     def fill_kernel(self, distances: Array, gammas: np.ndarray, out: Array) -> None:
         from swarmtext.backends.cpu.distances import fill_kernel
 
-        in_threads(lambda block: fill_kernel(distances, gammas, block.start, out[block]), row_blocks(len(out)))
+        fill_kernel(distances, gammas, out)
 
     def similarities(self, documents: Array, some: Array) -> Array:
         # A few rows hold few terms, and adding dense rows is several times faster than a sparse product.

@@ -1,6 +1,6 @@
 """The squared distances between all rows of some views, and their RBF kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from swarmtext.backends.base import Array
 from swarmtext.backends.cpu.smo import compiled
-from swarmtext.backends.cpu.threads import in_threads
+from swarmtext.backends.cpu.threads import in_threads, row_blocks
 
 # BLAS multiplies a term that is in more than one row of this many faster than a walk through its entries does.
 _DENSE_FROM = 7
@@ -82,8 +82,13 @@ def fill_distances(views: Sequence[Array], weights: Sequence[float], lengths: np
     in_threads(fill, reversed(range(0, len(out), _BAND)))  # the widest first, so that the threads end together
 
 
+def fill_kernel(distances: np.ndarray, gammas: np.ndarray, out: np.ndarray, spread: Callable = in_threads) -> None:
+    """As `Backend.fill_kernel`. A caller that has one thread to itself passes `map` as `spread`."""
+    list(spread(lambda block: _fill_kernel_rows(distances, gammas, block.start, out[block]), row_blocks(len(out))))
+
+
 @compiled
-def fill_kernel(distances: np.ndarray, gammas: np.ndarray, first: int, out: np.ndarray) -> None:
+def _fill_kernel_rows(distances: np.ndarray, gammas: np.ndarray, first: int, out: np.ndarray) -> None:
     """expm1(-gammas . distances) for a block of rows, which may be those of a single view's own distances.
 
     The maths library's expm1 does not vectorise; this does.

@@ -8,7 +8,7 @@ from swarmtext.backends import memory_budget
 from swarmtext.backends.base import Array, SvmSolution, SvmTrial
 from swarmtext.backends.cpu.distances import fill_kernel
 from swarmtext.backends.cpu.svm import centre, solve
-from swarmtext.backends.cpu.threads import THREADS, in_threads, row_blocks
+from swarmtext.backends.cpu.threads import THREADS, in_threads
 
 _MANY_CLASSES, _PROBLEMS_A_SHARE = 40, 10
 
@@ -40,9 +40,7 @@ def solve_trials(
         kernel: Array = trial.kernel
         if kernel is None:
             kernel = np.empty((rows, rows), np.float32)
-            list(
-                spread(lambda block: fill_kernel(distances, trial.gammas, block.start, kernel[block]), row_blocks(rows))
-            )
+            fill_kernel(distances, trial.gammas, kernel, spread)
         centring, costs = centre(kernel), np.repeat(trial.costs, folds, axis=0)
         edges = np.where(own, costs[:, 1:], -costs[:, :1]) * weights
         beta = np.zeros_like(edges) if trial.start is None else trial.start.reshape(edges.shape).copy()
